@@ -1,0 +1,139 @@
+"""Current beliefs, with every earlier version."""
+
+from collections.abc import Iterable
+from functools import cache, lru_cache
+from zlib import crc32
+
+import sqlalchemy as sa
+
+from ledger.domain import belief_events
+from ledger.domain.beliefs import Claim, Slot, is_tenant_knowledge, is_void, slot_of
+from ledger.domain.validity import ALWAYS, FOREVER, end_of, start_of
+from ledger.domain.values import canonical
+from ledger.store.projection import Projection
+from ledger.store.records import RecordTable, Relation
+from ledger.store.rows import SCOPE_AGENT, Rows, version_filter
+from ledger.store.schema import optional, required
+from ledger.store.sheet import Lookup, Sheet
+from ledger.store.sql import INTEGER, TEXT, Condition, Row, number
+from ledger.store.view import View
+from ledger.wire.beliefs import Belief
+from ledger.wire.time import Time
+
+
+@lru_cache(maxsize=4096)
+def _slot_key(user_id: str | None, project: str | None, predicate: str) -> int:
+    """Narrows a subject's beliefs to about one slot. Whoever uses it compares exactly after."""
+    return crc32(f"{user_id}\0{project}\0{predicate}".encode())
+
+
+def _values(belief: Belief) -> Row:
+    return (
+        belief.subject,
+        belief.predicate,
+        belief.project,
+        _slot_key(belief.user_id, belief.project, belief.predicate),
+        crc32(canonical(belief.value)),
+        start_of(belief.valid_from),
+        ALWAYS if is_void(belief) else end_of(belief.valid_to),
+        int(belief.cardinality == "one"),
+        int(belief.pinned),
+    )
+
+
+def _links(belief: Belief) -> Iterable[tuple[str, Relation]]:
+    links: list[tuple[str, Relation]] = [(one, "derives") for one in belief.derived_from]
+    return [*links, (belief.restates, "quotes")] if belief.restates else links
+
+
+BELIEFS = RecordTable(
+    kind="belief",
+    name="beliefs",
+    state=Belief,
+    prefix="bel",
+    events=belief_events.EVENTS,
+    evolve=belief_events.evolve,
+    columns=[
+        required("subject", TEXT),
+        required("predicate", TEXT),
+        optional("project", TEXT),
+        required("slot_key"),
+        required("value_key"),
+        required("valid_from"),
+        required("valid_to"),
+        required("is_one"),
+        required("pinned"),
+    ],
+    values=_values,
+    indexes={
+        "subject": ("subject", "until", "slot_key", "valid_to", "value_key"),
+        "project": ("project", "record"),
+    },
+    subjects=["subject"],
+    links=_links,
+    common=is_tenant_knowledge,
+)
+PROJECTION = Projection("beliefs", version=1, records=[BELIEFS])
+
+_IN_SLOT = Lookup(BELIEFS, "subject", "subject", "slot_key", at_least="valid_to")
+_OPEN_AND_EQUAL = Lookup(BELIEFS, "subject", "subject", "slot_key", "valid_to", "value_key")
+_VALID_AT = sa.bindparam("valid_at", type_=INTEGER)
+
+Search = tuple[Lookup[Belief], Row, int]
+
+
+def search_slot(slot: Slot, valid_from: Time | None) -> Search:
+    """The beliefs in a slot that end after this time, whichever agent owns them."""
+    key = (slot.subject, _slot_key(slot.owner.user_id, slot.project, slot.predicate))
+    return _IN_SLOT, key, start_of(valid_from) + 1
+
+
+def search_for(claim: Claim) -> Search:
+    """What a claim could reinforce or replace. An open one among many needs only its equals."""
+    search = search_slot(claim.slot, claim.valid_from)
+    if claim.cardinality == "one" or claim.assertion.valid_to is not None:
+        return search
+    return _OPEN_AND_EQUAL, (*search[1], FOREVER, crc32(canonical(claim.assertion.value))), ALWAYS
+
+
+def standing(sheet: Sheet[Belief], slot: Slot, search: Search) -> list[Belief]:
+    return [one for one in sheet.find(*search) if not is_void(one) and slot_of(one) == slot]
+
+
+def holding(view: View, valid_at: Time | None = None) -> Rows[Belief]:
+    """The beliefs that hold at a time in the world, by default the view's."""
+    rows = view.rows(BELIEFS).filter(_HOLDS, valid_at=(valid_at or view.now).micros)
+    return rows if view.scope.agent_id is None else rows.filter(_not_hidden(view.is_past))
+
+
+def _holds(table: sa.FromClause) -> Condition:
+    return sa.and_(table.c.valid_from <= _VALID_AT, table.c.valid_to > _VALID_AT)
+
+
+_HOLDS = _holds(BELIEFS.table)
+
+
+@cache
+def _not_hidden(past: bool) -> Condition:
+    """In a `one` slot, an agent's own belief hides the shared one."""
+    shared, own = BELIEFS.c, BELIEFS.table.alias("own")
+    hidden = sa.exists().where(
+        *BELIEFS.within("subject", own),
+        *version_filter(own, past=past),
+        own.c.subject == shared.subject,
+        own.c.slot_key == shared.slot_key,
+        own.c.predicate == shared.predicate,
+        own.c.project.is_not_distinct_from(shared.project),
+        own.c.agent_id == SCOPE_AGENT,
+        sa.or_(
+            own.c.user_id.is_not_distinct_from(shared.user_id),
+            # Tenant knowledge is hidden by a private belief only from those who see that one.
+            sa.and_(
+                sa.func.coalesce(own.c.user_id, "") == sa.func.coalesce(shared.user_id, ""),
+                sa.cast(sa.bindparam("scope_user"), sa.Text).is_(None),
+            ),
+        ),
+        own.c.is_one == number(1),
+        _holds(own),
+    )
+    return sa.or_(shared.agent_id.is_not(None), ~hidden)

@@ -1,0 +1,55 @@
+"""Which rows of imported files are already in the log, so that importing twice adds nothing."""
+
+from collections.abc import Sequence
+
+import sqlalchemy as sa
+
+from ledger.store import receipts, tenants
+from ledger.store.projection import Batch, Projection, Target, in_target
+from ledger.store.schema import key, metadata
+from ledger.store.sql import TEXT, one_of
+from ledger.store.view import View
+from ledger.wire.common import Record
+
+imports = sa.Table(
+    "imports",
+    metadata,
+    key("tenant_id"),
+    key("generation"),
+    key("import_key", TEXT),
+    key("record"),
+)
+
+_KNOWN = sa.select(imports.c.import_key).where(
+    in_target(imports), one_of(imports.c.import_key, "keys")
+)
+_FORGET = (
+    sa.delete(imports)
+    .where(in_target(imports), one_of(imports.c.record, "records"))
+    .returning(imports.c.import_key)
+)
+
+
+def _project(batch: Batch) -> None:
+    batch.pending.upserts[imports] += [
+        (*batch.target[1:], entry.event.import_key, entry.record)
+        for entry in batch.entries
+        if entry.event.import_key is not None
+    ]
+
+
+def _forget(target: Target, records: Sequence[Record]) -> None:
+    gone = target.run(_FORGET, records=[record.position for record in records])
+    head = tenants.read(target.connection, target.tenant_id)
+    receipts.bury(target.connection, head, "import", {import_key for (import_key,) in gone})
+
+
+PROJECTION = Projection(
+    "imports", version=1, tables=[imports], project=_project, forget=_forget, also_reads=None
+)
+
+
+def imported(view: View, import_keys: Sequence[str]) -> set[str]:
+    """Which of these were imported before, even if they were erased since."""
+    known = {found for (found,) in view.target(PROJECTION).run(_KNOWN, keys=list(import_keys))}
+    return known | receipts.buried(view.connection, view.head, "import", import_keys)

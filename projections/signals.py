@@ -1,0 +1,89 @@
+"""Signals, and the figures that a trajectory is computed from."""
+
+from typing import NamedTuple
+
+import sqlalchemy as sa
+
+from ledger.domain import signals
+from ledger.domain.values import millionths
+from ledger.store.projection import Projection
+from ledger.store.records import RecordTable
+from ledger.store.rows import Rows
+from ledger.store.schema import optional, required
+from ledger.store.sql import TEXT, Row, number
+from ledger.wire.signals import Signal
+from ledger.wire.time import DAY, HOUR
+
+BUCKET_MICROS = {"hour": HOUR, "day": DAY}
+
+
+def _values(signal: Signal) -> Row:
+    return (
+        signal.type,
+        signal.about_subject,
+        signal.occurred_at.micros,
+        signals.sign_of(signal.type) * millionths(signal.intensity),
+        signal.intensity,
+        signal.half_life_hours,
+        int(signal.resolved),
+    )
+
+
+SIGNALS = RecordTable(
+    kind="signal",
+    name="signals",
+    state=Signal,
+    prefix="sig",
+    events=[signals.SignalRecorded, signals.SignalResolved],
+    evolve=signals.evolve,
+    columns=[
+        required("type", TEXT),
+        optional("about_subject", TEXT),
+        required("occurred_at"),
+        required("signed_millionths"),
+        required("intensity", sa.Double()),
+        required("half_life_hours", sa.Double()),
+        required("resolved"),
+    ],
+    values=_values,
+    indexes={"user": ("user_id", "occurred_at")},
+    subjects=["about_subject"],
+)
+PROJECTION = Projection("signals", version=1, records=[SIGNALS])
+
+
+class Reading(NamedTuple):
+    occurred_at: int
+    signed_millionths: int
+    intensity: float
+    half_life_hours: float
+    resolved: int
+
+
+_s = SIGNALS.c
+_READING = tuple(_s[name] for name in Reading._fields)
+_COUNT_AND_SUM = (sa.func.count(), sa.func.sum(_s.signed_millionths))
+# SQL divides towards zero, so times are first moved past it, by a whole number of days.
+_SHIFT = 800_000 * DAY
+_BUCKET = {
+    name: (_s.occurred_at + number(_SHIFT)).self_group().op("/")(number(size))
+    for name, size in BUCKET_MICROS.items()
+}
+_NEWEST_BUCKET = {name: bucket.desc() for name, bucket in _BUCKET.items()}
+
+
+def readings(rows: Rows[Signal]) -> list[Reading]:
+    """Oldest first."""
+    return list(map(Reading._make, rows.values(*_READING, order_by=(_s.occurred_at, _s.record))))
+
+
+def buckets(rows: Rows[Signal], size: str, limit: int) -> list[tuple[int, int, int]]:
+    """Start, count and sum of signed millionths, newest first."""
+    found = rows.values(
+        _BUCKET[size],
+        *_COUNT_AND_SUM,
+        group_by=(_BUCKET[size],),
+        order_by=(_NEWEST_BUCKET[size],),
+        limit=limit,
+    )
+    return [(n * BUCKET_MICROS[size] - _SHIFT, count, int(total)) for n, count, total in found]

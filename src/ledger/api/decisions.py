@@ -1,0 +1,9 @@
+from ledger.api.routes import Route
+from ledger.service import decisions
+
+ROUTES = [
+    Route("POST", "/v1/decisions", decisions.record),
+    Route("GET", "/v1/decisions", decisions.query),
+    Route("GET", "/v1/decisions/{id}", decisions.get),
+    Route("GET", "/v1/outcomes", decisions.outcomes),
+]

@@ -1,0 +1,6 @@
+from ledger.api.routes import Route
+from ledger.service import erasure
+
+ROUTES = [
+    Route("POST", "/v1/erasures", erasure.erase),
+]

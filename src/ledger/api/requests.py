@@ -1,0 +1,109 @@
+"""From an HTTP request to a caller and an input."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from typing import TypeVar
+from urllib.parse import parse_qsl, unquote
+
+from litestar.exceptions import HTTPException
+
+from ledger.api.problems import HttpRequest, request_id
+from ledger.domain.inputs import check_name, from_json, from_values
+from ledger.service.callers import Caller
+from ledger.service.ledger import Ledger
+from ledger.wire.errors import (
+    AuthenticationError,
+    ForbiddenError,
+    LedgerError,
+    MalformedError,
+    TooLargeError,
+    ValidationError,
+)
+
+T = TypeVar("T")
+
+Headers = dict[bytes, bytes]
+
+_SINGLE = (b"authorization", b"ledger-user", b"ledger-agent", b"idempotency-key")
+
+
+@asynccontextmanager
+async def calling(ledger: Ledger, request: HttpRequest) -> AsyncIterator[Caller]:
+    """Authenticate. A revoked key gets 401 even where its input would have been refused first."""
+    headers = _headers(request)
+    token = _bearer(headers)
+    credential = await ledger.authenticate_async(token)
+    try:
+        scope = credential.bound.narrowed(
+            _name(ledger, headers, "Ledger-User"), _name(ledger, headers, "Ledger-Agent")
+        )
+        yield Caller(credential, scope, request_id(request), _idempotency_key(ledger, headers))
+    except (ValidationError, ForbiddenError):
+        await ledger.authenticate_async(token, cached=False)
+        raise
+
+
+def query_of(request: HttpRequest, shape: type[T]) -> T:
+    try:
+        text = request.scope["query_string"].decode()
+        pairs = parse_qsl(text, keep_blank_values=True, errors="strict", max_num_fields=100)
+    except ValueError:
+        raise ValidationError("is not percent-encoded UTF-8, or too long", field="query") from None
+    values: dict[str, str] = {}
+    for name, value in pairs:
+        if not value or name in values:
+            cause = "is given twice" if value else "must not be empty; leave it out instead"
+            raise ValidationError(cause, field=name[:64])
+        values[name] = value
+    return from_values(shape, values, from_text=True)
+
+
+async def body_of(ledger: Ledger, request: HttpRequest, shape: type[T]) -> T:
+    """An empty body is an empty object."""
+    settings = ledger.settings
+    try:
+        body = await request.body()
+    except HTTPException as error:
+        if error.status_code == TooLargeError.status:
+            limit = settings.max_request_bytes
+            raise TooLargeError(f"larger than the limit of {limit} bytes", field="body") from None
+        raise MalformedError("was cut off", field="body") from None
+    return from_json(shape, body or b"{}", settings.limits)
+
+
+def _headers(request: HttpRequest) -> Headers:
+    pairs = list(request.scope["headers"])
+    headers = dict(pairs)
+    if len(headers) < len(pairs):
+        names = [name for name, _value in pairs]
+        for name in _SINGLE:
+            if names.count(name) > 1:
+                raise ValidationError("is given twice", field=name.decode().title())
+    return headers
+
+
+def _bearer(headers: Headers) -> str:
+    scheme, _, token = headers.get(b"authorization", b"").decode("latin-1").partition(" ")
+    if scheme.lower() != "bearer" or not token:
+        raise AuthenticationError("send a key as `Authorization: Bearer <key>`")
+    return token.strip()
+
+
+def _name(ledger: Ledger, headers: Headers, header: str) -> str | None:
+    raw = headers.get(header.lower().encode())
+    if raw is None:
+        return None
+    try:
+        return check_name(unquote(raw.decode(), errors="strict"), ledger.settings.limits)
+    except UnicodeError:
+        raise ValidationError("is not percent-encoded UTF-8", field=header) from None
+    except LedgerError as error:
+        raise error.within(header) from None
+
+
+def _idempotency_key(ledger: Ledger, headers: Headers) -> str | None:
+    raw = headers.get(b"idempotency-key")
+    try:
+        return None if raw is None else check_name(raw.decode("latin-1"), ledger.settings.limits)
+    except LedgerError as error:
+        raise error.within("Idempotency-Key") from None

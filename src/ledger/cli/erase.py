@@ -1,0 +1,63 @@
+import sys
+
+import click
+
+from ledger.cli.common import json_option, opened, print_json, tenant_option, usage
+
+
+@click.command()
+@click.option("--user", help="All that this user owns, all about them, and their keys.")
+@click.option("--subject", help="Every record about this subject.")
+@click.option("--id", "record_id", help="One record.")
+@click.option(
+    "--keep", multiple=True, metavar="ID", help="A record under a legal hold. Repeatable."
+)
+@click.option("--reference", help="A case number to keep in the log. It must not be personal.")
+@click.option("--dry-run", is_flag=True, help="List what would be erased.")
+@click.option("--yes", is_flag=True, help="Do not ask.")
+@tenant_option
+@json_option
+def erase(
+    user: str | None,
+    subject: str | None,
+    record_id: str | None,
+    keep: tuple[str, ...],
+    reference: str | None,
+    dry_run: bool,
+    yes: bool,
+    tenant: str,
+    as_json: bool,
+) -> None:
+    """Erase a user, a subject or a record for good, with all that is derived from it."""
+    from ledger.service import erasure
+    from ledger.wire.erasure import NewErasure
+
+    if [user, subject, record_id].count(None) != 2:
+        raise click.UsageError("Give exactly one of --user, --subject and --id.")
+    command = NewErasure(user, subject, record_id, list(keep), reference, dry_run=True)
+    with opened(tenant) as (ledger, caller):
+        with usage():
+            result = ledger.run(caller, erasure.erase, command).value
+        if not dry_run:
+            if not yes:
+                _confirm(f"{result.records} records ({result.events} events)")
+            command.dry_run = False
+            result = ledger.run(caller, erasure.erase, command).value
+    if as_json:
+        print_json(result)
+        return
+    verb = "Would erase" if dry_run else "Erased"
+    summary = f"{verb} {result.records} records ({result.events} events)."
+    click.echo("\n".join([*(result.ids or ()), summary]))
+    if result.scrub_pending:
+        click.echo(
+            "A long reader keeps the text in the database's files. A running server will finish; "
+            "without one, run this again.",
+            err=True,
+        )
+
+
+def _confirm(what: str) -> None:
+    if not sys.stdin.isatty():
+        raise click.UsageError(f"This would erase {what} for good. Add --yes to do it.")
+    click.confirm(f"Erase {what} for good?", abort=True, err=True)

@@ -1,0 +1,25 @@
+import click
+
+from ledger.cli.common import json_option, opened, print_json, progress_bar, tenant_option
+
+
+@click.command()
+@tenant_option
+@json_option
+def migrate(tenant: str, as_json: bool) -> None:
+    """Set up the database, or bring it and its read models up to this release."""
+    from ledger.service import rebuilds
+
+    with opened(tenant, create=True) as (ledger, _caller):
+        rebuilds.begin_upgrades(ledger)
+        for build in rebuilds.waiting(ledger):
+            with progress_bar() as bar:
+                task = bar.add_task(build.name)
+                for progress in rebuilds.work_on(ledger, build):
+                    bar.update(task, completed=progress.position, total=progress.head)
+    if as_json:
+        print_json({"previous": ledger.migrated_from, "revision": ledger.revision})
+    elif ledger.migrated_from == ledger.revision:
+        click.echo(f"The database is up to date, at revision {ledger.revision}.")
+    else:
+        click.echo(f"The database is now at revision {ledger.revision}.")

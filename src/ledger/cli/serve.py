@@ -1,0 +1,48 @@
+import socket
+
+import click
+
+from ledger.cli.common import opened, tenant_option
+
+
+@click.command()
+@click.option("--host", default="127.0.0.1", show_default=True, envvar="LEDGER_HOST")
+@click.option(
+    "--port", default=8420, show_default=True, type=click.IntRange(1, 65535), envvar="LEDGER_PORT"
+)
+@click.option(
+    "--workers", default=1, show_default=True, type=click.IntRange(1), envvar="LEDGER_WORKERS"
+)
+@tenant_option
+def serve(host: str, port: int, workers: int, tenant: str) -> None:
+    """Serve the API and run the jobs.
+
+    If no key exists yet, this makes an admin key for the tenant and prints it once.
+    """
+    from ledger import server
+    from ledger.service import keys
+
+    address, url = free_address(host, port)
+    with opened(tenant, create=True) as (ledger, caller):
+        first = ledger.run(caller, keys.create_first).value
+    if first is not None:
+        click.echo(
+            "Your admin key, which is shown only this once:\n\n"
+            f"  export LEDGER_API_KEY={first.key}\n\n"
+            f"Try it:\n\n  curl {url}/v1/assertions -H 'Authorization: Bearer {first.key}' "
+            """-d '{"subject": "user:ada", "predicate": "role", "value": "engineer"}'\n"""
+        )
+    click.echo(f"Serving at {url}, with the API reference at {url}/schema", err=True)
+    server.serve(address, port, workers)
+
+
+def free_address(host: str, port: int) -> tuple[str, str]:
+    """The address to bind and its URL. Granian would quietly share a port that is taken."""
+    try:
+        found = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)
+        family, *_, address = min(found, key=lambda one: one[0])
+        socket.create_server((str(address[0]), port), family=family).close()
+    except OSError as error:
+        raise click.ClickException(f"cannot listen on {host}:{port}: {error.strerror}") from None
+    shown = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
+    return str(address[0]), f"http://{f'[{shown}]' if ':' in shown else shown}:{port}"

@@ -1,0 +1,1 @@
+"""Events, rules and formulas. No I/O, no clock, no randomness."""

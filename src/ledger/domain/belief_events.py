@@ -1,0 +1,138 @@
+"""What can happen to a belief, and the state that follows."""
+
+from msgspec import UNSET, UnsetType, field
+from msgspec.structs import replace
+
+from ledger.domain.events import Entry, Event
+from ledger.wire.beliefs import Belief, Cardinality, Source
+from ledger.wire.common import Json, Visibility
+from ledger.wire.time import Time
+
+
+class BeliefAsserted(Event, kw_only=True):
+    TYPE = "belief.asserted"
+    STARTS_RECORD = True
+
+    subject: str
+    predicate: str
+    value: Json
+    confidence: float
+    valid_from: Time | None
+    valid_to: Time | None = None
+    source: Source
+    derived_from: tuple[str, ...] = ()
+    provenance: Json = None
+    project: str | None = None
+    tags: tuple[str, ...] = ()
+    pinned: bool = False
+    metadata: dict[str, Json] = field(default_factory=dict)
+    visibility: Visibility = "private"
+    cardinality: Cardinality = "many"
+    supersedes: str | None = None
+    restates: str | None = None
+
+
+class BeliefAmended(Event, kw_only=True):
+    """Each attribute that is present takes its new value."""
+
+    TYPE = "belief.amended"
+
+    confidence: float | UnsetType = UNSET
+    source: Source | UnsetType = UNSET
+    derived_from: tuple[str, ...] | UnsetType = UNSET
+    provenance: Json | UnsetType = UNSET
+    project: str | UnsetType | None = UNSET
+    tags: tuple[str, ...] | UnsetType = UNSET
+    pinned: bool | UnsetType = UNSET
+    metadata: dict[str, Json] | UnsetType = UNSET
+    visibility: Visibility | UnsetType = UNSET
+
+    def changes(self) -> dict[str, Json]:
+        return {name: new for name in _ATTRIBUTES if (new := getattr(self, name)) is not UNSET}
+
+
+class BeliefReinforced(BeliefAmended, kw_only=True):
+    TYPE = "belief.reinforced"
+
+
+class BeliefSuperseded(Event, kw_only=True):
+    """The world changed at `valid_to`."""
+
+    TYPE = "belief.superseded"
+
+    superseded_by: str
+    valid_to: Time
+    reason: str | None = None
+
+
+class BeliefCorrected(Event, kw_only=True):
+    """It was never true."""
+
+    TYPE = "belief.corrected"
+
+    superseded_by: str
+    reason: str | None = None
+
+
+class BeliefRetracted(Event, kw_only=True):
+    TYPE = "belief.retracted"
+
+    reason: str | None = None
+
+
+EVENTS = (
+    BeliefAsserted,
+    BeliefAmended,
+    BeliefReinforced,
+    BeliefSuperseded,
+    BeliefCorrected,
+    BeliefRetracted,
+)
+
+_ATTRIBUTES = [n for n in BeliefAmended.__struct_fields__ if n not in Event.__struct_fields__]
+
+
+def evolve(belief: Belief | None, entry: Entry) -> Belief:
+    event = entry.event
+    if isinstance(event, BeliefAsserted):
+        return _asserted(event, entry)
+    assert belief is not None
+    match event:
+        case BeliefReinforced():
+            return replace(belief, reinforcements=belief.reinforcements + 1, **event.changes())
+        case BeliefAmended():
+            return replace(belief, **event.changes())
+        case BeliefSuperseded(superseded_by=successor, valid_to=end):
+            return replace(belief, status="superseded", superseded_by=successor, valid_to=end)
+        case BeliefCorrected(superseded_by=successor):
+            return replace(belief, status="superseded", superseded_by=successor, corrected=True)
+    assert isinstance(event, BeliefRetracted)
+    return replace(belief, status="retracted")
+
+
+def _asserted(event: BeliefAsserted, entry: Entry) -> Belief:
+    return Belief(
+        id=event.id,
+        position=entry.position,
+        recorded_at=entry.recorded_at,
+        user_id=event.owner.user_id,
+        agent_id=event.owner.agent_id,
+        written_by=entry.written_by,
+        subject=event.subject,
+        predicate=event.predicate,
+        value=event.value,
+        confidence=event.confidence,
+        valid_from=event.valid_from,
+        valid_to=event.valid_to,
+        source=event.source,
+        derived_from=event.derived_from,
+        provenance=event.provenance,
+        project=event.project,
+        tags=event.tags,
+        pinned=event.pinned,
+        metadata=event.metadata,
+        visibility=event.visibility,
+        cardinality=event.cardinality,
+        supersedes=event.supersedes,
+        restates=event.restates,
+    )

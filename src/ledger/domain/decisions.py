@@ -1,0 +1,128 @@
+"""The rules for recording decisions and outcomes, and for which outcome counts."""
+
+from msgspec import UNSET
+
+from ledger.domain.decision_events import (
+    DecisionRecorded,
+    DecisionResolved,
+    OutcomeMatched,
+    OutcomeRecorded,
+)
+from ledger.domain.events import Event
+from ledger.domain.scope import Owner, Scope, owner_of
+from ledger.domain.values import MILLION, millionths, same
+from ledger.wire.common import Json, Record
+from ledger.wire.decisions import Decision, NewDecision, NewOutcome, Outcome, Verdict
+from ledger.wire.errors import ConflictError, ValidationError
+from ledger.wire.time import Time
+
+BASELINE_POLICY = "baseline/v1"
+
+_OWNERSHIP = ("user_id", "agent_id", "shared")
+
+
+def record_decision(
+    command: NewDecision, owner: Owner, now: Time, last_position: int
+) -> DecisionRecorded:
+    """`last_position` is the head if the command gives a position, else the last at its time."""
+    seen = command.seen_position
+    if seen is not None and seen > last_position:
+        raise ValidationError(f"is past the head, {last_position}", field="seen_position")
+    return DecisionRecorded(
+        id=command.id,
+        owner=owner,
+        question=command.question,
+        choice=command.choice,
+        confidence=_six_decimals(command.confidence),
+        policy=command.policy or BASELINE_POLICY,
+        decided_at=command.decided_at or now,
+        seen_position=last_position if seen is None else seen,
+        seen_position_inferred=seen is None,
+        evidence=tuple(command.evidence or ()),
+        subject=command.subject,
+        automated=bool(command.automated),
+        reflex_version=command.reflex_version,
+        scope=command.scope,
+        metadata=command.metadata or {},
+    )
+
+
+def record_outcome(
+    command: NewOutcome, owner: Owner, now: Time, *, user_bound: bool
+) -> OutcomeRecorded:
+    return OutcomeRecorded(
+        id=command.id,
+        owner=owner,
+        decision_id=command.decision_id,
+        observed_at=command.observed_at or now,
+        correct=command.correct,
+        actual=None if command.actual is UNSET else command.actual,
+        user_bound=user_bound,
+    )
+
+
+def require_one_answer(command: NewOutcome) -> None:
+    """Clients often send the unused one as null, so a null `actual` beside `correct` is absent."""
+    if command.correct is None:
+        given = command.actual is not UNSET
+    else:
+        given = command.actual is UNSET or command.actual is None
+    if not given:
+        raise ValidationError("give exactly one of `correct` and `actual`", field="correct")
+
+
+def match(outcome: Outcome, decision: Decision) -> list[Event]:
+    """An outcome counts only if its writer could see the decision."""
+    writer = Scope(outcome.written_by.user_id, outcome.written_by.agent_id)
+    if outcome.matched or not writer.sees(decision):
+        return []
+    correct = same(outcome.actual, decision.choice) if outcome.correct is None else outcome.correct
+    owner = owner_of(decision)
+    return [
+        OutcomeMatched(
+            id=outcome.id,
+            owner=owner,
+            correct=correct,
+            question=decision.question,
+            policy=decision.policy,
+            subject=decision.subject,
+        ),
+        DecisionResolved(
+            id=decision.id,
+            owner=owner,
+            outcome_id=outcome.id,
+            correct=correct,
+            user_bound=outcome.user_bound,
+        ),
+    ]
+
+
+def verdict_of(decision: Decision, *, in_user_scope: bool) -> Verdict | None:
+    """A user's own outcome counts only for that user, and never overrides an unbound one."""
+    return decision.verdict or (decision.user_verdict if in_user_scope else None)
+
+
+def require_repeat(command: NewDecision | NewOutcome, known: Record, scope: Scope) -> None:
+    """A known id may come again only with the same supplied fields."""
+    kind = Decision if isinstance(command, NewDecision) else Outcome
+    if not isinstance(known, kind) or not scope.sees(known):
+        raise ConflictError(f"{command.id} is already the id of another record", field="id")
+    supplied = {name: getattr(command, name) for name in command.__struct_fields__}
+    if isinstance(command, NewDecision):
+        supplied["confidence"] = _six_decimals(command.confidence)
+    for name, given in supplied.items():
+        if given is None or given is UNSET or name == "shared":
+            continue
+        # An outcome takes its decision's owner, and a shared record has no agent.
+        if name in _OWNERSHIP and (isinstance(command, NewOutcome) or command.shared):
+            continue
+        if not _equal(given, getattr(known, name)):
+            raise ConflictError(f"{command.id} is already recorded with another value", field=name)
+
+
+def _equal(given: Json, known: Json) -> bool:
+    return bool(given == known) if isinstance(given, Time) else same(given, known)
+
+
+def _six_decimals(confidence: float) -> float:
+    return millionths(confidence) / MILLION

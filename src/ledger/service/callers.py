@@ -1,0 +1,98 @@
+"""Who is calling, and whether their key still stands."""
+
+import hmac
+import re
+import secrets
+from dataclasses import dataclass
+from hashlib import sha256
+
+from msgspec import Struct
+
+from ledger.domain.scope import WHOLE_TENANT, Scope
+from ledger.store import keys, tenants
+from ledger.store.database import Connection
+from ledger.store.tenants import Head
+from ledger.wire.errors import AuthenticationError
+from ledger.wire.keys import Role
+from ledger.wire.time import micros_of
+
+_TOKEN = re.compile(r"ledger_([0-9a-f]{1,12})_([0-9a-f]{12})_[0-9a-f]{48}")
+
+
+@dataclass(slots=True)
+class Credential:
+    """`bound` is the scope that it cannot leave.
+
+    `access_epoch` is the tenant's when the key was last found good. It is None for a credential
+    with no key behind it, such as a local command's.
+    """
+
+    tenant_id: int
+    role: Role
+    bound: Scope = WHOLE_TENANT
+    key_id: str | None = None
+    expires_at: int | None = None
+    access_epoch: int | None = None
+
+
+class Caller(Struct, frozen=True):
+    """One request's credential and scope."""
+
+    credential: Credential
+    scope: Scope
+    request_id: str
+    idempotency_key: str | None = None
+
+
+def new_request_id() -> str:
+    return secrets.token_hex(8)
+
+
+def new_token(tenant_id: int) -> tuple[str, str]:
+    """A key's id and its secret. The secret names its tenant, so finding it needs one shard."""
+    name = secrets.token_hex(6)
+    return f"key_{name}", f"ledger_{tenant_id:x}_{name}_{secrets.token_hex(24)}"
+
+
+def key_id_of(token: str) -> str | None:
+    match = _TOKEN.fullmatch(token)
+    return f"key_{match[2]}" if match else None
+
+
+def hash_token(token: str) -> bytes:
+    """A key is 192 random bits, so a slow hash would add nothing."""
+    return sha256(token.encode()).digest()
+
+
+def read_credential(connection: Connection, token: str) -> Credential:
+    match = _TOKEN.fullmatch(token)
+    head = tenants.find(connection, int(match[1], 16)) if match else None
+    found = keys.find(connection, head.tenant_id, f"key_{match[2]}") if match and head else None
+    if head is None or found is None or not hmac.compare_digest(found[1], hash_token(token)):
+        raise AuthenticationError("the key is not valid")
+    key = found[0]
+    if key.revoked_at is not None:
+        raise AuthenticationError("the key has been revoked")
+    return Credential(
+        head.tenant_id,
+        key.role,
+        Scope(key.user_id, key.agent_id),
+        key.id,
+        micros_of(key.expires_at),
+        head.access_epoch,
+    )
+
+
+def require_unexpired(credential: Credential, now: int) -> None:
+    if credential.expires_at is not None and credential.expires_at <= now:
+        raise AuthenticationError("the credential has expired")
+
+
+def confirm(credential: Credential, connection: Connection, head: Head) -> None:
+    """Every transaction reads the head anyway, so a revocation holds at once on every worker."""
+    if credential.access_epoch in (None, head.access_epoch) or credential.key_id is None:
+        return
+    found = keys.find(connection, head.tenant_id, credential.key_id)
+    if found is None or found[0].revoked_at is not None:
+        raise AuthenticationError("the key has been revoked")
+    credential.access_epoch = head.access_epoch

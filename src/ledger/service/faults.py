@@ -1,0 +1,20 @@
+"""Reporting what was not expected, without the text that may be in it."""
+
+import traceback
+
+import structlog
+
+from ledger.wire.errors import LedgerError
+
+
+def describe(error: BaseException) -> str:
+    """A driver's message can quote a stored row, so only the ledger's own is passed on."""
+    return str(error) if isinstance(error, LedgerError) else type(error).__name__
+
+
+def report(error: BaseException, **context: object) -> None:
+    stack = [
+        f"{frame.filename}:{frame.lineno} in {frame.name}"
+        for frame in traceback.extract_tb(error.__traceback__)
+    ]
+    structlog.get_logger("ledger").error("failed", error=describe(error), stack=stack, **context)

@@ -1,0 +1,40 @@
+"""Read the log."""
+
+from collections.abc import Sequence
+
+from ledger.service.use_cases import reads
+from ledger.store import log
+from ledger.store.rows import read_cursor, write_cursor
+from ledger.store.view import View
+from ledger.wire.common import Items, Page
+from ledger.wire.errors import ValidationError
+from ledger.wire.log import EventLine, EventQuery, HistoryLine
+
+
+@reads("auditor", whole_tenant=True)
+def events(view: View, query: EventQuery) -> Items[EventLine]:
+    """List the events after a position, oldest first."""
+    if query.after > view.position:
+        raise ValidationError(f"is past the head, {view.position}", field="after")
+    stored = log.between(
+        view.connection, view.head.tenant_id, query.after, query.after + query.limit
+    )
+    return Items([event.line() for event in stored])
+
+
+def history_of(
+    view: View, records: Sequence[int], cursor: str | None, limit: int
+) -> Page[HistoryLine]:
+    """The events of records that the view sees, newest first."""
+    connection, tenant_id = view.connection, view.head.tenant_id
+    last = min(view.position, read_cursor(cursor)[0] - 1) if cursor else view.position
+    positions = [one for one in log.positions_of(connection, tenant_id, records) if one <= last]
+    shown = positions[-limit:]
+    lines = [event.line() for event in reversed(log.at(connection, tenant_id, shown))]
+    return Page(
+        [
+            HistoryLine(e.position, e.record, e.type, e.version, e.recorded_at, e.body_hash, e.body)
+            for e in lines
+        ],
+        write_cursor(shown[0]) if len(positions) > limit else None,
+    )

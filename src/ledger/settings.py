@@ -1,0 +1,66 @@
+"""Every setting. Each is read from the variable `LEDGER_` plus its name in capitals."""
+
+from functools import cached_property
+from pathlib import Path
+
+import platformdirs
+import pydantic
+from pydantic import Field, PositiveFloat, PositiveInt, field_validator
+from pydantic_settings import BaseSettings, SettingsConfigDict, SettingsError
+
+from ledger.domain.inputs import Limits
+from ledger.wire.errors import ValidationError
+from ledger.wire.signals import SignalType
+
+_DEFAULT = Limits()
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="LEDGER_", env_ignore_empty=True)
+
+    home: Path = Field(
+        default_factory=lambda: platformdirs.user_data_path("cognition-ledger", appauthor=False)
+    )
+    database_url: str | None = Field(default=None, repr=False)
+    pool_size: PositiveInt = 8
+    lock_timeout_seconds: PositiveFloat = 10
+    statement_timeout_seconds: PositiveFloat = 30
+    write_queue_size: PositiveInt = 2000
+
+    max_request_bytes: PositiveInt = 8 * 1024 * 1024
+    max_batch_items: PositiveInt = _DEFAULT.batch_items
+    max_text_bytes: PositiveInt = _DEFAULT.text_bytes
+    # Four names must fit in one PostgreSQL index entry, of about 2,700 bytes.
+    max_name_bytes: int = Field(default=_DEFAULT.name_bytes, ge=128, le=640)
+    max_nesting: int = Field(default=_DEFAULT.nesting, ge=1, le=200)
+
+    signal_half_life_hours: dict[SignalType, PositiveFloat] = Field(default_factory=dict)
+
+    @field_validator("home")
+    @classmethod
+    def _absolute(cls, home: Path) -> Path:
+        return home.expanduser().absolute()
+
+    @field_validator("database_url")
+    @classmethod
+    def _postgres(cls, url: str | None) -> str | None:
+        if url is not None and not url.startswith(("postgresql://", "postgres://")):
+            raise ValueError("must start with postgresql://; leave it unset to use SQLite")
+        return url
+
+    @cached_property
+    def limits(self) -> Limits:
+        return Limits(
+            self.max_batch_items, self.max_text_bytes, self.max_name_bytes, self.max_nesting
+        )
+
+
+def read_settings() -> Settings:
+    """Read the environment. A bad variable is named, and its value, maybe a password, is not."""
+    try:
+        return Settings()
+    except pydantic.ValidationError as error:
+        first = error.errors()[0]
+        raise ValidationError(first["msg"], field=f"LEDGER_{first['loc'][0]}".upper()) from None
+    except SettingsError as error:
+        raise ValidationError(f"{error}: expected JSON") from None

@@ -1,0 +1,1 @@
+"""The log, the writer, and the machinery that read models are built with."""

@@ -1,0 +1,134 @@
+"""Generations of read models that are filled or cleared apart from the writes.
+
+A step locks its build's row, and erasure locks them all, so nothing erased comes back. Whoever
+needs the head's lock too takes that first.
+"""
+
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+import sqlalchemy as sa
+
+from ledger.store import log, tenants
+from ledger.store.database import Connection
+from ledger.store.projection import Catalog, Projection, Target, in_target
+from ledger.store.schema import builds
+from ledger.store.sql import GENERATION, TENANT
+from ledger.store.tenants import Head, Live
+
+_SWEEP_ROWS = 2000
+
+
+class Build(NamedTuple):
+    """`following` is served, but behind the log. `retired` counts `position` down to zero."""
+
+    tenant_id: int
+    name: str
+    generation: int
+    version: int
+    position: int
+    state: Literal["rebuilding", "following", "retired"]
+    error: str | None = None
+
+
+_b = builds.c
+_OF_TENANT = sa.select(builds).where(_b.tenant_id == TENANT).order_by(_b.name, _b.generation)
+_THIS = sa.and_(
+    _b.tenant_id == TENANT, _b.name == sa.bindparam("model"), _b.generation == GENERATION
+)
+_LOCK = sa.select(builds).where(_THIS).with_for_update()
+_DELETE = sa.delete(builds).where(_THIS)
+_EVERY = sa.select(builds)
+
+
+def every(connection: Connection) -> list[Build]:
+    return list(map(Build._make, connection.run(_EVERY)))
+
+
+def of_tenant(connection: Connection, tenant_id: int, *, locked: bool = False) -> list[Build]:
+    statement = _OF_TENANT.with_for_update() if locked else _OF_TENANT
+    return list(map(Build._make, connection.run(statement, tenant=tenant_id)))
+
+
+def lock(connection: Connection, build: Build) -> Build | None:
+    """The build as it is now, unless someone else has moved it on to another state."""
+    rows = _target(connection, build).run(_LOCK, model=build.name)
+    found = Build._make(rows[0]) if rows else None
+    return found if found is not None and found.state == build.state else None
+
+
+def put(connection: Connection, build: Build) -> Build:
+    connection.upsert(builds, [build])
+    return build
+
+
+def begin(connection: Connection, head: Head, projection: Projection) -> Build:
+    """Start a rebuild, or take up the one under way. The caller holds the head."""
+    own = [
+        b for b in of_tenant(connection, head.tenant_id, locked=True) if b.name == projection.name
+    ]
+    for build in own:
+        if build.state == "rebuilding" and build.version == projection.version:
+            return put(connection, build._replace(error=None))
+        if build.state == "rebuilding":
+            put(connection, build._replace(state="retired", error=None))
+    generation = 1 + max(head.live(projection.name).generation, *(b.generation for b in own), 0)
+    new = Build(head.tenant_id, projection.name, generation, projection.version, 0, "rebuilding")
+    return put(connection, new)
+
+
+def follower(head: Head, projection: Projection, known: Sequence[Build]) -> Build | None:
+    """The build that a read model which follows behind is served from, once it has begun."""
+    place = (head.tenant_id, projection.name, head.live(projection.name).generation)
+    return next((build for build in known if build[:3] == place), None)
+
+
+def begin_following(connection: Connection, head: Head, projection: Projection) -> Build:
+    """The caller holds the head."""
+    live = head.live(projection.name)
+    new = Build(head.tenant_id, projection.name, *live, 0, "following")
+    return follower(head, projection, of_tenant(connection, head.tenant_id)) or put(connection, new)
+
+
+def advance(connection: Connection, catalog: Catalog, build: Build, upto: int) -> Build:
+    """Project the events up to a position. The caller holds the build."""
+    if upto <= build.position:
+        return build
+    projection = catalog.projections[build.name]
+    stored = log.between(connection, build.tenant_id, build.position, upto, projection.types)
+    entries = catalog.entries(stored)
+    catalog.fold(projection, _target(connection, build), build.position, upto, entries)
+    return put(connection, build._replace(position=upto, error=None))
+
+
+def switch(connection: Connection, head: Head, projection: Projection, build: Build) -> Build:
+    """Serve a build that has reached the head, and give the one that it replaces."""
+    old = head.live(build.name)
+    tenants.point(connection, head, build.name, Live(build.generation, build.version))
+    if projection.inline:
+        _target(connection, build).run(_DELETE, model=build.name)
+    else:
+        put(connection, build._replace(state="following"))
+    return put(connection, Build(head.tenant_id, build.name, *old, head.position, "retired"))
+
+
+def sweep(connection: Connection, projection: Projection, build: Build) -> Build | None:
+    """Delete some rows of a retired generation, or the build when none is left."""
+    target = _target(connection, build)
+    floor = max(build.position - _SWEEP_ROWS, 0)
+    for table in projection.records:
+        target.run(sa.delete(table.table).where(*table.within("record"), table.c.record > floor))
+    if floor:
+        return put(connection, build._replace(position=floor))
+    for plain in projection.plain_tables:
+        key = list(plain.primary_key)[2:]
+        some = sa.select(*key).where(in_target(plain)).limit(_SWEEP_ROWS).correlate(None)
+        delete = sa.delete(plain).where(in_target(plain), sa.tuple_(*key).in_(some))
+        if target.run(delete.returning(plain.c.generation)):
+            return put(connection, build._replace(position=0))
+    target.run(_DELETE, model=build.name)
+    return None
+
+
+def _target(connection: Connection, build: Build) -> Target:
+    return Target(connection, build.tenant_id, build.generation)

@@ -1,0 +1,156 @@
+"""What the ledger needs of a database. `sqlite.py` and `postgres.py` supply it.
+
+SQLAlchemy builds each statement once; the drivers run it directly.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from threading import BoundedSemaphore
+from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
+from weakref import WeakKeyDictionary
+
+import sqlalchemy as sa
+
+from ledger.store.sql import Row
+from ledger.wire.errors import UnavailableError
+
+Statement = sa.ClauseElement
+
+
+class Probe(NamedTuple):
+    """Index seeks for many keys in one statement. Each key has a value for each comparison."""
+
+    table: sa.Table
+    returns: tuple[str, ...]
+    comparisons: tuple[tuple[str, str], ...]
+    fixed_sql: str
+
+
+class Connection(ABC):
+    """An open transaction."""
+
+    dialect: ClassVar[sa.Dialect]
+    _compiled: ClassVar[WeakKeyDictionary[Statement, tuple[str, dict[str, Any]]]]
+
+    def run(self, statement: Statement, **parameters: Any) -> list[Row]:
+        """A statement that is kept, as in a module constant, is compiled only once."""
+        sql, constants = self._compile(statement)
+        return self.execute(sql, constants | parameters if constants else parameters)
+
+    def run_many(self, statement: Statement, parameters: Sequence[dict[str, Any]]) -> None:
+        sql, constants = self._compile(statement)
+        self._execute_many(sql, [constants | one for one in parameters])
+
+    def upsert(self, table: sa.Table, rows: Sequence[Row], *, add: bool = False) -> None:
+        """Insert whole rows. Where the key is taken, overwrite the other columns or add to them."""
+        key = [column.name for column in table.primary_key]
+        changes = ", ".join(
+            f"{name} = {f'{table.name}.{name} + ' if add else ''}excluded.{name}"
+            for name in table.columns.keys()  # noqa: SIM118 - iterating gives columns, not names
+            if name not in key
+        )
+        self._execute_many(
+            f"{self._insert_sql(table, 1)} ON CONFLICT ({', '.join(key)}) DO "
+            + (f"UPDATE SET {changes}" if changes else "NOTHING"),
+            rows,
+        )
+
+    @abstractmethod
+    def execute(self, sql: str, parameters: dict[str, Any] | Sequence[Any] = ()) -> list[Row]: ...
+
+    @abstractmethod
+    def insert(self, table: sa.Table, rows: Sequence[Sequence[Any]]) -> None:
+        """Insert whole rows in bulk."""
+
+    @abstractmethod
+    def probe(self, probe: Probe, keys: Sequence[Row]) -> list[Row]:
+        """Each key starts with its tenant."""
+
+    @abstractmethod
+    def close(self) -> None: ...
+
+    @abstractmethod
+    def _execute_many(self, sql: str, parameters: Sequence[Any]) -> None: ...
+
+    def _insert_sql(self, table: sa.Table, rows: int) -> str:
+        mark = "?" if self.dialect.name == "sqlite" else "%s"
+        values = ", ".join([f"({', '.join([mark] * len(table.columns))})"] * rows)
+        return f"INSERT INTO {table.name} ({', '.join(table.columns.keys())}) VALUES {values}"
+
+    def _compile(self, statement: Statement) -> tuple[str, dict[str, Any]]:
+        known = self._compiled.get(statement)
+        if known is None:
+            compiled: Any = statement.compile(dialect=self.dialect)
+            constants = {
+                name: bind.value for bind, name in compiled.bind_names.items() if not bind.required
+            }
+            known = self._compiled[statement] = (str(compiled), constants)
+        return known
+
+
+class Database(ABC):
+    spans_tenants: bool = True
+    """Whether one transaction may write to several tenants."""
+
+    @abstractmethod
+    def read(self) -> AbstractContextManager[Connection]:
+        """One snapshot."""
+
+    @abstractmethod
+    def write(self) -> AbstractContextManager[Connection]:
+        """One transaction, which is durable when the block ends and undone if it raises."""
+
+    @abstractmethod
+    def revision(self) -> str | None:
+        """The schema's revision, or None in an empty database."""
+
+    @abstractmethod
+    def migration(self) -> AbstractContextManager[sa.Connection]:
+        """A transaction for Alembic, which only one process can be in."""
+
+    @abstractmethod
+    def scrub(self) -> bool:
+        """Remove deleted text from the files, as far as a client can. False: try again later."""
+
+    @abstractmethod
+    def close(self) -> None: ...
+
+
+C = TypeVar("C", bound=Connection)
+
+
+class Pool(Generic[C]):
+    """Lends at most `size` connections, which it opens on demand."""
+
+    def __init__(self, connect: Callable[[], C], size: int, wait_seconds: float) -> None:
+        self._connect = connect
+        self._wait_seconds = wait_seconds
+        self._places = BoundedSemaphore(size)
+        self._idle: list[C] = []
+
+    @contextmanager
+    def lend(self, usable: Callable[[C], bool]) -> Iterator[C]:
+        if not self._places.acquire(timeout=self._wait_seconds):
+            raise UnavailableError("every database connection is busy")
+        try:
+            try:
+                connection = self._idle.pop()
+            except IndexError:
+                connection = self._connect()
+            try:
+                yield connection
+            finally:
+                if usable(connection):
+                    self._idle.append(connection)
+                else:
+                    # What broke this one, such as a restart, has broken the others too.
+                    connection.close()
+                    self.close()
+        finally:
+            self._places.release()
+
+    def close(self) -> None:
+        idle, self._idle = self._idle, []
+        for connection in idle:
+            connection.close()

@@ -1,0 +1,110 @@
+"""Finding what an erasure takes, and clearing it from every generation of every read model."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+import sqlalchemy as sa
+
+from ledger.store import builds
+from ledger.store.projection import Target, in_target
+from ledger.store.records import RecordTable, Relation
+from ledger.store.sql import one_of
+from ledger.store.view import View
+from ledger.wire.common import Record
+
+_CHUNK_RECORDS = 1000
+
+
+class Found(NamedTuple):
+    table: RecordTable[Any]
+    record: Record
+
+
+def owned_by(view: View, user_id: str) -> list[Found]:
+    return [one for table in view.catalog.tables for one in _ever(view, table, "user_id", user_id)]
+
+
+def about(view: View, subject: str) -> list[Found]:
+    return [
+        one
+        for table in view.catalog.tables
+        for column in table.subjects
+        for one in _ever(view, table, column, subject)
+    ]
+
+
+def referring_to(view: View, ids: Sequence[str], relations: Sequence[Relation]) -> list[Found]:
+    """The records in view that refer, or once referred, to these ids in one of these ways."""
+    found: list[Found] = []
+    for table in view.catalog.tables:
+        if (links := table.link_table) is not None:
+            linked = sa.select(links.c.record).where(
+                in_target(links), one_of(links.c.target, "ids"), one_of(links.c.relation, "ways")
+            )
+            rows = _target(view, table).run(linked, ids=list(ids), ways=list(relations))
+            found += _current(view, table, {record for (record,) in rows})
+    return found
+
+
+def with_dependants(view: View, seeds: Iterable[Found], keep: Collection[str]) -> list[Found]:
+    """Add all that quotes the seeds or is derived from them. What is kept also shields its own."""
+    taken: dict[str, Found] = {}
+    while new := {
+        one.record.id: one
+        for one in seeds
+        if one.record.id not in taken and one.record.id not in keep
+    }:
+        taken |= new
+        seeds = referring_to(view, list(new), ("derives", "quotes"))
+    return sorted(taken.values(), key=lambda one: one.record.position)
+
+
+def forget(view: View, taken: Sequence[Found]) -> None:
+    """The caller holds the head."""
+    head, records = view.head, [one.record for one in taken]
+    generations = defaultdict(
+        set, {name: {head.live(name).generation} for name in view.catalog.projections}
+    )
+    for build in builds.of_tenant(view.connection, head.tenant_id, locked=True):
+        generations[build.name].add(build.generation)
+    for projection in view.catalog.projections.values():
+        for generation in generations[projection.name]:
+            target = Target(view.connection, head.tenant_id, generation)
+            for chunk in _chunks(records) if projection.forget else ():
+                assert projection.forget is not None
+                projection.forget(target, chunk)
+            for table in projection.records:
+                _delete(target, table, [one.record.position for one in taken if one.table is table])
+
+
+def _delete(target: Target, table: RecordTable[Any], records: list[int]) -> None:
+    if not records:
+        return
+    versions = sa.delete(table.table).where(*table.within("record"), one_of(table.c.record, "gone"))
+    target.run(versions, gone=records)
+    if (links := table.link_table) is not None:
+        own = sa.delete(links).where(in_target(links), one_of(links.c.record, "gone"))
+        target.run(own, gone=records)
+
+
+def _ever(view: View, table: RecordTable[Any], column: str, value: str) -> list[Found]:
+    """Records that had this value in any version: their events still name it."""
+    index = next((name for name, own in table.indexes.items() if own[0] == column), "record")
+    statement = sa.select(table.c.record).where(*table.within(index), table.c[column] == value)
+    return _current(view, table, {record for (record,) in _target(view, table).run(statement)})
+
+
+def _current(view: View, table: RecordTable[Any], records: Collection[int]) -> list[Found]:
+    if not records:
+        return []
+    return [Found(table, one) for one in view.rows(table).among("record", sorted(records)).all()]
+
+
+def _target(view: View, table: RecordTable[Any]) -> Target:
+    return view.target(view.catalog.projection_of[table])
+
+
+def _chunks(records: Sequence[Record]) -> Iterator[Sequence[Record]]:
+    for start in range(0, len(records), _CHUNK_RECORDS):
+        yield records[start : start + _CHUNK_RECORDS]

@@ -1,0 +1,182 @@
+"""PostgreSQL: for production. Nothing outlives a transaction, so poolers work."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
+from functools import cache
+from typing import Any
+from weakref import WeakKeyDictionary
+
+import psycopg
+import sqlalchemy as sa
+from psycopg.conninfo import conninfo_to_dict
+from psycopg.pq import TransactionStatus
+from sqlalchemy.dialects.postgresql.psycopg import PGDialect_psycopg
+
+from ledger.store.database import Connection, Database, Pool, Probe
+from ledger.store.sql import Row
+from ledger.wire.codec import encode
+from ledger.wire.errors import UnavailableError, ValidationError
+
+_COPY_FROM_ROWS = 4
+_MIGRATION_LOCK = 0x6C6564676572
+_TYPES = {int: "int8", str: "text", bytes: "bytea", float: "float8"}
+
+
+class PostgresConnection(Connection):
+    dialect = PGDialect_psycopg(paramstyle="pyformat")  # type: ignore[no-untyped-call]
+    _compiled = WeakKeyDictionary()  # noqa: RUF012 - one cache for all connections
+
+    def __init__(self, options: dict[str, Any]) -> None:
+        self.raw = psycopg.connect(**options, autocommit=True, prepare_threshold=None)
+        self._cursor = self.raw.cursor()
+        # A pooler makes up the process id. Only a server of our own keeps prepared statements.
+        if self.execute("SELECT pg_backend_pid()")[0][0] == self.raw.info.backend_pid:
+            self.raw.prepare_threshold = 1
+
+    def command(self, sql: str) -> None:
+        """Statements without parameters or results, in one round trip."""
+        self._cursor.execute(sql, prepare=False)
+
+    def execute(self, sql: str, parameters: dict[str, Any] | Sequence[Any] = ()) -> list[Row]:
+        cursor = self._cursor.execute(sql, parameters)
+        return [] if cursor.rownumber is None else cursor.fetchall()
+
+    def insert(self, table: sa.Table, rows: Sequence[Sequence[Any]]) -> None:
+        if len(rows) < _COPY_FROM_ROWS:
+            self.execute(self._insert_sql(table, len(rows)), [one for row in rows for one in row])
+            return
+        sql, types = _copy_sql(table)
+        with self._cursor.copy(sql) as copy:
+            copy.set_types(types)
+            for row in rows:
+                copy.write_row(row)
+
+    def probe(self, probe: Probe, keys: Sequence[Row]) -> list[Row]:
+        parameters = {"keys": encode(keys).decode(), "tenant": keys[0][0]}
+        one_tenant = all(key[0] == keys[0][0] for key in keys)
+        return self.execute(_probe_sql(probe, one_tenant), parameters)
+
+    def close(self) -> None:
+        self.raw.close()
+
+    def _execute_many(self, sql: str, parameters: Sequence[Any]) -> None:
+        if len(parameters) == 1:
+            self._cursor.execute(sql, parameters[0])
+        else:
+            self._cursor.executemany(sql, parameters)
+
+
+@cache
+def _copy_sql(table: sa.Table) -> tuple[str, list[str]]:
+    sql = f"COPY {table.name} ({', '.join(table.columns.keys())}) FROM STDIN (FORMAT BINARY)"
+    return sql, [_TYPES[column.type.python_type] for column in table.columns]
+
+
+@cache
+def _probe_sql(probe: Probe, one_tenant: bool) -> str:
+    comparisons = [
+        f"{column} {operator} (k ->> {index})::{_TYPES[probe.table.c[column].type.python_type]}"
+        for index, (column, operator) in enumerate(probe.comparisons)
+    ]
+    if one_tenant:
+        # Citus can send the statement to one shard only if the tenant is a constant.
+        comparisons[0] = "tenant_id = %(tenant)s::int8"
+    # OFFSET 0 keeps the subquery whole, so that it is one index seek per key.
+    return (
+        "SELECT t.* FROM jsonb_array_elements(%(keys)s::jsonb) k CROSS JOIN LATERAL "
+        f"(SELECT {', '.join(probe.returns)} FROM {probe.table.name} "
+        f"WHERE {' AND '.join(comparisons)} AND {probe.fixed_sql} OFFSET 0) t"
+    )
+
+
+class Postgres(Database):
+    def __init__(
+        self, url: str, pool_size: int, wait_seconds: float, statement_seconds: float
+    ) -> None:
+        try:
+            given = conninfo_to_dict(url)
+        except psycopg.ProgrammingError:
+            # libpq's message would repeat the URL, with its password.
+            raise ValidationError("is not a valid URL", field="LEDGER_DATABASE_URL") from None
+        self._options: dict[str, Any] = {
+            "connect_timeout": 5,
+            "application_name": "ledger",
+            **given,
+            "client_encoding": "UTF8",
+        }
+        self._pool = Pool(lambda: PostgresConnection(self._options), pool_size, wait_seconds)
+        # Every statement has an index. Without statistics, as for a new tenant or generation,
+        # the planner would think the table small and scan it.
+        self._settings = (
+            "SET LOCAL enable_seqscan = off; SET LOCAL enable_bitmapscan = off; "
+            f"SET LOCAL jit = off; SET LOCAL lock_timeout = {round(wait_seconds * 1000)}; "
+            f"SET LOCAL statement_timeout = {round(statement_seconds * 1000)}"
+        )
+
+    def read(self) -> AbstractContextManager[Connection]:
+        return self._transaction("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")
+
+    def write(self) -> AbstractContextManager[Connection]:
+        return self._transaction("BEGIN ISOLATION LEVEL READ COMMITTED")
+
+    def revision(self) -> str | None:
+        with self.read() as connection:
+            if connection.execute("SELECT to_regclass('alembic_version')")[0][0] is None:
+                return None
+            rows = connection.execute("SELECT version_num FROM alembic_version")
+        return rows[0][0] if rows else None
+
+    @contextmanager
+    def migration(self) -> Iterator[sa.Connection]:
+        engine = sa.create_engine(
+            "postgresql+psycopg://",
+            creator=lambda: psycopg.connect(**self._options, prepare_threshold=None),
+            poolclass=sa.NullPool,
+        )
+        with engine.begin() as transaction:
+            encoding = transaction.exec_driver_sql("SHOW server_encoding").scalar()
+            if encoding != "UTF8":
+                raise ValidationError(f"the database's encoding is {encoding}; it must be UTF8")
+            transaction.exec_driver_sql(f"SELECT pg_advisory_xact_lock({_MIGRATION_LOCK})")
+            yield transaction
+
+    def scrub(self) -> bool:
+        """Dead rows and WAL are the server's to clear. docs/erasure.md says how."""
+        return True
+
+    def close(self) -> None:
+        self._pool.close()
+
+    @contextmanager
+    def _transaction(self, begin: str) -> Iterator[Connection]:
+        try:
+            with ExitStack() as stack:
+                connection = self._begin(stack, f"{begin}; {self._settings}")
+                try:
+                    yield connection
+                except BaseException:
+                    with suppress(psycopg.Error):
+                        connection.raw.rollback()
+                    raise
+                # COMMIT would report success for a transaction that has already failed.
+                if connection.raw.pgconn.transaction_status != TransactionStatus.INTRANS:
+                    raise RuntimeError("a failed statement was ignored")
+                connection.raw.commit()
+        except (psycopg.OperationalError, psycopg.errors.ReadOnlySqlTransaction) as error:
+            cause = error.diag.message_primary or str(error).partition("\n")[0]
+            raise UnavailableError(f"PostgreSQL is unavailable: {cause}") from error
+
+    def _begin(self, stack: ExitStack, sql: str) -> PostgresConnection:
+        connection = stack.enter_context(self._pool.lend(_is_idle))
+        try:
+            connection.command(sql)
+        except psycopg.OperationalError:
+            # It was cut while idle. Nothing has been sent, so one more try is safe.
+            stack.close()
+            connection = stack.enter_context(self._pool.lend(_is_idle))
+            connection.command(sql)
+        return connection
+
+
+def _is_idle(connection: PostgresConnection) -> bool:
+    return connection.raw.pgconn.transaction_status == TransactionStatus.IDLE

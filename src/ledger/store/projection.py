@@ -1,0 +1,157 @@
+"""What a read model is, and the one projector that serves writes, catch-up and rebuilds."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import sqlalchemy as sa
+
+from ledger.domain.events import Entry, Event
+from ledger.store.database import Connection
+from ledger.store.log import Stored
+from ledger.store.pending import Pending
+from ledger.store.records import R, RecordTable
+from ledger.store.sheet import Sheet, Step
+from ledger.store.sql import GENERATION, TENANT, Condition, Row
+from ledger.store.tenants import Head, Live
+from ledger.wire.codec import decoder
+from ledger.wire.common import Record
+from ledger.wire.errors import ValidationError
+from ledger.wire.time import Time
+
+
+class Target(NamedTuple):
+    """One generation of one tenant's read model, in an open transaction."""
+
+    connection: Connection
+    tenant_id: int
+    generation: int
+
+    def run(self, statement: sa.ClauseElement, **parameters: Any) -> list[Row]:
+        """Run a statement that uses `TENANT` and `GENERATION`."""
+        return self.connection.run(
+            statement, tenant=self.tenant_id, gen=self.generation, **parameters
+        )
+
+
+def in_target(table: sa.FromClause) -> Condition:
+    return sa.and_(table.c.tenant_id == TENANT, table.c.generation == GENERATION)
+
+
+class Batch(NamedTuple):
+    """The events after the position `after` up to `upto`, less the erased ones."""
+
+    target: Target
+    after: int
+    upto: int
+    entries: Sequence[Entry]
+    sheets: dict[RecordTable[Any], Sheet[Any]]
+    pending: Pending
+
+    def steps(self, table: RecordTable[R]) -> Sequence[Step[R]]:
+        return self.sheets[table].steps if table in self.sheets else ()
+
+
+@dataclass(frozen=True, eq=False)
+class Projection:
+    """A read model. Raising `version` rebuilds it.
+
+    records: its record tables, which fill and forget themselves.
+    tables: its other tables. Their keys start with `tenant_id, generation`.
+    project: fills those. It must not depend on where a batch starts or ends.
+    forget: clears erased records from those, before they leave the record tables.
+    also_reads: events that `project` needs beyond those of `records`; None for all.
+    inline: projected in the write's transaction. Otherwise it follows behind.
+    """
+
+    name: str
+    version: int
+    records: Sequence[RecordTable[Any]] = ()
+    tables: Sequence[sa.Table] = ()
+    project: Callable[[Batch], None] | None = None
+    forget: Callable[[Target, Sequence[Record]], None] | None = None
+    also_reads: Sequence[type[Event]] | None = ()
+    inline: bool = True
+
+    @cached_property
+    def types(self) -> list[str] | None:
+        if self.also_reads is None:
+            return None
+        events = [*self.also_reads, *(event for table in self.records for event in table.events)]
+        return sorted({event.TYPE for event in events})
+
+    @cached_property
+    def plain_tables(self) -> list[sa.Table]:
+        links = [table.link_table for table in self.records if table.link_table is not None]
+        return [*self.tables, *links]
+
+
+class Catalog:
+    """Every read model and every event type."""
+
+    def __init__(self, projections: Sequence[Projection], log_events: Sequence[type[Event]]):
+        self.projections = {projection.name: projection for projection in projections}
+        self.projection_of = {table: one for one in projections for table in one.records}
+        self.tables = list(self.projection_of)
+        self.tables_by_lookup_cost = sorted(self.tables, key=lambda table: table.prefix is None)
+        self.table_of = {event: table for table in self.tables for event in table.events}
+        others = [event for one in projections for event in one.also_reads or ()]
+        self.events = {(e.TYPE, e.VERSION): e for e in (*self.table_of, *others, *log_events)}
+
+    def first_generations(self) -> dict[str, Live]:
+        return {name: Live(0, one.version) for name, one in self.projections.items()}
+
+    def target(self, connection: Connection, head: Head, projection: Projection) -> Target:
+        """The generation that is served."""
+        return Target(connection, head.tenant_id, head.live(projection.name).generation)
+
+    def entries(self, stored: Iterable[Stored]) -> list[Entry]:
+        """Decode events, bringing old versions up to today's and leaving out erased ones."""
+        entries: list[Entry] = []
+        time = Time.from_micros(0)
+        for position, record, kind, version, recorded_at, _hash, _salt, body in stored:
+            if body is None:
+                continue
+            if (kind, version) not in self.events:
+                raise ValidationError(
+                    f"event {position} is {kind} version {version}, which needs a newer release"
+                )
+            try:
+                event: Event = decoder(self.events[kind, version]).decode(body)
+            except ValueError as error:
+                raise ValidationError(f"event {position} cannot be read: {error}") from None
+            if recorded_at != time.micros:
+                time = Time.from_micros(recorded_at)
+            entries.append(Entry(position, record, time, event.upcast()))
+        return entries
+
+    def fold(
+        self, projection: Projection, target: Target, after: int, upto: int, entries: list[Entry]
+    ) -> None:
+        """Project events that are already in the log."""
+        sheets = {
+            table: Sheet(target.connection, table, *target[1:]) for table in projection.records
+        }
+        own = [
+            (sheet, entry)
+            for entry in entries
+            if (sheet := sheets.get(self.table_of.get(type(entry.event)))) is not None  # type: ignore[arg-type]
+        ]
+        for sheet, entry in own:
+            if entry.record <= after:
+                sheet.want_record(entry.record)
+        for sheet, entry in own:
+            sheet.apply(entry)
+        pending = Pending()
+        save(projection, Batch(target, after, upto, entries, sheets, pending))
+        pending.write(target.connection)
+
+
+def save(projection: Projection, batch: Batch) -> None:
+    """Turn a batch, whose entries have been applied to its sheets, into pending rows."""
+    if projection.project is not None:
+        projection.project(batch)
+    for table in projection.records:
+        if table in batch.sheets:
+            batch.sheets[table].save(batch.pending)

@@ -1,0 +1,225 @@
+"""Queries on a record table. Each is bound to a scope and a position from the start."""
+
+import re
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import Any, Generic, NamedTuple, Self
+
+import sqlalchemy as sa
+
+from ledger.domain.scope import Scope
+from ledger.store.projection import Target
+from ledger.store.records import COMMON, CURRENT, R, RecordTable
+from ledger.store.sql import INTEGER, Condition, Row, number, one_of
+from ledger.wire.common import Page
+from ledger.wire.errors import ValidationError
+
+POSITION = sa.bindparam("position", type_=INTEGER)
+SCOPE_USER: sa.BindParameter[str] = sa.bindparam("scope_user")
+SCOPE_AGENT: sa.BindParameter[str] = sa.bindparam("scope_agent")
+
+_Expression = sa.ColumnElement[Any]
+_CURSOR = re.compile(r"(-?[0-9]{1,18})_([0-9]{1,18})")
+
+
+def scope_filter(table: sa.FromClause, *, user: bool, agent: bool, common: bool) -> list[Condition]:
+    """`Scope.sees`, as SQL. The parameters are `scope_user` and `scope_agent`."""
+    c = table.c
+    conditions: list[Condition] = []
+    if user and common:
+        conditions.append(c.user_id.in_([SCOPE_USER, sa.literal_column(f"'{COMMON}'")]))
+    elif user:
+        conditions.append(c.user_id == SCOPE_USER)
+    agent_filter = [sa.or_(c.agent_id.is_(None), c.agent_id == SCOPE_AGENT)] if agent else []
+    return [*conditions, *agent_filter]
+
+
+def version_filter(table: sa.FromClause, *, past: bool) -> list[Condition]:
+    if past:
+        return [table.c.since <= POSITION, table.c.until > POSITION]
+    return [table.c.until == number(CURRENT)]
+
+
+def read_cursor(cursor: str) -> tuple[int, int]:
+    match = _CURSOR.fullmatch(cursor)
+    if match is None:
+        raise ValidationError("is not a `next_cursor` of this list", field="cursor")
+    return int(match[1]), int(match[2])
+
+
+def write_cursor(order: int, record: int = 0) -> str:
+    return f"{order}_{record}"
+
+
+class _Shape(NamedTuple):
+    """A query without its values: the key under which its statement is kept."""
+
+    table: RecordTable[Any]
+    user: bool
+    agent: bool
+    past: bool
+    comparisons: tuple[tuple[str, str], ...]
+    conditions: tuple[Condition, ...]
+
+
+class Rows(Generic[R]):
+    """Expressions given to `filter` and `values` should be constants, so that they compile once."""
+
+    def __init__(
+        self, table: RecordTable[R], target: Target, scope: Scope, position: int, past: bool
+    ) -> None:
+        self._table = table
+        self._target = target
+        self._scope = scope
+        self._past = past
+        self._comparisons: list[tuple[str, str]] = []
+        self._conditions: list[Condition] = []
+        self._parameters: dict[str, Any] = {
+            "scope_user": scope.user_id,
+            "scope_agent": scope.agent_id,
+            "position": position,
+        }
+
+    def where(self, **equal: object) -> Self:
+        """Columns that must have these values. None leaves a column free."""
+        for column, value in equal.items():
+            self._compare(column, "=", value)
+        return self
+
+    def among(self, column: str, values: Sequence[object]) -> Self:
+        return self._compare(column, "in", list(values))
+
+    def between(self, column: str, start: int | None, end: int | None) -> Self:
+        """From `start` up to, but without, `end`."""
+        return self._compare(column, ">=", start)._compare(column, "<", end)
+
+    def filter(self, condition: Condition, **parameters: object) -> Self:
+        self._conditions.append(condition)
+        self._parameters |= parameters
+        return self
+
+    def first(self) -> R | None:
+        found = self.all(limit=1)
+        return found[0] if found else None
+
+    def all(self, *, order: str = "record", limit: int | None = None) -> list[R]:
+        """Newest first, by the column `order`."""
+        return [self._table.decode(row[0]) for row in self._newest(order, limit, None)]
+
+    def page(self, cursor: str | None, limit: int, *, order: str = "record") -> Page[R]:
+        rows = self._newest(order, limit + 1, read_cursor(cursor) if cursor else None)
+        following = write_cursor(*rows[limit - 1][1:]) if len(rows) > limit else None
+        decode = self._table.decode
+        return Page([decode(row[0]) for row in rows[:limit]], following)
+
+    def values(
+        self,
+        *columns: _Expression,
+        group_by: tuple[_Expression, ...] = (),
+        order_by: tuple[_Expression, ...] = (),
+        limit: int | None = None,
+    ) -> list[Row]:
+        statement = _select_values(self._shape(), columns, group_by, order_by, limit is not None)
+        return self._target.run(statement, **self._parameters, row_limit=limit)
+
+    def count(self) -> int:
+        return int(self.values(_COUNT)[0][0])
+
+    def _compare(self, column: str, operator: str, value: object) -> Self:
+        if value is not None:
+            self._parameters[f"p{len(self._comparisons)}"] = value
+            self._comparisons.append((column, operator))
+        return self
+
+    def _newest(self, order: str, limit: int | None, below: tuple[int, int] | None) -> list[Row]:
+        statement = _select_newest(self._shape(), order, limit is not None, below is not None)
+        below_order, below_record = below or (None, None)
+        return self._target.run(
+            statement,
+            **self._parameters,
+            row_limit=limit,
+            below_order=below_order,
+            below_record=below_record,
+        )
+
+    def _shape(self) -> _Shape:
+        return _Shape(
+            self._table,
+            self._scope.user_id is not None,
+            self._scope.agent_id is not None,
+            self._past,
+            tuple(self._comparisons),
+            tuple(self._conditions),
+        )
+
+
+_COUNT = sa.func.count()
+_LIMIT = sa.bindparam("row_limit", type_=INTEGER)
+
+
+@lru_cache(maxsize=1024)
+def _select_newest(shape: _Shape, order: str, limited: bool, continued: bool) -> sa.Select[Any]:
+    c = shape.table.c
+    keys = [c.record] if order == "record" else [c[order], c.record]
+    statement = (
+        _select(shape, [c.state, c[order].label("place"), c.record], order)
+        .order_by(*(key.desc() for key in keys))
+        .limit(_LIMIT if limited else None)
+    )
+    if not continued:
+        return statement
+    below_order = sa.bindparam("below_order", type_=INTEGER)
+    below_record = sa.bindparam("below_record", type_=INTEGER)
+    return statement.where(
+        c[order] <= below_order, sa.or_(c[order] < below_order, c.record < below_record)
+    )
+
+
+@lru_cache(maxsize=1024)
+def _select_values(
+    shape: _Shape,
+    columns: tuple[_Expression, ...],
+    group_by: tuple[_Expression, ...],
+    order_by: tuple[_Expression, ...],
+    limited: bool,
+) -> sa.Select[Any]:
+    statement = _select(shape, columns, "record").group_by(*group_by).order_by(*order_by)
+    return statement.limit(_LIMIT if limited else None)
+
+
+def _select(shape: _Shape, columns: Sequence[_Expression], order: str) -> sa.Select[Any]:
+    table = shape.table
+    comparisons = [
+        one_of(table.c[column], f"p{place}")
+        if operator == "in"
+        else table.c[column].bool_op(operator)(
+            sa.bindparam(f"p{place}", type_=table.c[column].type)
+        )
+        for place, (column, operator) in enumerate(shape.comparisons)
+    ]
+    return (
+        sa.select(*columns)
+        .select_from(table.table)
+        .where(
+            *table.within(_best_index(shape, order)),
+            *version_filter(table.table, past=shape.past),
+            *scope_filter(
+                table.table, user=shape.user, agent=shape.agent, common=table.common is not None
+            ),
+            *comparisons,
+            *shape.conditions,
+        )
+    )
+
+
+def _best_index(shape: _Shape, order: str) -> str:
+    """The first index that starts with a column of known value, else the one for the order."""
+    known = {column for column, operator in shape.comparisons if operator in ("=", "in")}
+    known |= {"user_id"} if shape.user else set()
+    indexes = shape.table.indexes
+    preferred = sorted(indexes, key=lambda index: index == "user")
+    for wanted in (known, {order}):
+        for index in preferred:
+            if indexes[index][0] in wanted:
+                return index
+    return "record"

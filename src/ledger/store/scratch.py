@@ -1,0 +1,87 @@
+"""Read models folded from the log alone, in a private database that leaves nothing behind."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from itertools import islice
+
+import sqlalchemy as sa
+from sqlalchemy.schema import CreateIndex, CreateTable
+
+from ledger.store import tenants
+from ledger.store.database import Connection
+from ledger.store.log import Stored
+from ledger.store.projection import Catalog, Projection, Target, in_target
+from ledger.store.schema import events, metadata
+from ledger.store.sql import Row
+from ledger.store.sqlite import SqliteConnection
+from ledger.store.tenants import Head
+
+_CHUNK_ROWS = 1000
+
+
+@contextmanager
+def folded(
+    catalog: Catalog, projections: Sequence[Projection], tenant: str, stored: Iterable[Stored]
+) -> Iterator[tuple[Connection, Head]]:
+    """Fold a log from its start. The copy has the events too, so the past can be asked about."""
+    with closing(SqliteConnection("")) as connection:
+        connection.execute("BEGIN")
+        for table in metadata.tables.values():
+            connection.execute(str(CreateTable(table).compile(dialect=connection.dialect)))
+            for index in table.indexes:
+                connection.execute(str(CreateIndex(index).compile(dialect=connection.dialect)))
+        head = tenants.create(connection, tenant, catalog.first_generations())
+        remaining = iter(stored)
+        while chunk := list(islice(remaining, _CHUNK_ROWS)):
+            connection.insert(events, [(head.tenant_id, *event) for event in chunk])
+            entries, last = catalog.entries(chunk), chunk[-1]
+            for projection in projections:
+                target = catalog.target(connection, head, projection)
+                catalog.fold(projection, target, head.position, last.position, entries)
+            head = head._replace(position=last.position, recorded_at=last.recorded_at)
+        yield connection, head
+
+
+def differences(
+    projection: Projection, live: Target, rebuilt: Target
+) -> Iterator[tuple[str, dict[str, object], str]]:
+    """The rows that differ between two generations: their table, key, and what is wrong."""
+    tables = [(one.table, ["record", "until"], one.within("record")) for one in projection.records]
+    for plain in projection.plain_tables:
+        tables.append((plain, [one.name for one in plain.primary_key][2:], [in_target(plain)]))
+    for table, key, within in tables:
+        names = [*key, *(name for name in table.columns.keys()[2:] if name not in key)]
+        select = sa.select(*(table.c[name] for name in names)).where(*within)
+        ours, theirs = (_in_order(one, select, len(key)) for one in (live, rebuilt))
+        for row_key, fault in _merge(ours, theirs, names, len(key)):
+            yield table.name, dict(zip(key, row_key, strict=True)), fault
+
+
+def _in_order(target: Target, select: sa.Select[Row], key_length: int) -> Iterator[Row]:
+    key = list(select.selected_columns)[:key_length]
+    first = select.order_by(*key).limit(_CHUNK_ROWS)
+    marks = [sa.bindparam(f"k{place}", type_=column.type) for place, column in enumerate(key)]
+    following = first.where(sa.tuple_(*key) > sa.tuple_(*marks))
+    rows = target.run(first)
+    while rows:
+        yield from rows
+        rows = target.run(following, **{f"k{p}": rows[-1][p] for p in range(key_length)})
+
+
+def _merge(
+    live: Iterator[Row], rebuilt: Iterator[Row], names: Sequence[str], key_length: int
+) -> Iterator[tuple[Row, str]]:
+    ours, theirs = next(live, None), next(rebuilt, None)
+    while ours or theirs:
+        if ours and (not theirs or ours[:key_length] < theirs[:key_length]):
+            yield ours[:key_length], "the log does not give this row"
+            ours = next(live, None)
+        elif theirs and (not ours or theirs[:key_length] < ours[:key_length]):
+            yield theirs[:key_length], "missing"
+            theirs = next(rebuilt, None)
+        else:
+            assert ours and theirs
+            if ours != theirs:
+                unequal = [name for name, a, b in zip(names, ours, theirs, strict=True) if a != b]
+                yield ours[:key_length], f"differs in {', '.join(unequal)}"
+            ours, theirs = next(live, None), next(rebuilt, None)

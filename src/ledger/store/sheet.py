@@ -1,0 +1,181 @@
+"""The records of one table that a transaction has read or changed.
+
+Commands decide against a sheet, so each sees the effects of those before it without a round trip
+to the database. Saving turns the changes into versions.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from typing import Any, Generic, NamedTuple
+
+from ledger.domain.events import Entry
+from ledger.domain.ids import position_in
+from ledger.domain.validity import ALWAYS, FOREVER
+from ledger.store.database import Connection, Probe
+from ledger.store.pending import Pending
+from ledger.store.records import CURRENT, R, RecordTable
+from ledger.store.sql import Row
+from ledger.wire.codec import encode
+
+
+class Lookup(Generic[R]):
+    """Finds current records by the `equal` columns of an index, and a floor on one more."""
+
+    def __init__(
+        self, table: RecordTable[R], index: str, *equal: str, at_least: str | None = None
+    ) -> None:
+        self.table = table
+        comparisons = [(column, "=") for column in ("tenant_id", "generation", *equal)]
+        self.probe = Probe(
+            table.table,
+            ("tenant_id", "state"),
+            (*comparisons, (at_least, ">=")) if at_least else tuple(comparisons),
+            f"until = {CURRENT} AND {table.hint_sql(index)}",
+        )
+        self.ranged = at_least is not None
+        places = [table.searchable.index(column) for column in equal if column != "record"]
+        self.key_of: Callable[[Row], Row] = lambda row: tuple([row[place] for place in places])
+
+
+class Step(NamedTuple, Generic[R]):
+    """One event's effect on one record."""
+
+    position: int
+    before: R | None
+    after: R
+    row: Row
+
+
+_BY_RECORD: dict[RecordTable[Any], Lookup[Any]] = {}
+_BY_ID: dict[RecordTable[Any], Lookup[Any]] = {}
+
+
+class Sheet(Generic[R]):
+    def __init__(
+        self, connection: Connection, table: RecordTable[R], tenant_id: int, generation: int
+    ) -> None:
+        self.table = table
+        self.steps: list[Step[R]] = []
+        self._connection = connection
+        self._place = (tenant_id, generation)
+        self._held: dict[int, R] = {}
+        self._buckets: dict[Lookup[R], dict[Row, dict[int, None]]] = {}
+        self._rows: dict[int, Row] = {}
+        self._asked: dict[Lookup[R], dict[Row, int]] = defaultdict(dict)
+        self._wanted: dict[Lookup[R], list[Row]] = defaultdict(list)
+        if table not in _BY_RECORD:
+            if table.prefix is None:
+                _BY_ID[table] = Lookup(table, "id", "id")
+            _BY_RECORD[table] = Lookup(table, "record", "record")
+
+    def want(self, lookup: Lookup[R], key: Row, floor: int = ALWAYS) -> None:
+        """Note what will be looked up, so that `load` reads it all in one statement."""
+        asked = self._asked[lookup]
+        if floor < asked.get(key, FOREVER + 1):
+            asked[key] = floor
+            self._wanted[lookup].append(
+                (*self._place, *key, floor) if lookup.ranged else (*self._place, *key)
+            )
+
+    def want_id(self, record_id: str) -> None:
+        if self.table.prefix is None:
+            self.want(_BY_ID[self.table], (record_id,))
+        elif (record := position_in(record_id, self.table.prefix)) is not None:
+            self.want_record(record)
+
+    def want_record(self, record: int) -> None:
+        if record not in self._held:
+            self.want(_BY_RECORD[self.table], (record,))
+
+    def find(self, lookup: Lookup[R], key: Row, floor: int = ALWAYS) -> list[R]:
+        """The records with this key, oldest first. Some may be below the floor."""
+        self.want(lookup, key, floor)
+        self._load()
+        buckets = self._buckets.get(lookup)
+        if buckets is None:
+            buckets = self._buckets[lookup] = defaultdict(dict)
+            for record, row in self._rows.items():
+                buckets[lookup.key_of(row)][record] = None
+        bucket = buckets.get(key)
+        if not bucket:
+            return []
+        return [
+            self._held[record]
+            for record in sorted(bucket)
+            if record in self._held and lookup.key_of(self._rows[record]) == key
+        ]
+
+    def get(self, record_id: str) -> R | None:
+        if self.table.prefix is None:
+            return next(iter(self.find(_BY_ID[self.table], (record_id,))), None)
+        record = position_in(record_id, self.table.prefix)
+        found = None if record is None else self.at(record)
+        return found if found is not None and found.id == record_id else None
+
+    def at(self, record: int) -> R | None:
+        self.want_record(record)
+        self._load()
+        return self._held.get(record)
+
+    def apply(self, entry: Entry) -> R:
+        before = None if entry.record == entry.position else self.at(entry.record)
+        if before is None and entry.record != entry.position:
+            raise LookupError(f"event {entry.position} is about a record that has no first event")
+        after = self.table.evolve(before, entry)
+        self.steps.append(Step(entry.position, before, after, self._hold(after)))
+        return after
+
+    def undo_after(self, position: int) -> None:
+        while self.steps and self.steps[-1].position > position:
+            step = self.steps.pop()
+            if step.before is None:
+                del self._held[step.after.position], self._rows[step.after.position]
+            else:
+                self._hold(step.before)
+
+    def save(self, pending: Pending) -> None:
+        table, (tenant_id, generation) = self.table, self._place
+        latest: dict[int, list[Any]] = {}
+        rows = pending.inserts[table.table]
+        for position, before, after, row in self.steps:
+            record = after.position
+            if record in latest:
+                latest[record][4] = position
+            elif before is not None:
+                pending.statements[table.close_version].append(
+                    {"tenant": tenant_id, "gen": generation, "closed": record, "at": position}
+                )
+            latest[record] = [tenant_id, generation, record, position, CURRENT, *row, encode(after)]
+            rows.append(latest[record])
+            if table.links and table.link_table is not None and (links := set(table.links(after))):
+                links.difference_update(table.links(before) if before else ())
+                pending.upserts[table.link_table] += [(*self._place, *k, record) for k in links]
+        self.steps = []
+
+    def _hold(self, state: R) -> Row:
+        record = state.position
+        self._held[record] = state
+        row = self._rows[record] = self.table.row(state)
+        for lookup, buckets in self._buckets.items():
+            buckets[lookup.key_of(row)][record] = None
+        return row
+
+    def _load(self) -> None:
+        if self._wanted:
+            load(self._connection, [self])
+
+
+def load(connection: Connection, sheets: Iterable[Sheet[Any]]) -> None:
+    """Read what these sheets want, with one statement per lookup for all tenants."""
+    keys: dict[Lookup[Any], list[Row]] = defaultdict(list)
+    owners: dict[tuple[Lookup[Any], int], Sheet[Any]] = {}
+    for sheet in sheets:
+        for lookup, wanted in sheet._wanted.items():
+            keys[lookup] += wanted
+            owners[lookup, sheet._place[0]] = sheet
+        sheet._wanted.clear()
+    for lookup, wanted in keys.items():
+        for tenant_id, stored in connection.probe(lookup.probe, wanted):
+            sheet, state = owners[lookup, tenant_id], lookup.table.decode(stored)
+            if state.position not in sheet._held:
+                sheet._hold(state)

@@ -1,0 +1,184 @@
+"""SQLite: the embedded default."""
+
+import sqlite3
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import cache
+from itertools import chain
+from pathlib import Path
+from typing import Any
+from weakref import WeakKeyDictionary
+
+import sqlalchemy as sa
+from sqlalchemy.dialects.sqlite import dialect as sqlite_dialect
+
+from ledger.store.database import Connection, Database, Pool, Probe
+from ledger.store.sql import Row
+from ledger.wire.codec import encode
+from ledger.wire.errors import UnavailableError
+
+_ROWS_PER_INSERT = 64
+_POLL_SECONDS = 0.001
+_SCRUB_WAIT_SECONDS = 2
+_PASSING_FAULTS = {
+    sqlite3.SQLITE_BUSY,
+    sqlite3.SQLITE_LOCKED,
+    sqlite3.SQLITE_FULL,
+    sqlite3.SQLITE_IOERR,
+    sqlite3.SQLITE_CANTOPEN,
+    sqlite3.SQLITE_READONLY,
+    sqlite3.SQLITE_NOTADB,
+}
+
+
+class SqliteConnection(Connection):
+    dialect = sqlite_dialect(paramstyle="named")
+    _compiled = WeakKeyDictionary()  # noqa: RUF012 - one cache for all connections
+
+    def __init__(self, path: Path | str, wait_seconds: float = 0) -> None:
+        """An empty path gives a private database that leaves nothing behind."""
+        self.raw = sqlite3.connect(
+            path, wait_seconds, isolation_level=None, check_same_thread=False, cached_statements=512
+        )
+
+    def execute(self, sql: str, parameters: dict[str, Any] | Sequence[Any] = ()) -> list[Row]:
+        if isinstance(parameters, dict):
+            for name, value in parameters.items():
+                if type(value) is list:
+                    parameters[name] = encode(value).decode()
+        return self.raw.execute(sql, parameters).fetchall()
+
+    def insert(self, table: sa.Table, rows: Sequence[Sequence[Any]]) -> None:
+        # Many rows a statement: executemany would let go of the GIL, and wait for it, per row.
+        for start in range(0, len(rows), _ROWS_PER_INSERT):
+            chunk = rows[start : start + _ROWS_PER_INSERT]
+            self.raw.execute(self._insert_sql(table, len(chunk)), list(chain.from_iterable(chunk)))
+
+    def probe(self, probe: Probe, keys: Sequence[Row]) -> list[Row]:
+        return self.execute(_probe_sql(probe), [encode(keys).decode()])
+
+    def close(self) -> None:
+        self.raw.close()
+
+    def _execute_many(self, sql: str, parameters: Sequence[Any]) -> None:
+        self.raw.executemany(sql, parameters)
+
+
+@cache
+def _probe_sql(probe: Probe) -> str:
+    comparisons = " AND ".join(
+        f"t.{column} {operator} json_extract(k.value, '$[{index}]')"
+        for index, (column, operator) in enumerate(probe.comparisons)
+    )
+    return (
+        f"SELECT {', '.join(f't.{name}' for name in probe.returns)} FROM json_each(?) k "
+        f"CROSS JOIN {probe.table.name} t WHERE {comparisons} AND {probe.fixed_sql}"
+    )
+
+
+class Sqlite(Database):
+    def __init__(self, path: Path, pool_size: int, wait_seconds: float) -> None:
+        self.path = path
+        self._wait_seconds = wait_seconds
+        self._readers = Pool(lambda: SqliteConnection(path, wait_seconds), pool_size, wait_seconds)
+        self._writers = Pool(self._connect_writer, 1, wait_seconds)
+        try:
+            path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            # Closing a second handle on the file would drop this process's locks on it.
+            if not path.exists():
+                path.touch(mode=0o600)
+        except OSError as error:
+            raise UnavailableError(f"cannot create {path}: {error.strerror}") from None
+
+    @contextmanager
+    def read(self) -> Iterator[Connection]:
+        with self._faults(), self._readers.lend(_is_idle) as connection:
+            connection.raw.execute("BEGIN")
+            try:
+                yield connection
+            finally:
+                connection.raw.rollback()
+
+    @contextmanager
+    def write(self) -> Iterator[Connection]:
+        with self._faults(), self._writers.lend(_is_idle) as connection:
+            self._in_turn(connection, "BEGIN IMMEDIATE")
+            try:
+                yield connection
+                connection.raw.commit()
+            finally:
+                connection.raw.rollback()
+
+    def revision(self) -> str | None:
+        with self.read() as connection:
+            if not connection.execute("SELECT 1 FROM sqlite_master WHERE name = 'alembic_version'"):
+                return None
+            rows = connection.execute("SELECT version_num FROM alembic_version")
+        return rows[0][0] if rows else None
+
+    @contextmanager
+    def migration(self) -> Iterator[sa.Connection]:
+        with self._faults():
+            connection = self._connect_writer()
+            engine = sa.create_engine(
+                "sqlite://", creator=lambda: connection.raw, poolclass=sa.NullPool
+            )
+            with engine.begin() as transaction:
+                self._in_turn(connection, "BEGIN IMMEDIATE")
+                yield transaction
+
+    def scrub(self) -> bool:
+        """Rewrite the file and empty the WAL.
+
+        `secure_delete` is not enough: when SQLite moves rows between pages, it leaves copies in
+        the unused part of the old page.
+        """
+        try:
+            with self._faults(), self._writers.lend(_is_idle) as connection:
+                self._in_turn(connection, "VACUUM")
+                deadline = time.monotonic() + _SCRUB_WAIT_SECONDS
+                while connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")[0][0]:
+                    if time.monotonic() > deadline:
+                        return False
+                    time.sleep(10 * _POLL_SECONDS)
+        except UnavailableError:
+            return False
+        return True
+
+    def close(self) -> None:
+        self._readers.close()
+        self._writers.close()
+
+    def _connect_writer(self) -> SqliteConnection:
+        connection = SqliteConnection(self.path)
+        for pragma in ("journal_mode = WAL", "synchronous = FULL", "cache_size = -32768"):
+            self._in_turn(connection, f"PRAGMA {pragma}")
+        connection.raw.execute("PRAGMA journal_size_limit = 67108864")
+        return connection
+
+    def _in_turn(self, connection: SqliteConnection, sql: str) -> None:
+        """Wait for other processes. SQLite's own wait backs off so far that a busy one wins."""
+        deadline = time.monotonic() + self._wait_seconds
+        while True:
+            try:
+                connection.raw.execute(sql).fetchall()
+                return
+            except sqlite3.OperationalError as error:
+                busy = error.sqlite_errorcode & 0xFF == sqlite3.SQLITE_BUSY
+                if not busy or time.monotonic() > deadline:
+                    raise
+            time.sleep(_POLL_SECONDS)
+
+    @contextmanager
+    def _faults(self) -> Iterator[None]:
+        try:
+            yield
+        except sqlite3.DatabaseError as error:
+            if getattr(error, "sqlite_errorcode", 0) & 0xFF in _PASSING_FAULTS:
+                raise UnavailableError(f"SQLite cannot go on: {error}") from error
+            raise
+
+
+def _is_idle(connection: SqliteConnection) -> bool:
+    return not connection.raw.in_transaction

@@ -1,0 +1,127 @@
+"""Appending to logs, inside a transaction that holds their heads."""
+
+import os
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from ledger.domain.events import Entry, Event
+from ledger.domain.ids import minted_id
+from ledger.store import log, sheet, tenants
+from ledger.store.database import Connection
+from ledger.store.pending import Pending
+from ledger.store.projection import Batch, Catalog, save
+from ledger.store.receipts import Receipts
+from ledger.store.records import R, RecordTable
+from ledger.store.schema import events
+from ledger.store.sheet import Sheet
+from ledger.store.tenants import Head
+from ledger.wire.codec import encode
+from ledger.wire.errors import LedgerError
+from ledger.wire.time import Time
+
+
+class Tail:
+    """The end of one tenant's log. `head` is as far as the database has it."""
+
+    def __init__(self, connection: Connection, catalog: Catalog, head: Head) -> None:
+        self.connection = connection
+        self.catalog = catalog
+        self.head = head
+        self.receipts = Receipts(connection, head.tenant_id)
+        self.sheets: dict[RecordTable[Any], Sheet[Any]] = {}
+        self._entries: list[Entry] = []
+        self._bodies: list[bytes] = []
+        self._id_suffix = os.urandom(4).hex()
+
+    @property
+    def position(self) -> int:
+        return self.head.position + len(self._entries)
+
+    @property
+    def recorded_at(self) -> int:
+        return self._entries[-1].recorded_at.micros if self._entries else self.head.recorded_at
+
+    def next_time(self, clock_micros: int) -> Time:
+        """Later than the command before, even if the clock stepped back."""
+        return Time.from_micros(max(clock_micros, self.recorded_at + 1))
+
+    def sheet(self, table: RecordTable[R]) -> Sheet[R]:
+        found = self.sheets.get(table)
+        if found is None:
+            generation = self.head.live(self.catalog.projection_of[table].name).generation
+            found = Sheet(self.connection, table, self.head.tenant_id, generation)
+            self.sheets[table] = found
+        return found
+
+    def mint(self, prefix: str, ahead: int) -> str:
+        return minted_id(prefix, self.position + 1 + ahead, self._id_suffix)
+
+    def append(self, event: Event, time: Time) -> Entry:
+        position = record = self.position + 1
+        table = self.catalog.table_of.get(type(event))
+        if not event.STARTS_RECORD:
+            known = self.sheet(table).get(event.id) if table else None
+            if known is None:
+                raise LookupError(f"{event.TYPE} is about a record that does not exist")
+            record = known.position
+        entry, body = Entry(position, record, time, event), encode(event)
+        if table is not None:
+            self.sheet(table).apply(entry)
+        self._entries.append(entry)
+        self._bodies.append(body)
+        return entry
+
+    def undo_after(self, position: int) -> bool:
+        """Take back the later events. False if some are already in the database."""
+        kept = position - self.head.position
+        if kept < 0:
+            return False
+        del self._entries[kept:], self._bodies[kept:]
+        for one in self.sheets.values():
+            one.undo_after(position)
+        return True
+
+    def flush(self) -> None:
+        """Write what waits, so that queries in this transaction see it."""
+        flush(self.connection, [self])
+
+    def _save(self, pending: Pending) -> bool:
+        self.receipts.save(pending)
+        if not self._entries:
+            return False
+        head = self.head
+        pending.inserts[events] += log.seal(head.tenant_id, self._entries, self._bodies)
+        for projection in self.catalog.projections.values():
+            if projection.inline:
+                target = self.catalog.target(self.connection, head, projection)
+                span = (head.position, self.position)
+                save(projection, Batch(target, *span, self._entries, self.sheets, pending))
+        self.head = head._replace(position=self.position, recorded_at=self.recorded_at)
+        self._entries, self._bodies = [], []
+        return True
+
+
+def lock(connection: Connection, catalog: Catalog, tenant_ids: Sequence[int]) -> list[Tail]:
+    return [Tail(connection, catalog, head) for head in tenants.lock(connection, tenant_ids)]
+
+
+def load(connection: Connection, tails: Sequence[Tail], stages: Sequence[Iterator[None]]) -> None:
+    """Step commands' preparations together, loading what they all want after each step."""
+    while stages := [stage for stage in stages if _advance(stage)]:
+        sheet.load(connection, (one for tail in tails for one in tail.sheets.values()))
+
+
+def flush(connection: Connection, tails: Sequence[Tail]) -> None:
+    pending = Pending()
+    moved = [tail.head for tail in tails if tail._save(pending)]
+    pending.write(connection)
+    if moved:
+        tenants.advance(connection, moved)
+
+
+def _advance(stage: Iterator[None]) -> bool:
+    try:
+        next(stage)
+    except (StopIteration, LedgerError):  # A refusal comes again when the command runs.
+        return False
+    return True

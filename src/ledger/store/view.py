@@ -1,0 +1,83 @@
+"""One tenant's read models, as one scope sees them at one position."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+from ledger.domain.ids import position_in
+from ledger.domain.scope import WHOLE_TENANT, Scope
+from ledger.settings import Settings
+from ledger.store import log
+from ledger.store.database import Connection
+from ledger.store.projection import Catalog, Projection, Target
+from ledger.store.records import R, RecordTable
+from ledger.store.rows import Rows
+from ledger.store.tenants import Head
+from ledger.wire.common import Record
+from ledger.wire.errors import NotFoundError, ValidationError
+from ledger.wire.time import Time
+
+
+@dataclass(slots=True)
+class View:
+    """`now` is the time that the view stands at: for a view of the past, that past time."""
+
+    connection: Connection
+    catalog: Catalog
+    settings: Settings
+    head: Head
+    scope: Scope
+    position: int
+    now: Time
+
+    @property
+    def is_past(self) -> bool:
+        return self.position < self.head.position
+
+    def rows(self, table: RecordTable[R]) -> Rows[R]:
+        """The only way to query a record table, so no query lacks the scope."""
+        target = self.target(self.catalog.projection_of[table])
+        return Rows(table, target, self.scope, self.position, self.is_past)
+
+    def target(self, projection: Projection) -> Target:
+        return self.catalog.target(self.connection, self.head, projection)
+
+    def find(self, table: RecordTable[R], record_id: str) -> R | None:
+        if table.prefix is None:
+            return self.rows(table).where(id=record_id).first()
+        record = position_in(record_id, table.prefix)
+        found = None if record is None else self.rows(table).where(record=record).first()
+        return found if found is not None and found.id == record_id else None
+
+    def get(self, table: RecordTable[R], record_id: str) -> R:
+        found = self.find(table, record_id)
+        if found is None:
+            raise NotFoundError(f"no {table.kind} has the id {record_id}")
+        return found
+
+    def find_any(self, record_id: str) -> tuple[RecordTable[Any], Record] | None:
+        """The record with this id, whatever its kind."""
+        for table in self.catalog.tables_by_lookup_cost:
+            if (found := self.find(table, record_id)) is not None:
+                return table, found
+        return None
+
+    def visible_ids(self, record_ids: tuple[str, ...]) -> tuple[str, ...]:
+        """Filter a record's references for this reader."""
+        if self.scope == WHOLE_TENANT:
+            return record_ids
+        return tuple(one for one in record_ids if self.find_any(one) is not None)
+
+    def last_position_at(self, time: Time) -> int:
+        if time.micros >= self.head.recorded_at:
+            return self.head.position
+        return log.last_position_at(self.connection, self.head.tenant_id, time.micros)
+
+    def at_time(self, time: Time) -> "View":
+        return replace(self, position=self.last_position_at(time), now=time)
+
+    def at_position(self, position: int, field: str = "as_of_position") -> "View":
+        """A position inside a command stands for that command's end."""
+        if position > self.head.position:
+            raise ValidationError(f"is past the head, {self.head.position}", field=field)
+        micros = position and log.time_of(self.connection, self.head.tenant_id, position)
+        return self.at_time(Time.from_micros(micros))

@@ -1,0 +1,1 @@
+"""What travels between client and server: inputs, records and errors."""

@@ -1,0 +1,108 @@
+"""Decisions, and what they turned out to be."""
+
+from msgspec import UNSET, Struct, UnsetType, field
+
+from ledger.wire.common import Fraction, Id, Json, Name, Owned, PagedPast, Position, Record
+from ledger.wire.time import Time
+
+
+class NewDecision(Owned, kw_only=True):
+    """`confidence` is the chance that `choice` is right. `scope` is the caller's own label."""
+
+    id: Id
+    question: Name
+    choice: Json
+    confidence: Fraction
+    policy: Name | None = None
+    decided_at: Time | None = None
+    evidence: list[Id] | None = None
+    seen_position: Position | None = None
+    subject: Name | None = None
+    automated: bool | None = None
+    reflex_version: Name | None = None
+    scope: Json = None
+    metadata: dict[str, Json] | None = None
+
+
+class NewOutcome(Owned, kw_only=True):
+    """Give `correct`, or `actual` to have it compared with the decision's `choice`."""
+
+    id: Id
+    decision_id: Id
+    correct: bool | None = None
+    actual: Json | UnsetType = UNSET
+    observed_at: Time | None = None
+
+
+class DecisionBatch(Owned, kw_only=True):
+    """`user_id`, `agent_id` and `shared` apply to every item that does not give its own."""
+
+    decisions: list[NewDecision] = field(default_factory=list)
+    outcomes: list[NewOutcome] = field(default_factory=list)
+
+
+class DecisionQuery(PagedPast, kw_only=True):
+    question: Name | None = None
+    policy: Name | None = None
+    subject: Name | None = None
+    from_: Time | None = field(default=None, name="from")
+    to: Time | None = None
+
+
+class OutcomeQuery(DecisionQuery, kw_only=True):
+    decision_id: Id | None = None
+
+
+class Verdict(Struct, frozen=True):
+    outcome_id: str
+    correct: bool
+
+
+class Decision(Record, frozen=True, kw_only=True):
+    """`verdict` is the outcome that counts for the reader.
+
+    `user_verdict` is the last one from a user-bound credential.
+    """
+
+    question: str
+    choice: Json
+    confidence: float
+    policy: str
+    decided_at: Time
+    evidence: tuple[str, ...]
+    seen_position: int
+    seen_position_inferred: bool
+    subject: str | None
+    automated: bool
+    reflex_version: str | None
+    scope: Json
+    metadata: dict[str, Json]
+    verdict: Verdict | None = None
+    user_verdict: Verdict | None = None
+
+
+class Outcome(Record, frozen=True, kw_only=True):
+    """Once `matched`, it has its decision's owner, question, policy and subject."""
+
+    decision_id: str
+    correct: bool | None
+    actual: Json
+    observed_at: Time
+    user_bound: bool
+    matched: bool = False
+    question: str | None = None
+    policy: str | None = None
+    subject: str | None = None
+
+
+class DecisionCounts(Struct):
+    decisions: int = 0
+    outcomes: int = 0
+
+
+class DecisionReceipt(Struct):
+    """`unmatched` has the ids of the given outcomes that do not count yet."""
+
+    recorded: DecisionCounts
+    skipped: DecisionCounts
+    unmatched: list[str]

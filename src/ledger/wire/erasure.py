@@ -1,0 +1,33 @@
+"""Erasure."""
+
+from msgspec import Struct, field
+
+from ledger.wire.common import Id, Input, Name
+
+
+class NewErasure(Input):
+    """Give one of `user_id`, `subject` and `id`.
+
+    `keep` has the ids under a legal hold. `reference` stays in the log for good, so it must not be
+    personal.
+    """
+
+    user_id: Name | None = None
+    subject: Name | None = None
+    id: Id | None = None
+    keep: list[Id] = field(default_factory=list)
+    reference: Name | None = None
+    dry_run: bool = False
+
+
+class Erasure(Struct, frozen=True):
+    """`ids` is given by a dry run only.
+
+    `scrub_pending` says that a long reader kept the text in SQLite's files; a job will finish.
+    """
+
+    records: int
+    events: int
+    position: int
+    ids: list[str] | None = None
+    scrub_pending: bool = False
