@@ -1,7 +1,16 @@
 """Every read model. A new one is one file and one line here."""
 
-from ledger.domain.erasure import LogErased
-from ledger.projections import beliefs, calibration, imports, predicates, signals
+from ledger.projections import (
+    beliefs,
+    calibration,
+    catalog_audit,
+    catalog_knowledge,
+    catalog_people,
+    catalog_recall,
+    imports,
+    predicates,
+    signals,
+)
 from ledger.store.projection import Catalog
 
 CATALOG = Catalog(
@@ -11,6 +20,10 @@ CATALOG = Catalog(
         signals.PROJECTION,
         calibration.PROJECTION,
         imports.PROJECTION,
+        *catalog_audit.PROJECTIONS,
+        *catalog_knowledge.PROJECTIONS,
+        *catalog_people.PROJECTIONS,
+        *catalog_recall.PROJECTIONS,
     ],
-    log_events=[LogErased],
+    log_events=catalog_audit.LOG_EVENTS,
 )

@@ -22,6 +22,10 @@ from ledger.api import (
     log,
     openapi,
     problems,
+    routes_audit,
+    routes_knowledge,
+    routes_people,
+    routes_recall,
     signals,
 )
 from ledger.service.callers import new_request_id
@@ -36,6 +40,10 @@ ROUTES = [
     *log.ROUTES,
     *erasure.ROUTES,
     *keys.ROUTES,
+    *routes_audit.ROUTES,
+    *routes_knowledge.ROUTES,
+    *routes_people.ROUTES,
+    *routes_recall.ROUTES,
 ]
 
 

@@ -6,12 +6,32 @@ import sys
 import click
 
 from ledger import __version__
-from ledger.cli import erase, imports, keys, migrate, rebuild, replay, serve
+from ledger.cli import (
+    commands_audit,
+    commands_knowledge,
+    commands_recall,
+    erase,
+    imports,
+    keys,
+    migrate,
+    rebuild,
+    replay,
+    serve,
+)
 from ledger.cli.common import printable
 from ledger.wire.errors import LedgerError
 
 
+class _Group(click.Group):
+    def invoke(self, ctx: click.Context) -> object:
+        try:
+            return super().invoke(ctx)
+        except LedgerError as error:
+            raise click.ClickException(printable(str(error))) from None
+
+
 @click.group(
+    cls=_Group,
     context_settings={"help_option_names": ["-h", "--help"]},
     commands=[
         serve.serve,
@@ -21,6 +41,9 @@ from ledger.wire.errors import LedgerError
         rebuild.rebuild,
         imports.import_,
         erase.erase,
+        *commands_audit.COMMANDS,
+        *commands_knowledge.COMMANDS,
+        *commands_recall.COMMANDS,
     ],
 )
 @click.version_option(__version__)
@@ -34,7 +57,4 @@ def ledger() -> None:
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
-    try:
-        ledger(prog_name="ledger")
-    except LedgerError as error:
-        sys.exit(f"Error: {printable(str(error))}")
+    ledger(prog_name="ledger")

@@ -4,6 +4,7 @@ from msgspec.structs import replace
 
 from ledger.domain.erasure import LogErased, ranges_of, require_one_selector
 from ledger.domain.scope import NOBODY, USER_PREFIX
+from ledger.service import summaries
 from ledger.service.callers import Caller
 from ledger.service.ledger import Ledger
 from ledger.service.use_cases import Reply, reads, task, writes
@@ -94,6 +95,7 @@ def _erase(write: Write, command: NewErasure) -> Erasure:
             reference=command.reference,
         )
         write.emit([erased])
+        summaries.restore_originals(write, [one.record for one in taken])
     if deleted:
         tenants.mark_unscrubbed(connection, tenant_id, write.now.micros)
     return Erasure(len(taken), len(positions), write.tail.position)

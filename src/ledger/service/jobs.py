@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import suppress
 
-from ledger.service import erasure, rebuilds
+from ledger.service import erasure, followers, jobs_audit, jobs_knowledge, jobs_recall, rebuilds
 from ledger.service.ledger import Ledger
 from ledger.service.scheduler import Job
 from ledger.store import receipts, tenants
@@ -15,6 +15,10 @@ def jobs_of(ledger: Ledger) -> list[Job]:
         Job("rebuilds", 0.5, _rebuild, due=rebuilds.waiting),
         Job("scrub", 5, _scrub, due=erasure.unscrubbed),
         Job("receipts", 3600, _expire_receipts),
+        Job("followers", 1, followers.follow, due=followers.lagging),
+        *jobs_audit.jobs_of(ledger),
+        *jobs_knowledge.jobs_of(ledger),
+        *jobs_recall.jobs_of(ledger),
     ]
 
 

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import partial
+from threading import RLock
 from typing import Any, ParamSpec, Self, TypeVar
 
 from msgspec import Struct
@@ -67,6 +68,8 @@ class Ledger:
         self._readers = ThreadPoolExecutor(settings.pool_size, "ledger-reader")
         self._tasks = ThreadPoolExecutor(2 * settings.pool_size, "ledger-task")
         self._credentials: dict[str, Credential] = {}
+        self._parts: dict[object, Any] = {}
+        self._making_part = RLock()
 
     def __enter__(self) -> Self:
         return self
@@ -80,6 +83,18 @@ class Ledger:
         self._writer.close()
         self._readers.shutdown()
         self.database.close()
+
+    def part(self, make: Callable[["Ledger"], T]) -> T:
+        """This ledger's one instance of something, such as an embedder, made on first use."""
+        with self._making_part:
+            if make not in self._parts:
+                self._parts[make] = make(self)
+            made: T = self._parts[make]
+        return made
+
+    def seconds_since_write(self) -> float:
+        """In this process. Work that runs behind the writes yields while this is small."""
+        return time.monotonic() - self._writer.last_commit
 
     def ping(self) -> None:
         with self.database.read() as connection:

@@ -125,17 +125,26 @@ def catch_up(ledger: Ledger, tenant_id: int, projection: Projection) -> int:
     """Bring a read model that follows behind up to today's head, and give that position."""
     with ledger.database.read() as connection:
         goal = tenants.read(connection, tenant_id).position
-    while True:
-        with ledger.database.read() as connection:
-            head = tenants.read(connection, tenant_id)
-            build = builds.follower(head, projection, builds.of_tenant(connection, tenant_id))
-        if (build.position if build else 0) >= goal:
-            return goal
-        if build is None:
-            with ledger.database.write() as connection:
-                [head] = tenants.lock(connection, [tenant_id])
-                build = builds.begin_following(connection, head, projection)
-        _step(ledger, build, _STEP_EVENTS // 4)
+    while follow_once(ledger, tenant_id, projection, goal):
+        pass
+    return goal
+
+
+def follow_once(
+    ledger: Ledger, tenant_id: int, projection: Projection, goal: int | None = None
+) -> bool:
+    """Take one step towards the goal, by default the head. False if it was already there."""
+    with ledger.database.read() as connection:
+        head = tenants.read(connection, tenant_id)
+        build = builds.follower(head, projection, builds.of_tenant(connection, tenant_id))
+    if (build.position if build else 0) >= (head.position if goal is None else goal):
+        return False
+    if build is None:
+        with ledger.database.write() as connection:
+            [head] = tenants.lock(connection, [tenant_id])
+            build = builds.begin_following(connection, head, projection)
+    _step(ledger, build, _STEP_EVENTS // 4)
+    return True
 
 
 def check(ledger: Ledger, caller: Caller, names: Sequence[str]) -> Iterator[Difference]:

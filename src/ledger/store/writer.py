@@ -1,6 +1,7 @@
 """Group commit: commands that wait together are decided in order and share one transaction."""
 
 import asyncio
+import time
 from collections import defaultdict, deque
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Future
@@ -53,6 +54,7 @@ class Writer:
         self._waiting = 0
         self._changed = Condition()
         self._closed = False
+        self.last_commit = 0.0
         self._thread = Thread(target=self._work, name="ledger-writer", daemon=True)
         self._thread.start()
 
@@ -89,6 +91,7 @@ class Writer:
     def _work(self) -> None:
         while group := self._next_group():
             _settle(group, self._commit_group([waiting.command for waiting in group]))
+            self.last_commit = time.monotonic()
 
     def _next_group(self) -> list[_Waiting]:
         """Take one command from each tenant in turn."""

@@ -9,13 +9,16 @@ from pydantic import Field, PositiveFloat, PositiveInt, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict, SettingsError
 
 from ledger.domain.inputs import Limits
+from ledger.settings.audit import AuditSettings
+from ledger.settings.knowledge import KnowledgeSettings
+from ledger.settings.recall import RecallSettings
 from ledger.wire.errors import ValidationError
 from ledger.wire.signals import SignalType
 
 _DEFAULT = Limits()
 
 
-class Settings(BaseSettings):
+class Settings(BaseSettings, AuditSettings, KnowledgeSettings, RecallSettings):
     model_config = SettingsConfigDict(env_prefix="LEDGER_", env_ignore_empty=True)
 
     home: Path = Field(

@@ -1,0 +1,8 @@
+"""Knowledge objects, shares and OAuth grants."""
+
+revision = "0006"
+down_revision = "0005"
+
+
+def upgrade() -> None:
+    pass

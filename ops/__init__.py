@@ -1,0 +1,1 @@
+"""Deployment files, benchmarks and checks. None of this is installed."""

@@ -1,0 +1,3 @@
+from ledger.store.projection import Projection
+
+PROJECTIONS: list[Projection] = []

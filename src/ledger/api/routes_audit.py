@@ -1,0 +1,3 @@
+from ledger.api.routes import Route
+
+ROUTES: list[Route] = []

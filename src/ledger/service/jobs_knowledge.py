@@ -1,0 +1,6 @@
+from ledger.service.ledger import Ledger
+from ledger.service.scheduler import Job
+
+
+def jobs_of(ledger: Ledger) -> list[Job]:
+    return []

@@ -1,0 +1,65 @@
+"""Every route is aimed at Ines's records by those who may not see them."""
+
+import json
+import re
+
+import pytest
+
+from ledger.api.app import ROUTES
+from tests.cases import MARKER, USER, World, calls
+from tests.support.api import HTTP
+
+CALLS = calls()
+BY_NAME = {f"{route.method} {route.path}": route for route in ROUTES}
+
+
+def test_every_route_has_a_case():
+    assert sorted(CALLS) == sorted(BY_NAME)
+
+
+def strangers(admin):
+    return [admin.with_key(user_id="odo"), admin.with_key(user_id=USER, agent_id="rival")]
+
+
+def attempt(client, name, ids):
+    """The status, the reply's first text, and what the request itself said."""
+    route, call = BY_NAME[name], CALLS[name]
+    path = re.sub(r"\{\w+\}", ids.get(call.id, call.id or ""), route.path)
+    given = call.given(ids)
+    options = {"json": given} if route.has_body else {"params": given}
+    headers = {"Authorization": f"Bearer {client.key}"}
+    with HTTP.stream(route.method, client.url + path, headers=headers, **options) as reply:
+        is_endless = "event-stream" in reply.headers.get("content-type", "")
+        text = next(reply.iter_text()) if is_endless else reply.read().decode()
+    text = re.sub(r'"(request_id|position)":"?\w+"?', "", text)
+    return reply.status_code, text, path + json.dumps(given)
+
+
+@pytest.mark.parametrize("name", sorted(CALLS))
+def test_a_stranger_gets_what_an_empty_ledger_would_give(site, api, name):
+    world, route = World(api), BY_NAME[name]
+    before = api.position
+    neighbour, empty = site.tenant(), site.tenant()
+    for stranger, control in zip(
+        [neighbour, *strangers(api)], [site.tenant(), *strangers(empty)], strict=True
+    ):
+        status, text, said = attempt(stranger, name, world.ids)
+        expected_status, expected_text, _ = attempt(control, name, world.ids)
+        assert status == expected_status < 500
+        assert MARKER in said or MARKER not in text
+        if route.method == "GET" and not CALLS[name].differs:
+            assert text == expected_text
+    later = api.get("/v1/events", after=before)["items"]
+    assert [event for event in later if event["record"] <= before] == []
+
+    # The case is a real one only if it works for the rightful caller.
+    rightful = api if route.use_case.role in ("auditor", "admin") else world.ines
+    status, text, _ = attempt(rightful, name, world.ids)
+    assert status < 300, text
+
+
+@pytest.mark.parametrize("name", sorted(CALLS))
+def test_no_route_answers_without_a_key(site, name):
+    route = BY_NAME[name]
+    reply = HTTP.request(route.method, site.url + re.sub(r"\{\w+\}", "x", route.path))
+    assert (reply.status_code, reply.json()["code"]) == (401, "unauthenticated")
