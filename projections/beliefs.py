@@ -17,7 +17,7 @@ from ledger.store.schema import optional, required
 from ledger.store.sheet import Lookup, Sheet
 from ledger.store.sql import INTEGER, TEXT, Condition, Row, number
 from ledger.store.view import View
-from ledger.wire.beliefs import Belief
+from ledger.wire.beliefs import Belief, KnowledgeMark
 from ledger.wire.time import Time
 
 
@@ -25,6 +25,18 @@ from ledger.wire.time import Time
 def _slot_key(user_id: str | None, project: str | None, predicate: str) -> int:
     """Narrows a subject's beliefs to about one slot. Whoever uses it compares exactly after."""
     return crc32(f"{user_id}\0{project}\0{predicate}".encode())
+
+
+SEMANTIC, PROBLEM, PUBLIC = 1, 2, 4
+"""The bits of `ko_traits`. It is null, and so in no index, for all but knowledge objects."""
+
+
+def _ko_traits(mark: KnowledgeMark, visibility: str) -> int:
+    return (
+        SEMANTIC * (mark.memory_type == "semantic")
+        + PROBLEM * (mark.ko_type == "problem")
+        + PUBLIC * (visibility == "public")
+    )
 
 
 def _values(belief: Belief) -> Row:
@@ -38,6 +50,7 @@ def _values(belief: Belief) -> Row:
         ALWAYS if is_void(belief) else end_of(belief.valid_to),
         int(belief.cardinality == "one"),
         int(belief.pinned),
+        belief.knowledge and _ko_traits(belief.knowledge, belief.visibility),
     )
 
 
@@ -63,10 +76,12 @@ BELIEFS = RecordTable(
         required("valid_to"),
         required("is_one"),
         required("pinned"),
+        optional("ko_traits"),
     ],
     values=_values,
     indexes={
         "subject": ("subject", "until", "slot_key", "valid_to", "value_key"),
+        "knowledge": ("ko_traits", "until", "user_id"),
         "project": ("project", "record"),
     },
     subjects=["subject"],

@@ -4,7 +4,7 @@ from msgspec import UNSET, UnsetType, field
 from msgspec.structs import replace
 
 from ledger.domain.events import Entry, Event
-from ledger.wire.beliefs import Belief, Cardinality, Source
+from ledger.wire.beliefs import Belief, Cardinality, KnowledgeMark, Source
 from ledger.wire.common import Json, Visibility
 from ledger.wire.time import Time
 
@@ -30,6 +30,7 @@ class BeliefAsserted(Event, kw_only=True):
     cardinality: Cardinality = "many"
     supersedes: str | None = None
     restates: str | None = None
+    knowledge: KnowledgeMark | None = None
 
 
 class BeliefAmended(Event, kw_only=True):
@@ -46,6 +47,7 @@ class BeliefAmended(Event, kw_only=True):
     pinned: bool | UnsetType = UNSET
     metadata: dict[str, Json] | UnsetType = UNSET
     visibility: Visibility | UnsetType = UNSET
+    knowledge: KnowledgeMark | UnsetType = UNSET
 
     def changes(self) -> dict[str, Json]:
         return {name: new for name in _ATTRIBUTES if (new := getattr(self, name)) is not UNSET}
@@ -135,4 +137,5 @@ def _asserted(event: BeliefAsserted, entry: Entry) -> Belief:
         cardinality=event.cardinality,
         supersedes=event.supersedes,
         restates=event.restates,
+        knowledge=event.knowledge,
     )

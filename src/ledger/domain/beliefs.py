@@ -266,4 +266,6 @@ def _restated(
         visibility=belief.visibility,
         cardinality=belief.cardinality,
         restates=belief.id,
+        # A signature is of one write, so it does not pass to another.
+        knowledge=belief.knowledge and replace(belief.knowledge, signature=None),
     )

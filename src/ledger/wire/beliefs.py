@@ -25,6 +25,7 @@ Confidence = Fraction | ConfidenceLevel
 Source = Literal["human", "agent", "import", "derived"]
 Status = Literal["active", "superseded", "retracted"]
 Cardinality = Literal["one", "many"]
+Durability = Literal["episodic", "semantic"]
 
 
 class Assertion(Owned, kw_only=True):
@@ -90,6 +91,22 @@ class BeliefLookup(Past, kw_only=True):
     valid_at: Time | None = None
 
 
+class Signature(Struct, frozen=True):
+    """Ed25519 over the SHA-256 of `text`, which is the write as its author sent it. In base64."""
+
+    public_key: str
+    signature: str
+    text: str
+
+
+class KnowledgeMark(Struct, frozen=True):
+    """Makes a belief a knowledge object."""
+
+    ko_type: str
+    memory_type: Durability
+    signature: Signature | None = None
+
+
 class Belief(Record, frozen=True, kw_only=True):
     """It holds from `valid_from` up to `valid_to`, unless it is retracted or `corrected`.
 
@@ -118,6 +135,7 @@ class Belief(Record, frozen=True, kw_only=True):
     superseded_by: str | None = None
     restates: str | None = None
     reinforcements: int = 0
+    knowledge: KnowledgeMark | None = None
 
 
 class Declaration(Input):
