@@ -5,23 +5,29 @@ time however many decisions there are.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
-from typing import Any, NamedTuple
+from typing import Any, TypeVar
 
 import sqlalchemy as sa
 
-from ledger.domain.calibration import CELL_MILLIONTHS, Tally, tally_of, total
+from ledger.domain.calibration import CELL_MILLIONTHS, Grid, Tally, start_of, tally_of, total
 from ledger.domain.decisions import verdict_of
 from ledger.domain.validity import FOREVER
 from ledger.domain.values import millionths
 from ledger.projections.decisions import DECISIONS, OUTCOMES
+from ledger.projections.periods import rounded_down
 from ledger.store.projection import Batch, Projection, Target, in_target
+from ledger.store.rows import Rows
 from ledger.store.schema import key, metadata, required
 from ledger.store.sql import TEXT, Row, number, one_of
 from ledger.store.view import View
+from ledger.wire.calibration import CalibrationQuery, CalibrationSeriesQuery
 from ledger.wire.common import Record
 from ledger.wire.decisions import Decision
+from ledger.wire.time import DAY, Time, micros_of
+
+_Label = TypeVar("_Label")
 
 _EVERYONE = _NO_AGENT = ""
 
@@ -37,13 +43,6 @@ cells = sa.Table(
     key("cell"),
     *map(required, Tally._fields),
 )
-
-
-class Cell(NamedTuple):
-    question: str
-    policy: str
-    hundredth: int
-    tally: Tally
 
 
 def _project(batch: Batch) -> None:
@@ -92,32 +91,47 @@ PROJECTION = Projection(
 )
 
 
-def read_cells(
-    view: View, *, question: str | None, policy: str | None, user_id: str | None
-) -> list[Cell]:
-    """What the view sees. A place in the grid may come more than once."""
-    scope = view.scope
-    if view.is_past or user_id not in (None, scope.user_id):
-        return _from_decisions(view, question, policy, user_id)
+def by_question(view: View, query: CalibrationQuery) -> dict[str, Grid]:
+    """The running sums are for now, all time and whole scopes. The rest reads the decisions."""
+    scope, is_bounded = view.scope, query.from_ is not None or query.to is not None
+    if view.is_past or is_bounded or query.user_id not in (None, scope.user_id):
+        return _grids(_tallies(view, _decisions(view, query), DECISIONS.c.question))
     rows = view.target(PROJECTION).run(
-        _select(question is not None, policy is not None, scope.agent_id is not None),
+        _select(query.question is not None, query.policy is not None, scope.agent_id is not None),
         audience=scope.user_id or _EVERYONE,
-        question=question,
-        policy=policy,
+        question=query.question,
+        policy=query.policy,
         agent=scope.agent_id,
     )
-    return [Cell(row[0], row[1], row[2], Tally._make(row[3:])) for row in rows]
+    return _grids((row[0], row[1], Tally._make(row[2:])) for row in rows)
+
+
+def by_period(
+    view: View, query: CalibrationSeriesQuery, before: int | None
+) -> tuple[dict[Time, Grid], bool]:
+    """The newest `limit` periods that have decisions, and whether there are older ones."""
+
+    def decisions(since: int | None) -> Rows[Decision]:
+        return _decisions(view, query).between("decided_at", since, before)
+
+    days = decisions(None).values(_DAY, group_by=(_DAY,))
+    period_of = {day: start_of(query.bucket, Time.from_micros(day)) for (day,) in days}
+    starts = sorted(set(period_of.values()), reverse=True)
+    shown = starts[: query.limit]
+    tallies = _tallies(view, decisions(shown[-1].micros), _DAY) if shown else ()
+    grids = _grids((period_of[day], cell, tally) for day, cell, tally in tallies)
+    return {start: grids[start] for start in shown}, len(starts) > len(shown)
 
 
 @cache
-def _select(by_question: bool, by_policy: bool, by_agent: bool) -> sa.Select[Any]:
+def _select(of_question: bool, of_policy: bool, of_agent: bool) -> sa.Select[Any]:
     c = cells.c
     conditions = [
-        (by_question, c.question == sa.bindparam("question")),
-        (by_policy, c.policy == sa.bindparam("policy")),
-        (by_agent, sa.or_(c.agent_id == _NO_AGENT, c.agent_id == sa.bindparam("agent"))),
+        (of_question, c.question == sa.bindparam("question")),
+        (of_policy, c.policy == sa.bindparam("policy")),
+        (of_agent, sa.or_(c.agent_id == _NO_AGENT, c.agent_id == sa.bindparam("agent"))),
     ]
-    return sa.select(c.question, c.policy, c.cell, *(c[name] for name in Tally._fields)).where(
+    return sa.select(c.question, c.cell, *(c[name] for name in Tally._fields)).where(
         in_target(cells),
         c.audience == sa.bindparam("audience"),
         *(condition for used, condition in conditions if used),
@@ -125,17 +139,29 @@ def _select(by_question: bool, by_policy: bool, by_agent: bool) -> sa.Select[Any
 
 
 _COUNT = sa.func.count()
+_DAY = rounded_down(DECISIONS.c.decided_at, DAY)
 
 
-def _from_decisions(
-    view: View, question: str | None, policy: str | None, user_id: str | None
-) -> list[Cell]:
-    """The sums are only for now and for whole scopes. This takes time with the decisions."""
+def _decisions(view: View, query: CalibrationQuery) -> Rows[Decision]:
+    rows = view.rows(DECISIONS)
+    rows.where(question=query.question, policy=query.policy, user_id=query.user_id)
+    return rows.between("decided_at", micros_of(query.from_), micros_of(query.to))
+
+
+def _tallies(
+    view: View, decisions: Rows[Decision], label: sa.ColumnElement[_Label]
+) -> Iterator[tuple[_Label, int, Tally]]:
     c = DECISIONS.c
     correct = c.correct if view.scope.user_id is None else c.correct_for_user
-    group = (c.question, c.policy, c.confidence_millionths, correct)
-    rows = view.rows(DECISIONS).where(question=question, policy=policy, user_id=user_id)
-    return [
-        Cell(asked, by, confidence // CELL_MILLIONTHS, tally_of(confidence, right).times(count))
-        for asked, by, confidence, right, count in rows.values(*group, _COUNT, group_by=group)
-    ]
+    group = (label, c.confidence_millionths, correct)
+    for name, confidence, right, count in decisions.values(*group, _COUNT, group_by=group):
+        yield name, confidence // CELL_MILLIONTHS, tally_of(confidence, right).times(count)
+
+
+def _grids(tallies: Iterable[tuple[_Label, int, Tally]]) -> dict[_Label, Grid]:
+    parts: dict[_Label, dict[int, list[Tally]]] = defaultdict(lambda: defaultdict(list))
+    for label, cell, tally in tallies:
+        parts[label][cell].append(tally)
+    return {
+        label: {cell: total(some) for cell, some in grid.items()} for label, grid in parts.items()
+    }

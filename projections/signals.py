@@ -6,15 +6,16 @@ import sqlalchemy as sa
 
 from ledger.domain import signals
 from ledger.domain.values import millionths
+from ledger.projections.periods import rounded_down
 from ledger.store.projection import Projection
 from ledger.store.records import RecordTable
 from ledger.store.rows import Rows
 from ledger.store.schema import optional, required
-from ledger.store.sql import TEXT, Row, number
+from ledger.store.sql import TEXT, Row
 from ledger.wire.signals import Signal
 from ledger.wire.time import DAY, HOUR
 
-BUCKET_MICROS = {"hour": HOUR, "day": DAY}
+_BUCKET_MICROS = {"hour": HOUR, "day": DAY}
 
 
 def _values(signal: Signal) -> Row:
@@ -63,12 +64,7 @@ class Reading(NamedTuple):
 _s = SIGNALS.c
 _READING = tuple(_s[name] for name in Reading._fields)
 _COUNT_AND_SUM = (sa.func.count(), sa.func.sum(_s.signed_millionths))
-# SQL divides towards zero, so times are first moved past it, by a whole number of days.
-_SHIFT = 800_000 * DAY
-_BUCKET = {
-    name: (_s.occurred_at + number(_SHIFT)).self_group().op("/")(number(size))
-    for name, size in BUCKET_MICROS.items()
-}
+_BUCKET = {name: rounded_down(_s.occurred_at, size) for name, size in _BUCKET_MICROS.items()}
 _NEWEST_BUCKET = {name: bucket.desc() for name, bucket in _BUCKET.items()}
 
 
@@ -86,4 +82,4 @@ def buckets(rows: Rows[Signal], size: str, limit: int) -> list[tuple[int, int, i
         order_by=(_NEWEST_BUCKET[size],),
         limit=limit,
     )
-    return [(n * BUCKET_MICROS[size] - _SHIFT, count, int(total)) for n, count, total in found]
+    return [(start, count, int(total)) for start, count, total in found]

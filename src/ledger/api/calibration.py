@@ -3,4 +3,6 @@ from ledger.service import calibration
 
 ROUTES = [
     Route("GET", "/v1/calibration", calibration.measure),
+    Route("GET", "/v1/calibration/series", calibration.series),
+    Route("GET", "/v1/reflex-policy", calibration.reflex_policy, etag=True),
 ]

@@ -1,11 +1,13 @@
 """Calibration, from integer sums over a grid of confidence."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
+from datetime import timedelta
 from typing import NamedTuple
 
 from ledger.domain.values import MILLION
-from ledger.wire.calibration import Calibration, CalibrationBin
+from ledger.wire.calibration import Calibration, CalibrationBin, CalibrationBucket, Period
+from ledger.wire.time import Time
 
 CELL_MILLIONTHS = 10_000
 """Cell n has the confidences from n / 100 up to (n + 1) / 100; cell 100 has exactly 1."""
@@ -28,6 +30,10 @@ class Tally(NamedTuple):
         return Tally(*(part * factor for part in self))
 
 
+Grid = Mapping[int, Tally]
+"""One tally for each cell that has decisions."""
+
+
 def total(tallies: Iterable[Tally]) -> Tally:
     return Tally(*map(sum, zip(*tallies, strict=True)))
 
@@ -47,10 +53,10 @@ def tally_of(confidence_millionths: int, correct: bool | None) -> Tally:
     )
 
 
-def calibration(cells: Mapping[int, Tally], bins: int) -> Calibration:
+def calibration(grid: Grid, bins: int) -> Calibration:
     width = 100 // bins
     tallies = [
-        total(tally for cell, tally in cells.items() if min(cell, 99) // width == index)
+        total(tally for cell, tally in grid.items() if min(cell, 99) // width == index)
         for index in range(bins)
     ]
     whole = total(tallies)
@@ -66,20 +72,53 @@ def calibration(cells: Mapping[int, Tally], bins: int) -> Calibration:
     )
 
 
+def pooled(grids: Collection[Grid]) -> Grid:
+    cells = {cell for grid in grids for cell in grid}
+    return {cell: total(grid[cell] for grid in grids if cell in grid) for cell in cells}
+
+
+def bucket(start: Time, grid: Grid, bins: int) -> CalibrationBucket:
+    scores, overall = calibration(grid, bins), _bin(0, 1, total(grid.values()))
+    return CalibrationBucket(
+        start=start,
+        count=scores.count,
+        unresolved=scores.unresolved,
+        brier=scores.brier,
+        log_loss=scores.log_loss,
+        ece=scores.ece,
+        mean_confidence=overall.mean_confidence,
+        accuracy=overall.accuracy,
+        accuracy_low=overall.accuracy_low,
+        accuracy_high=overall.accuracy_high,
+    )
+
+
+def start_of(period: Period, midnight: Time) -> Time:
+    """The start of the period that a day is in. Weeks start on Monday."""
+    match period:
+        case "day":
+            return midnight
+        case "week":
+            return midnight - timedelta(days=midnight.weekday())
+        case "month":
+            return midnight.replace(day=1)
+        case "year":
+            return midnight.replace(month=1, day=1)
+
+
+def wilson(correct: int, count: int) -> tuple[float, float]:
+    """The 95% interval of an accuracy, for one look at the data."""
+    accuracy = correct / count
+    weight = _Z_95**2 / count
+    centre = (accuracy + weight / 2) / (1 + weight)
+    margin = math.sqrt(weight * (accuracy * (1 - accuracy) + weight / 4)) / (1 + weight)
+    return centre - margin if correct else 0.0, centre + margin if correct < count else 1.0
+
+
 def _bin(lower: float, upper: float, tally: Tally) -> CalibrationBin:
     count = tally.resolved
     if not count:
         return CalibrationBin(lower, upper, 0)
-    accuracy = tally.correct / count
-    weight = _Z_95**2 / count
-    centre = (accuracy + weight / 2) / (1 + weight)
-    margin = math.sqrt(weight * (accuracy * (1 - accuracy) + weight / 4)) / (1 + weight)
-    return CalibrationBin(
-        lower,
-        upper,
-        count,
-        mean_confidence=tally.confidence_millionths / (count * MILLION),
-        accuracy=accuracy,
-        accuracy_low=centre - margin if tally.correct else 0.0,
-        accuracy_high=centre + margin if tally.correct < count else 1.0,
-    )
+    mean_confidence = tally.confidence_millionths / (count * MILLION)
+    low, high = wilson(tally.correct, count)
+    return CalibrationBin(lower, upper, count, mean_confidence, tally.correct / count, low, high)

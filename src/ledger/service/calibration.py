@@ -1,26 +1,37 @@
-"""Read calibration."""
-
-from collections import defaultdict
-from collections.abc import Iterable
+"""Read calibration, and the reflex policy that follows from it."""
 
 from ledger.domain import calibration as formulas
-from ledger.domain.calibration import Tally
-from ledger.projections.calibration import Cell, read_cells
+from ledger.domain import reflex
+from ledger.projections.calibration import by_period, by_question
 from ledger.service.use_cases import reads
+from ledger.store.rows import read_cursor, write_cursor
 from ledger.store.view import View
-from ledger.wire.calibration import Calibration, CalibrationQuery
+from ledger.wire.calibration import (
+    Calibration,
+    CalibrationBucket,
+    CalibrationQuery,
+    CalibrationSeriesQuery,
+)
+from ledger.wire.common import Page
+from ledger.wire.reflex import ReflexPolicy, ReflexQuery
 
 
 @reads()
 def measure(view: View, query: CalibrationQuery) -> Calibration:
     """Measure how often decisions were right, against how sure they were."""
-    cells = read_cells(view, question=query.question, policy=query.policy, user_id=query.user_id)
-    return formulas.calibration(grid_of(cells), query.bins)
+    return formulas.calibration(formulas.pooled(by_question(view, query).values()), query.bins)
 
 
-def grid_of(cells: Iterable[Cell]) -> dict[int, Tally]:
-    """One tally for each hundredth of confidence."""
-    parts: dict[int, list[Tally]] = defaultdict(list)
-    for cell in cells:
-        parts[cell.hundredth].append(cell.tally)
-    return {hundredth: formulas.total(tallies) for hundredth, tallies in parts.items()}
+@reads()
+def series(view: View, query: CalibrationSeriesQuery) -> Page[CalibrationBucket]:
+    """Measure calibration by period of `decided_at`, in UTC. Empty periods are left out."""
+    grids, has_more = by_period(view, query, read_cursor(query.cursor)[0] if query.cursor else None)
+    items = [formulas.bucket(start, grid, query.bins) for start, grid in grids.items()]
+    return Page(items, write_cursor(items[-1].start.micros) if has_more else None)
+
+
+@reads()
+def reflex_policy(view: View, query: ReflexQuery) -> ReflexPolicy:
+    """Give each question's lowest confidence at or above which accuracy reaches the target."""
+    grids = by_question(view, CalibrationQuery(policy=query.policy, user_id=query.user_id))
+    return reflex.policy_of(grids, query.target)

@@ -1,0 +1,45 @@
+"""The confidence from which an agent may act without asking."""
+
+import unicodedata
+from typing import Annotated
+
+from msgspec import Meta, Struct
+
+from ledger.wire.common import Name, Past
+
+
+class ReflexQuery(Past, kw_only=True):
+    """`target` is the mean accuracy that acting must reach. No data can prove a target of 1."""
+
+    target: Annotated[float, Meta(gt=0, le=0.999999)] = 0.95
+    policy: Name | None = None
+
+
+class ReflexThreshold(Struct, frozen=True):
+    """A null `threshold` means never act.
+
+    `support` counts the resolved decisions at or above it, of `resolved` in all. `coverage` is the
+    share of all decisions, resolved or not, at or above it.
+    """
+
+    threshold: float | None
+    measured: bool
+    support: int
+    coverage: float
+    resolved: int
+
+
+class ReflexPolicy(Struct, frozen=True):
+    """`thresholds` is by question. `version` changes only when a threshold does."""
+
+    version: str
+    target: float
+    thresholds: dict[str, ReflexThreshold]
+
+    def may_act(self, question: str, confidence: float) -> bool:
+        """Never for a question without a threshold, or a confidence outside 0 to 1."""
+        found = self.thresholds.get(unicodedata.normalize("NFC", question))
+        if found is None or found.threshold is None:
+            return False
+        # The ledger keeps six decimals, and measured the threshold on those.
+        return found.threshold <= round(confidence, 6) <= 1
