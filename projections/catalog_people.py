@@ -1,3 +1,3 @@
-from ledger.store.projection import Projection
+from ledger.projections import profiles
 
-PROJECTIONS: list[Projection] = []
+PROJECTIONS = [profiles.PROJECTION]

@@ -1,3 +1,3 @@
-from ledger.api.routes import Route
+from ledger.api import users
 
-ROUTES: list[Route] = []
+ROUTES = [*users.ROUTES]

@@ -1,7 +1,7 @@
 """What all events share. The fields and defaults of an event class are its stored format."""
 
 from hashlib import sha256
-from typing import ClassVar
+from typing import ClassVar, TypedDict
 
 from msgspec import Struct
 
@@ -39,6 +39,15 @@ class Event(Struct, kw_only=True, omit_defaults=True):
         return self
 
 
+class RecordFields(TypedDict):
+    id: str
+    position: int
+    recorded_at: Time
+    user_id: str | None
+    agent_id: str | None
+    written_by: WrittenBy
+
+
 class Entry(Struct, frozen=True):
     """An event in its place in the log."""
 
@@ -51,6 +60,17 @@ class Entry(Struct, frozen=True):
     def written_by(self) -> WrittenBy:
         actor = self.event.actor
         return WrittenBy(actor.key_id, actor.user_id, actor.agent_id)
+
+    def record_fields(self) -> RecordFields:
+        """What every record takes from its first event."""
+        return {
+            "id": self.event.id,
+            "position": self.position,
+            "recorded_at": self.recorded_at,
+            "user_id": self.event.owner.user_id,
+            "agent_id": self.event.owner.agent_id,
+            "written_by": self.written_by,
+        }
 
 
 def body_hash(salt: bytes, body: bytes) -> bytes:
