@@ -2,8 +2,7 @@
 
 import traceback
 
-import structlog
-
+from ledger.service.journal import journal
 from ledger.wire.errors import LedgerError
 
 
@@ -17,4 +16,4 @@ def report(error: BaseException, **context: object) -> None:
         f"{frame.filename}:{frame.lineno} in {frame.name}"
         for frame in traceback.extract_tb(error.__traceback__)
     ]
-    structlog.get_logger("ledger").error("failed", error=describe(error), stack=stack, **context)
+    journal().error("failed", error=describe(error), stack=stack, **context)

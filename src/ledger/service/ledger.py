@@ -94,7 +94,7 @@ class Ledger:
 
     def seconds_since_write(self) -> float:
         """In this process. Work that runs behind the writes yields while this is small."""
-        return time.monotonic() - self._writer.last_commit
+        return 0 if self._writer.busy else time.monotonic() - self._writer.last_commit
 
     def ping(self) -> None:
         with self.database.read() as connection:

@@ -2,13 +2,17 @@
 
 from collections.abc import Sequence
 
+from ledger.domain.scope import WHOLE_TENANT
 from ledger.service.use_cases import reads
 from ledger.store import log
 from ledger.store.rows import read_cursor, write_cursor
 from ledger.store.view import View
-from ledger.wire.common import Items, Page
+from ledger.wire.codec import decode, encode
+from ledger.wire.common import Items, Json, Page
 from ledger.wire.errors import ValidationError
 from ledger.wire.log import EventLine, EventQuery, HistoryLine
+
+_REFERENCES = {"derived_from", "supersedes", "superseded_by", "restates"}
 
 
 @reads("auditor", whole_tenant=True)
@@ -33,8 +37,23 @@ def history_of(
     lines = [event.line() for event in reversed(log.at(connection, tenant_id, shown))]
     return Page(
         [
-            HistoryLine(e.position, e.record, e.type, e.version, e.recorded_at, e.body_hash, e.body)
+            HistoryLine(
+                e.position, e.record, e.type, e.version, e.recorded_at, e.body_hash, _seen(view, e)
+            )
             for e in lines
         ],
         write_cursor(shown[0]) if len(positions) > limit else None,
     )
+
+
+def _seen(view: View, line: EventLine) -> str | None:
+    """The body, less the references that this reader cannot see."""
+    if line.body is None or view.scope == WHOLE_TENANT:
+        return line.body
+    body = decode(dict[str, Json], line.body)
+    for name in body.keys() & _REFERENCES:
+        if isinstance(body[name], list):
+            body[name] = view.visible_ids(tuple(body[name]))
+        elif not view.visible_ids((body[name],)):
+            body[name] = None
+    return encode(body).decode()

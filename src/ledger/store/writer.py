@@ -54,6 +54,7 @@ class Writer:
         self._waiting = 0
         self._changed = Condition()
         self._closed = False
+        self.busy = False
         self.last_commit = 0.0
         self._thread = Thread(target=self._work, name="ledger-writer", daemon=True)
         self._thread.start()
@@ -90,8 +91,10 @@ class Writer:
 
     def _work(self) -> None:
         while group := self._next_group():
-            _settle(group, self._commit_group([waiting.command for waiting in group]))
-            self.last_commit = time.monotonic()
+            self.busy = True
+            outcomes = self._commit_group([waiting.command for waiting in group])
+            self.busy, self.last_commit = False, time.monotonic()
+            _settle(group, outcomes)
 
     def _next_group(self) -> list[_Waiting]:
         """Take one command from each tenant in turn."""
