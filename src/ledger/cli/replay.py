@@ -1,4 +1,6 @@
-from typing import TYPE_CHECKING
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -8,21 +10,15 @@ from ledger.cli.common import (
     opened,
     print_json,
     print_table,
+    printable,
     tenant_option,
     usage,
 )
 
 if TYPE_CHECKING:
-    from ledger.service.replay import State
+    from ledger.service.replay import Difference, Moment, State
+    from ledger.wire.hindsight import DecisionReplay, Evidence
     from ledger.wire.time import Time
-
-_COLUMNS = {
-    "beliefs": ["subject", "predicate", "value", "confidence", "valid_from", "valid_to"],
-    "predicates": ["name", "cardinality"],
-    "signals": ["user_id", "type", "content", "intensity", "occurred_at", "resolved"],
-    "decisions": ["id", "question", "choice", "confidence", "decided_at"],
-    "outcomes": ["id", "decision_id", "correct", "observed_at"],
-}
 
 
 class MomentType(click.ParamType["int | Time"]):
@@ -36,12 +32,16 @@ class MomentType(click.ParamType["int | Time"]):
 
 @click.command()
 @click.option("--to", type=MomentType(), help="Stop at this position or time.  [default: now]")
+@click.option("--from", "since", type=MomentType(), help="Show what changed since this.")
+@click.option("--decision", metavar="ID", help="Show a decision's evidence, then and now.")
 @click.option("--subject", help="Show only what is about this subject.")
 @click.option("--valid-at", type=TimeType(), help="Show the beliefs about this time in the world.")
 @tenant_option
 @json_option
 def replay(
-    to: "int | Time | None",
+    to: "Moment",
+    since: "Moment",
+    decision: str | None,
     subject: str | None,
     valid_at: "Time | None",
     tenant: str,
@@ -49,26 +49,114 @@ def replay(
 ) -> None:
     """Fold the log from its start, apart from the live read models, and show the state."""
     from ledger.domain.inputs import check_name
+    from ledger.service import hindsight, replay
+    from ledger.wire.hindsight import DecisionReplayQuery
+
+    if decision is not None and (since is not None or valid_at is not None):
+        raise click.UsageError("--decision takes neither --from nor --valid-at.")
+    with _folded(tenant, to) as view, usage():
+        subject = None if subject is None else check_name(subject, view.settings.limits)
+        if decision is not None:
+            query = DecisionReplayQuery(subject=subject)
+            found = hindsight.replay_decision.function(
+                view, check_name(decision, view.settings.limits), query
+            )
+            (print_json if as_json else _print_decision)(found)
+        elif since is not None:
+            difference = replay.difference(view, since, subject, valid_at)
+            (print_json if as_json else _print_difference)(difference)
+        else:
+            state = replay.state_of(view, subject, valid_at)
+            (_print_state_as_json if as_json else _print_state)(state)
+
+
+@contextmanager
+def _folded(tenant: str, to: "Moment") -> Iterator[Any]:
     from ledger.service import replay
 
-    with opened(tenant) as (ledger, caller), usage():
-        subject = None if subject is None else check_name(subject, ledger.settings.limits)
-        state = replay.replay(ledger, caller, to, subject, valid_at)
-    if as_json:
-        head = {"tenant": state.tenant, "position": state.position, "time": state.time}
-        print_json({**head, **state.records, "calibration": state.calibration})
-    else:
-        _print_state(state)
+    with opened(tenant) as (ledger, caller), usage(), replay.of_log(ledger, caller, to) as view:
+        yield view
+
+
+def _print_state_as_json(state: "State") -> None:
+    head = {"tenant": state.tenant, "position": state.position, "time": state.time}
+    print_json({**head, **state.records, "calibration": state.calibration})
 
 
 def _print_state(state: "State") -> None:
     click.echo(f"Tenant {state.tenant} at position {state.position}, {state.time.text}\n")
     for kind, records in state.records.items():
-        columns = _COLUMNS.get(kind, ["id", "user_id", "recorded_at"])
-        if records:
-            rows = ([getattr(record, name) for name in columns] for record in records)
-            print_table(kind.capitalize(), columns, rows)
+        _print_records(kind.replace("_", " ").capitalize(), records)
     if not any(state.records.values()):
         click.echo("Nothing holds.")
     if (scores := state.calibration).count:
         click.echo(f"Over {scores.count} decisions: Brier {scores.brier:.4f}, ECE {scores.ece:.4f}")
+
+
+def _print_records(title: str, records: list[Any]) -> None:
+    from ledger.cli.records import columns_of
+
+    if records:
+        columns = columns_of(records)
+        print_table(title, columns, ([getattr(one, name) for name in columns] for one in records))
+
+
+def _print_difference(difference: "Difference") -> None:
+    from ledger.cli.records import changes, summary
+
+    start, end = difference.start, difference.end
+    click.echo(
+        f"Tenant {difference.tenant} from position {start.position}, {start.time.text}, "
+        f"to position {end.position}, {end.time.text}\n"
+    )
+    rows = [
+        [
+            one.change,
+            one.kind,
+            one.id,
+            summary(one.before or one.after),
+            one.before and (changes(one.before, one.after, one.fields) or "time has passed"),
+        ]
+        for one in difference.changes
+    ]
+    if rows:
+        print_table(None, ["change", "kind", "id", "record", "how"], rows)
+    else:
+        click.echo("Nothing changed.")
+
+
+def _print_decision(replay: "DecisionReplay") -> None:
+    from ledger.cli.records import summary
+
+    decision, outcome = replay.decision, replay.outcome
+    inferred = ", inferred from the decision's time" if decision.seen_position_inferred else ""
+    verdict = "none yet"
+    if outcome is not None:
+        actual = "" if outcome.actual is None else f"; it was {_as_json(outcome.actual)}"
+        verdict = f"{'right' if outcome.correct else 'wrong'}{actual} ({outcome.id})"
+    click.echo(printable(f"Decision {decision.id}: {summary(decision)}"))
+    click.echo(printable(f"Policy: {decision.policy}"))
+    click.echo(printable(f"Outcome: {verdict}"))
+    click.echo(f"The agent saw the ledger at position {replay.position}{inferred}.\n")
+    if replay.evidence:
+        print_table("Evidence", ["id", "kind", "then", "now"], map(_evidence_row, replay.evidence))
+    else:
+        click.echo("It cites no evidence.\n")
+    _print_records("Believed about the subject then", replay.beliefs)
+
+
+def _evidence_row(one: "Evidence") -> list[object]:
+    from ledger.cli.records import changes, summary
+
+    if one.now is None:
+        return [one.id, None, "erased, or left out of this export", None]
+    if one.then is None:
+        return [one.id, one.kind, "not recorded yet", summary(one.now)]
+    now = changes(one.then, one.now, one.changed) or "unchanged"
+    return [one.id, one.kind, summary(one.then), now]
+
+
+def _as_json(value: object) -> str:
+    from ledger.wire.codec import encode
+
+    return encode(value).decode()

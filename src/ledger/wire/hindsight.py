@@ -1,0 +1,50 @@
+"""What an agent knew when it decided, and what a wrong belief has touched."""
+
+from msgspec import Struct
+
+from ledger.wire.beliefs import Belief
+from ledger.wire.common import Json, Name, Scoped
+from ledger.wire.decisions import Decision, Outcome
+
+
+class DecisionReplayQuery(Scoped, kw_only=True):
+    """`subject` is whose beliefs to show beside the evidence; by default, the decision's."""
+
+    subject: Name | None = None
+
+
+class Evidence(Struct, frozen=True):
+    """A cited record, of any `kind`, at the decision's position and today.
+
+    `then` is null if it was recorded later. If it has been erased, so are `now` and `kind`.
+    `changed` names the fields that later events changed.
+    """
+
+    id: str
+    kind: str | None
+    then: Json
+    now: Json
+    changed: list[str]
+
+
+class DecisionReplay(Struct, frozen=True, kw_only=True):
+    """`beliefs` are those about the subject that held at `position`, whether cited or not."""
+
+    decision: Decision
+    outcome: Outcome | None
+    position: int
+    evidence: list[Evidence]
+    beliefs: list[Belief]
+
+
+class AnyRecord(Struct, frozen=True):
+    kind: str
+    record: Json
+
+
+class Impact(Struct, frozen=True):
+    """Each list is newest first. `others` has what is neither a decision nor a belief."""
+
+    decisions: list[Decision]
+    beliefs: list[Belief]
+    others: list[AnyRecord]
