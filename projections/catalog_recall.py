@@ -1,3 +1,4 @@
+from ledger.projections import memories
 from ledger.store.projection import Projection
 
-PROJECTIONS: list[Projection] = []
+PROJECTIONS: list[Projection] = [memories.PROJECTION]

@@ -1,3 +1,4 @@
+from ledger.api import memories
 from ledger.api.routes import Route
 
-ROUTES: list[Route] = []
+ROUTES: list[Route] = [*memories.ROUTES]

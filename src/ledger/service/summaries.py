@@ -1,8 +1,31 @@
+"""When a summary goes, the memories that it superseded stand again."""
+
 from collections.abc import Sequence
 
+from ledger.domain import memories as rules
+from ledger.projections.memories import MEMORIES
 from ledger.service.write import Write
 from ledger.wire.common import Record
+from ledger.wire.memories import Memory
 
 
 def restore_originals(write: Write, erased: Sequence[Record]) -> None:
     """Bring back the surviving originals of erased summaries."""
+    for record in erased:
+        if isinstance(record, Memory) and record.summarises:
+            _restore(write, record)
+
+
+def dissolve(write: Write, summary_id: str) -> None:
+    """One of its originals was retracted, and the summary must not go on quoting it."""
+    if (summary := write.find(MEMORIES, summary_id)) is not None:
+        _restore(write, summary)
+        write.emit(rules.retract(summary, "an original was retracted"))
+
+
+def _restore(write: Write, summary: Memory) -> None:
+    sheet = write.sheet(MEMORIES)
+    for original in summary.summarises:
+        sheet.want_id(original)
+    surviving = [one for original in summary.summarises if (one := sheet.get(original))]
+    write.emit(rules.restore(summary, surviving))

@@ -1,0 +1,216 @@
+"""Memories, and the strengths and associations that links and recalls add up to."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from itertools import combinations
+from typing import Any
+
+import sqlalchemy as sa
+
+from ledger.domain import memory_events, retention
+from ledger.domain.ids import position_in
+from ledger.domain.memories import is_tenant_knowledge
+from ledger.domain.retention import Strength
+from ledger.domain.values import MILLION, millionths
+from ledger.store.projection import Batch, Projection, Target, in_target
+from ledger.store.records import RecordTable
+from ledger.store.rows import Rows
+from ledger.store.schema import key, metadata, optional, required
+from ledger.store.sql import TEXT, Row, number, one_of
+from ledger.store.view import View
+from ledger.wire.common import Record
+from ledger.wire.memories import Link, Memory
+from ledger.wire.recall import Reinforcement
+
+MEMORIES = RecordTable(
+    kind="memory",
+    name="memories",
+    state=Memory,
+    prefix="mem",
+    events=memory_events.EVENTS,
+    evolve=memory_events.evolve,
+    columns=[optional("thread", TEXT), optional("project", TEXT), required("active")],
+    values=lambda memory: (memory.thread, memory.project, int(memory.status == "active")),
+    indexes={"thread": ("thread", "record"), "project": ("project", "record")},
+    links=lambda memory: [(original, "derives") for original in memory.summarises],
+    common=is_tenant_knowledge,
+)
+LINKS = RecordTable(
+    kind="link",
+    name="links",
+    state=Link,
+    prefix="lnk",
+    events=[memory_events.LinkRecorded],
+    evolve=memory_events.evolve_link,
+    links=lambda link: [(link.from_, "quotes"), (link.to, "quotes")],
+)
+RECALLS = RecordTable(
+    kind="recall",
+    name="recalls",
+    state=Reinforcement,
+    prefix="rcl",
+    events=[memory_events.RecallRecorded],
+    evolve=memory_events.evolve_recall,
+)
+
+accesses = sa.Table(
+    "memory_accesses",
+    metadata,
+    *map(key, ("tenant_id", "generation", "memory", "recall")),
+    required("accessed_at"),
+)
+"""Kept apart from the sums, so that the last access is still known when a recall is erased."""
+strengths = sa.Table(
+    "memory_strengths",
+    metadata,
+    *map(key, ("tenant_id", "generation", "memory")),
+    *map(required, ("accesses", "gain_millionths")),
+)
+associations = sa.Table(
+    "memory_associations",
+    metadata,
+    *map(key, ("tenant_id", "generation", "memory", "other")),
+    required("millionths"),
+)
+"""Each pair is here both ways round. Sums are capped on reading, so they can be undone."""
+
+_Cause = Link | Reinforcement
+
+
+def _pairs(cause: _Cause) -> Iterable[tuple[int, int, int]]:
+    if isinstance(cause, Link):
+        first, second = (position_in(end, "mem") or 0 for end in (cause.from_, cause.to))
+        return [(first, second, millionths(cause.added))]
+    gain = millionths(cause.link_gain)
+    return [(*pair, gain) for group in cause.linked for pair in combinations(group, 2)]
+
+
+def _touched(causes: Sequence[_Cause]) -> set[int]:
+    linked = {end for one in causes if isinstance(one, Link) for end in next(iter(_pairs(one)))[:2]}
+    return linked | {memory for one in causes for memory, _gain in _gains(one)}
+
+
+def _gains(cause: _Cause) -> Sequence[tuple[int, float]]:
+    return cause.gains if isinstance(cause, Reinforcement) else ()
+
+
+def _sums(
+    target: Target, causes: Sequence[_Cause], exists: Callable[[int], object], sign: int
+) -> dict[sa.Table, list[Row]]:
+    """What these add or take away. They have no effect on a memory that is gone."""
+    place = target[1:]
+    present = set(filter(exists, _touched(causes)))
+    pairs: Counter[tuple[int, int]] = Counter()
+    for cause in causes:
+        for first, second, gain in _pairs(cause):
+            if gain and first in present and second in present:
+                pairs[first, second] += sign * gain
+                pairs[second, first] += sign * gain
+    return {
+        strengths: [
+            (*place, memory, sign, sign * millionths(gain))
+            for cause in causes
+            for memory, gain in _gains(cause)
+            if memory in present
+        ],
+        associations: [(*place, *pair, gain) for pair, gain in pairs.items()],
+    }
+
+
+def _project(batch: Batch) -> None:
+    causes: list[_Cause] = [step.after for step in batch.steps(LINKS)]
+    causes += [step.after for step in batch.steps(RECALLS)]
+    if not causes:
+        return
+    sheet = batch.sheets[MEMORIES]
+    for memory in _touched(causes):
+        sheet.want_record(memory)
+    for table, rows in _sums(batch.target, causes, sheet.at, 1).items():
+        batch.pending.sums[table] += rows
+    batch.pending.inserts[accesses] += [
+        (*batch.target[1:], memory, cause.position, cause.recorded_at.micros)
+        for cause in causes
+        for memory, _gain in _gains(cause)
+        if sheet.at(memory)
+    ]
+
+
+def _forget(target: Target, records: Sequence[Record]) -> None:
+    _undo(target, [one for one in records if isinstance(one, _Cause)])
+    if gone := [one.position for one in records if isinstance(one, Memory)]:
+        others = sorted({other for _, other, _ in target.run(_LINKED, memories=gone, least=0)})
+        target.run(_DELETE_REVERSED, memories=others, gone=gone)
+        for table in (accesses, strengths, associations):
+            target.run(_delete(table), memories=gone)
+
+
+def _undo(target: Target, causes: Sequence[_Cause]) -> None:
+    """Take back what erased links and recalls gave to the memories that stay."""
+    if not causes:
+        return
+    # A generation under construction may not have come to them yet.
+    held = _held(target, LINKS, causes) | _held(target, RECALLS, causes)
+    causes = [one for one in causes if one.position in held]
+    touched = sorted(_touched(causes))
+    for table, rows in _sums(target, causes, set(touched).__contains__, -1).items():
+        if rows:
+            target.connection.upsert(table, rows, add=True)
+    # Where the memory went first, the sum is now below zero.
+    target.run(_delete(strengths).where(strengths.c.accesses <= 0), memories=touched)
+    target.run(_delete(associations).where(associations.c.millionths <= 0), memories=touched)
+    own = _delete(accesses).where(one_of(accesses.c.recall, "gone"))
+    target.run(own, memories=touched, gone=sorted(held))
+
+
+def _held(target: Target, table: RecordTable[Any], records: Sequence[Record]) -> set[int]:
+    found = sa.select(table.c.record).where(*table.within("record"), one_of(table.c.record, "all"))
+    return {record for (record,) in target.run(found, all=[one.position for one in records])}
+
+
+def _delete(table: sa.Table) -> sa.Delete:
+    return sa.delete(table).where(in_target(table), one_of(table.c.memory, "memories"))
+
+
+PROJECTION = Projection(
+    "memories",
+    version=1,
+    records=[MEMORIES, LINKS, RECALLS],
+    tables=[accesses, strengths, associations],
+    project=_project,
+    forget=_forget,
+)
+
+_a, _s = associations.c, strengths.c
+_DELETE_REVERSED = _delete(associations).where(one_of(_a.other, "gone"))
+_LINKED = sa.select(_a.memory, _a.other, _a.millionths).where(
+    in_target(associations), one_of(_a.memory, "memories"), _a.millionths >= sa.bindparam("least")
+)
+_LAST_ACCESS = (
+    sa.select(accesses.c.accessed_at)
+    .where(in_target(accesses), accesses.c.memory == _s.memory)
+    .order_by(accesses.c.recall.desc())
+    .limit(number(1))
+    .scalar_subquery()
+)
+_STRENGTHS = sa.select(_s.memory, _s.accesses, _s.gain_millionths, _LAST_ACCESS).where(
+    in_target(strengths), one_of(_s.memory, "memories")
+)
+
+
+def active(view: View) -> Rows[Memory]:
+    return view.rows(MEMORIES).where(active=1)
+
+
+def strengthened(view: View, memories: Sequence[Memory]) -> list[Memory]:
+    """Stored memories, with their strength and retention at the view's time."""
+    if not memories:
+        return []
+    rows = view.target(PROJECTION).run(_STRENGTHS, memories=[one.position for one in memories])
+    known = {row[0]: Strength._make(row[1:]) for row in rows}
+    return [retention.as_of(one, known.get(one.position), view.now) for one in memories]
+
+
+def linked(view: View, memories: Sequence[int], least: float = 0) -> list[tuple[int, int, float]]:
+    """Memory, other and strength. The caller must check that it sees the other."""
+    rows = view.target(PROJECTION).run(_LINKED, memories=list(memories), least=millionths(least))
+    return [(memory, other, min(1.0, total / MILLION)) for memory, other, total in rows]

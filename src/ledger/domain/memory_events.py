@@ -1,0 +1,109 @@
+"""What can happen to a memory, and the state that follows."""
+
+from msgspec import field
+from msgspec.structs import replace
+
+from ledger.domain.events import Entry, Event
+from ledger.wire.common import Json, Visibility
+from ledger.wire.memories import Link, Memory, MemoryType
+from ledger.wire.recall import Reinforcement
+from ledger.wire.time import Time
+
+
+class MemoryRecorded(Event, kw_only=True):
+    TYPE = "memory.recorded"
+    STARTS_RECORD = True
+
+    content: str
+    memory_type: MemoryType
+    importance: float
+    stability: float
+    decay_days: float | None
+    occurred_at: Time
+    thread: str | None = None
+    speaker: str | None = None
+    pinned: bool = False
+    tags: tuple[str, ...] = ()
+    project: str | None = None
+    metadata: dict[str, Json] = field(default_factory=dict)
+    visibility: Visibility = "private"
+    summarises: tuple[str, ...] = ()
+
+
+class MemorySuperseded(Event, kw_only=True):
+    TYPE = "memory.superseded"
+
+    superseded_by: str
+
+
+class MemoryRestored(Event, kw_only=True):
+    """Its summary is gone, so it stands again."""
+
+    TYPE = "memory.restored"
+
+
+class MemoryRetracted(Event, kw_only=True):
+    TYPE = "memory.retracted"
+
+    reason: str | None = None
+
+
+class LinkRecorded(Event, kw_only=True):
+    TYPE = "link.recorded"
+    STARTS_RECORD = True
+
+    from_: str = field(name="from")
+    to: str
+    added: float
+    strength: float
+
+
+class RecallRecorded(Event, kw_only=True):
+    """It names memories by position alone, so it can outlive them."""
+
+    TYPE = "recall.recorded"
+    STARTS_RECORD = True
+
+    gains: tuple[tuple[int, float], ...]
+    linked: tuple[tuple[int, ...], ...] = ()
+    link_gain: float
+
+
+EVENTS = (MemoryRecorded, MemorySuperseded, MemoryRestored, MemoryRetracted)
+
+
+def evolve(memory: Memory | None, entry: Entry) -> Memory:
+    event = entry.event
+    if isinstance(event, MemoryRecorded):
+        return Memory(**_record_of(entry))
+    assert memory is not None
+    match event:
+        case MemorySuperseded(superseded_by=summary):
+            return replace(memory, status="superseded", superseded_by=summary)
+        case MemoryRestored():
+            return replace(memory, status="active", superseded_by=None)
+    assert isinstance(event, MemoryRetracted)
+    return replace(memory, status="retracted", superseded_by=None)
+
+
+def evolve_link(_link: Link | None, entry: Entry) -> Link:
+    return Link(**_record_of(entry))
+
+
+def evolve_recall(_recall: Reinforcement | None, entry: Entry) -> Reinforcement:
+    return Reinforcement(**_record_of(entry))
+
+
+def _record_of(entry: Entry) -> dict[str, Json]:
+    """The fields of a record that has all its first event's own fields, under the same names."""
+    event = entry.event
+    own = event.__struct_fields__[len(Event.__struct_fields__) :]
+    return {
+        "id": event.id,
+        "position": entry.position,
+        "recorded_at": entry.recorded_at,
+        "user_id": event.owner.user_id,
+        "agent_id": event.owner.agent_id,
+        "written_by": entry.written_by,
+        **{name: getattr(event, name) for name in own},
+    }

@@ -1,0 +1,1 @@
+"""Search: words, vectors, the index of a scope, and the scorer."""
