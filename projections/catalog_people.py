@@ -1,3 +1,9 @@
-from ledger.projections import profiles
+from ledger.projections import agents, intake, profiles, relationships, reminders
 
-PROJECTIONS = [profiles.PROJECTION]
+PROJECTIONS = [
+    profiles.PROJECTION,
+    relationships.PROJECTION,
+    agents.PROJECTION,
+    reminders.PROJECTION,
+    intake.PROJECTION,
+]

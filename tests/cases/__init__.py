@@ -21,11 +21,13 @@ class Call(NamedTuple):
     id: the key in `World.ids` of the path's parameter, or that parameter itself.
     given: gives the body or the query, from `World.ids`.
     differs: why a stranger's reply may differ from the one in a tenant without Ines.
+    tenant_wide: its records are read in every scope, and changed only by an unbound credential.
     """
 
     id: str | None = None
     given: Callable[[dict], dict] = lambda _ids: {}
     differs: str | None = None
+    tenant_wide: bool = False
 
 
 class World:

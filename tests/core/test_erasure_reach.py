@@ -7,6 +7,7 @@ from ledger.store.schema import metadata
 from tests.cases import MARKER, USER, World
 
 WITHOUT_PERSONAL_DATA = {
+    "agents": "definitions for the whole tenant",
     "builds": "names of read models, and positions",
     "leases": "names of jobs",
     "predicates": "declarations for the whole tenant",

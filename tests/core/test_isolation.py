@@ -40,9 +40,10 @@ def test_a_stranger_gets_what_an_empty_ledger_would_give(site, api, name):
     world, route = World(api), BY_NAME[name]
     before = api.position
     neighbour, empty = site.tenant(), site.tenant()
-    for stranger, control in zip(
-        [neighbour, *strangers(api)], [site.tenant(), *strangers(empty)], strict=True
-    ):
+    pairs = [(neighbour, site.tenant())]
+    if not (CALLS[name].tenant_wide and route.method == "GET"):
+        pairs += zip(strangers(api), strangers(empty), strict=True)
+    for stranger, control in pairs:
         status, text, said = attempt(stranger, name, world.ids)
         expected_status, expected_text, _ = attempt(control, name, world.ids)
         assert status == expected_status < 500
@@ -53,7 +54,8 @@ def test_a_stranger_gets_what_an_empty_ledger_would_give(site, api, name):
     assert [event for event in later if event["record"] <= before] == []
 
     # The case is a real one only if it works for the rightful caller.
-    rightful = api if route.use_case.role in ("auditor", "admin") else world.ines
+    needs_admin = CALLS[name].tenant_wide or route.use_case.role in ("auditor", "admin")
+    rightful = api if needs_admin else world.ines
     status, text, _ = attempt(rightful, name, world.ids)
     assert status < 300, text
 

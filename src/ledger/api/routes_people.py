@@ -1,3 +1,3 @@
-from ledger.api import users
+from ledger.api import agents, intake, relationships, reminders, users
 
-ROUTES = [*users.ROUTES]
+ROUTES = [*relationships.ROUTES, *agents.ROUTES, *users.ROUTES, *reminders.ROUTES, *intake.ROUTES]

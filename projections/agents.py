@@ -1,0 +1,22 @@
+"""Agent definitions, with every earlier version."""
+
+from ledger.domain import agents
+from ledger.store.projection import Projection
+from ledger.store.records import RecordTable
+from ledger.store.schema import required
+from ledger.store.sql import TEXT
+from ledger.wire.agents import Agent
+
+AGENTS = RecordTable(
+    kind="agent",
+    name="agents",
+    state=Agent,
+    prefix=None,
+    events=agents.EVENTS,
+    evolve=agents.evolve,
+    columns=[required("id", TEXT), required("deleted")],
+    values=lambda agent: (agent.id, int(agent.deleted)),
+    indexes={"id": ("id", "until")},
+    common=lambda _agent: True,
+)
+PROJECTION = Projection("agents", version=1, records=[AGENTS])

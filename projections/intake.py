@@ -1,0 +1,85 @@
+"""Intake items: one for each candidate that an agent submitted."""
+
+from collections.abc import Iterable
+
+import sqlalchemy as sa
+
+from ledger.domain import intake_events
+from ledger.store.projection import Projection
+from ledger.store.records import RecordTable, Relation
+from ledger.store.rows import Rows
+from ledger.store.schema import optional, required
+from ledger.store.sheet import Lookup
+from ledger.store.sql import TEXT, Row, number
+from ledger.store.view import View
+from ledger.wire.intake import IntakeItem
+
+
+def _values(item: IntakeItem) -> Row:
+    is_open = item.status == "conflict" and item.resolution is None
+    return (
+        item.subject,
+        item.correlation_id,
+        item.status,
+        item.reason,
+        1 if item.pending else None,
+        int(item.resolution is not None),
+        item.belief_id if is_open else None,
+    )
+
+
+def _links(item: IntakeItem) -> Iterable[tuple[str, Relation]]:
+    for belief_id in filter(None, (item.belief_id, item.resulting_belief_id)):
+        yield belief_id, "quotes"
+    for source in item.derived_from:
+        yield source, "derives"
+
+
+INTAKE = RecordTable(
+    kind="intake item",
+    name="intake_items",
+    state=IntakeItem,
+    prefix="int",
+    events=intake_events.EVENTS,
+    evolve=intake_events.evolve,
+    columns=[
+        required("subject", TEXT),
+        required("correlation_id", TEXT),
+        required("status", TEXT),
+        required("reason", TEXT),
+        optional("pending"),
+        required("resolved"),
+        optional("open_against", TEXT),
+    ],
+    values=_values,
+    indexes={
+        "user": ("user_id", "pending", "record"),
+        "subject": ("subject", "record"),
+        "correlation": ("correlation_id", "record"),
+        "pending": ("pending", "until", "agent_id"),
+        "against": ("open_against", "until"),
+    },
+    subjects=["subject"],
+    links=_links,
+)
+PROJECTION = Projection("intake", version=1, records=[INTAKE])
+
+OPEN_AGAINST = Lookup(INTAKE, "against", "open_against")
+
+_c = INTAKE.c
+_PENDING = _c.pending == number(1)
+_COUNTS = (sa.func.count(), sa.func.count(_c.pending), sa.func.sum(_c.resolved))
+
+
+def pending(view: View, user_id: str | None) -> Rows[IntakeItem]:
+    """One user's come by that user's index, so that they cost nothing for other users' items."""
+    rows = view.rows(INTAKE)
+    if user_id := user_id or view.scope.user_id:
+        return rows.where(user_id=user_id).filter(_PENDING)
+    return rows.where(pending=1, agent_id=view.scope.agent_id)
+
+
+def counts(rows: Rows[IntakeItem]) -> dict[str, tuple[int, int, int]]:
+    """By status: how many items there are, how many are pending and how many resolved."""
+    found = rows.values(_c.status, *_COUNTS, group_by=(_c.status,))
+    return {status: (total, waiting, int(resolved)) for status, total, waiting, resolved in found}

@@ -1,0 +1,56 @@
+"""Relationships, found from either end."""
+
+import sqlalchemy as sa
+
+from ledger.domain import relationships
+from ledger.domain.validity import ALWAYS, end_of, start_of
+from ledger.store.projection import Projection
+from ledger.store.records import RecordTable
+from ledger.store.rows import Rows
+from ledger.store.schema import required
+from ledger.store.sheet import Lookup
+from ledger.store.sql import INTEGER, TEXT, Row
+from ledger.store.view import View
+from ledger.wire.relationships import Relationship
+from ledger.wire.time import Time
+
+
+def _values(edge: Relationship) -> Row:
+    return (
+        edge.from_subject,
+        edge.to_subject,
+        edge.relationship_type,
+        start_of(edge.valid_from),
+        ALWAYS if edge.status == "retracted" else end_of(edge.valid_to),
+    )
+
+
+RELATIONSHIPS = RecordTable(
+    kind="relationship",
+    name="relationships",
+    state=Relationship,
+    prefix="rel",
+    events=relationships.EVENTS,
+    evolve=relationships.evolve,
+    columns=[
+        required("from_subject", TEXT),
+        required("to_subject", TEXT),
+        required("relationship_type", TEXT),
+        required("valid_from"),
+        required("valid_to"),
+    ],
+    values=_values,
+    indexes={"from": ("from_subject", "until", "to_subject"), "to": ("to_subject", "until")},
+    subjects=["from_subject", "to_subject"],
+)
+PROJECTION = Projection("relationships", version=1, records=[RELATIONSHIPS])
+
+BETWEEN = Lookup(RELATIONSHIPS, "from", "from_subject", "to_subject")
+
+_VALID_AT = sa.bindparam("valid_at", type_=INTEGER)
+_HOLDS = sa.and_(RELATIONSHIPS.c.valid_from <= _VALID_AT, RELATIONSHIPS.c.valid_to > _VALID_AT)
+
+
+def holding(view: View, valid_at: Time | None = None) -> Rows[Relationship]:
+    """The relationships that hold at a time in the world, by default the view's."""
+    return view.rows(RELATIONSHIPS).filter(_HOLDS, valid_at=(valid_at or view.now).micros)

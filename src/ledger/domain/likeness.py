@@ -1,0 +1,26 @@
+"""When two values say the same thing, and how a value reads as text."""
+
+import unicodedata
+
+from ledger.domain.values import canonical
+from ledger.wire.codec import encode
+from ledger.wire.common import Json
+
+
+def likeness(value: Json) -> bytes:
+    """Equal for values whose strings differ only in case, or in the amount of white space."""
+    return canonical(_folded(value))
+
+
+def as_text(value: Json) -> str:
+    return value if isinstance(value, str) else encode(value).decode()
+
+
+def _folded(value: Json) -> Json:
+    if isinstance(value, str):
+        return " ".join(unicodedata.normalize("NFD", value).casefold().split())
+    if isinstance(value, dict):
+        return {key: _folded(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_folded(item) for item in value]
+    return value

@@ -1,0 +1,34 @@
+"""Things to bring up with a user."""
+
+from ledger.wire.common import Name, Owned, PagedPast, Record, Scoped, Text
+from ledger.wire.time import Time
+
+
+class NewReminder(Owned, kw_only=True):
+    """`user_id` is required unless the scope names the user. A left-out `due_at` is now."""
+
+    content: Text
+    due_at: Time | None = None
+    about_subject: Name | None = None
+
+
+class Dismissal(Scoped, kw_only=True):
+    """`content` is matched whatever its case and spacing."""
+
+    content: Text
+
+
+class ReminderQuery(PagedPast, kw_only=True):
+    dismissed: bool = False
+    due: bool | None = None
+
+
+class Reminder(Record, frozen=True, kw_only=True):
+    """`due` says whether `due_at` had come when it was read."""
+
+    content: str
+    due_at: Time
+    about_subject: str | None
+    due: bool = False
+    dismissed: bool = False
+    dismissed_at: Time | None = None
