@@ -121,11 +121,15 @@ def sweep(connection: Connection, projection: Projection, build: Build) -> Build
     if floor:
         return put(connection, build._replace(position=floor))
     for plain in projection.plain_tables:
+        # A range of keys, since without statistics PostgreSQL joins a list of them row by row.
         key = list(plain.primary_key)[2:]
-        some = sa.select(*key).where(in_target(plain)).limit(_SWEEP_ROWS).correlate(None)
-        delete = sa.delete(plain).where(in_target(plain), sa.tuple_(*key).in_(some))
-        if target.run(delete.returning(plain.c.generation)):
+        in_order = sa.select(*key).where(in_target(plain)).order_by(*key)
+        beyond = target.run(in_order.offset(_SWEEP_ROWS).limit(1))
+        delete = sa.delete(plain).where(in_target(plain))
+        if beyond:
+            target.run(delete.where(sa.tuple_(*key) < beyond[0]))
             return put(connection, build._replace(position=0))
+        target.run(delete)
     target.run(_DELETE, model=build.name)
     return None
 
