@@ -2,6 +2,7 @@
 
 from functools import cached_property
 from pathlib import Path
+from typing import Annotated
 
 import platformdirs
 import pydantic
@@ -16,6 +17,7 @@ from ledger.wire.errors import ValidationError
 from ledger.wire.signals import SignalType
 
 _DEFAULT = Limits()
+_Hours = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 
 
 class Settings(BaseSettings, AuditSettings, KnowledgeSettings, RecallSettings):
@@ -37,7 +39,7 @@ class Settings(BaseSettings, AuditSettings, KnowledgeSettings, RecallSettings):
     max_name_bytes: int = Field(default=_DEFAULT.name_bytes, ge=128, le=640)
     max_nesting: int = Field(default=_DEFAULT.nesting, ge=1, le=200)
 
-    signal_half_life_hours: dict[SignalType, PositiveFloat] = Field(default_factory=dict)
+    signal_half_life_hours: dict[SignalType, _Hours] = Field(default_factory=dict)
 
     @field_validator("home")
     @classmethod
