@@ -104,6 +104,7 @@ def evolve_outcome(outcome: Outcome | None, entry: Entry) -> Outcome:
             decision_id=event.decision_id,
             correct=event.correct,
             actual=event.actual,
+            compared=event.correct is None,
             observed_at=event.observed_at,
             user_bound=event.user_bound,
         )

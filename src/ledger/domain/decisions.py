@@ -1,6 +1,7 @@
 """The rules for recording decisions and outcomes, and for which outcome counts."""
 
 from msgspec import UNSET
+from msgspec.structs import asdict
 
 from ledger.domain.decision_events import (
     DecisionRecorded,
@@ -102,26 +103,49 @@ def verdict_of(decision: Decision, *, in_user_scope: bool) -> Verdict | None:
     return decision.verdict or (decision.user_verdict if in_user_scope else None)
 
 
+def counts(outcome: Outcome, scope: Scope) -> bool:
+    """Whether it can be a verdict in this scope."""
+    return outcome.matched and (scope.user_id is not None or not outcome.user_bound)
+
+
 def require_repeat(command: NewDecision | NewOutcome, known: Record, scope: Scope) -> None:
     """A known id may come again only with the same supplied fields."""
     kind = Decision if isinstance(command, NewDecision) else Outcome
     if not isinstance(known, kind) or not scope.sees(known):
         raise ConflictError(f"{command.id} is already the id of another record", field="id")
-    supplied = {name: getattr(command, name) for name in command.__struct_fields__}
-    if isinstance(command, NewDecision):
-        supplied["confidence"] = _six_decimals(command.confidence)
-    for name, given in supplied.items():
-        if given is None or given is UNSET or name == "shared":
-            continue
-        # An outcome takes its decision's owner, and a shared record has no agent.
-        if name in _OWNERSHIP and (isinstance(command, NewOutcome) or command.shared):
-            continue
-        if not _equal(given, getattr(known, name)):
+    for name, (given, held) in _supplied(command, known).items():
+        if not _equal(given, held):
             raise ConflictError(f"{command.id} is already recorded with another value", field=name)
 
 
+def _supplied(command: NewDecision | NewOutcome, known: Record) -> dict[str, tuple[Json, Json]]:
+    """Each field that the command gives, beside the record's. Null is a choice or an answer."""
+    pairs = {
+        name: (given, getattr(known, name))
+        for name, given in asdict(command).items()
+        if given is not None and name not in _OWNERSHIP
+    }
+    if isinstance(command, NewOutcome):
+        # Its owner is its decision's, and its `correct` may have been worked out from `actual`.
+        assert isinstance(known, Outcome)
+        actual = known.actual if known.compared else UNSET
+        return pairs | {"actual": (command.actual if command.correct is None else UNSET, actual)}
+    assert isinstance(known, Decision)
+    pairs["choice"] = command.choice, known.choice
+    pairs["confidence"] = _six_decimals(command.confidence), known.confidence
+    if command.user_id is not None:
+        pairs["user_id"] = command.user_id, known.user_id
+    if command.shared:
+        pairs["shared"] = None, known.agent_id
+    elif command.agent_id is not None:
+        pairs["agent_id"] = command.agent_id, known.agent_id
+    return pairs
+
+
 def _equal(given: Json, known: Json) -> bool:
-    return bool(given == known) if isinstance(given, Time) else same(given, known)
+    if isinstance(given, Time) or given is UNSET or known is UNSET:
+        return bool(given == known)
+    return same(given, known)
 
 
 def _six_decimals(confidence: float) -> float:

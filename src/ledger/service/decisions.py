@@ -1,13 +1,13 @@
 """Record and read decisions and outcomes."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import TypeVar
 
 from msgspec.structs import replace
 
 from ledger.domain import decisions as rules
-from ledger.domain.scope import WHOLE_TENANT, Scope
+from ledger.domain.scope import WHOLE_TENANT, Scope, owner_of
 from ledger.projections.decisions import DECISIONS, OF_DECISION, OUTCOMES
 from ledger.service.use_cases import reads, writes
 from ledger.service.write import Write
@@ -28,7 +28,7 @@ from ledger.wire.decisions import (
     OutcomeQuery,
 )
 from ledger.wire.errors import ErasedError, LedgerError
-from ledger.wire.time import micros_of
+from ledger.wire.time import Time, micros_of
 
 _Item = TypeVar("_Item", NewDecision, NewOutcome)
 
@@ -48,13 +48,14 @@ def record(write: Write, batch: DecisionBatch) -> DecisionReceipt:
     ids = [item.id for item in batch.decisions]
     ids += [one for outcome in batch.outcomes for one in (outcome.id, outcome.decision_id)]
     erased = receipts.buried(write.tail.connection, write.tail.head, "id", ids)
-    last_positions = [_last_position(write, decision) for decision in batch.decisions]
+    times = [one.decided_at if one.seen_position is None else None for one in batch.decisions]
+    last_positions = {time: _last_position(write, time) for time in set(times)}
     recorded = DecisionCounts()
     for index, decision in enumerate(batch.decisions):
         with _naming(f"decisions[{index}]"):
             decision, scope = _within_batch(write, batch, decision)
             if _is_new(write, decision, scope, erased):
-                _record_decision(write, decision, scope, last_positions[index])
+                _record_decision(write, decision, scope, last_positions[times[index]])
                 recorded.decisions += 1
     for index, outcome in enumerate(batch.outcomes):
         with _naming(f"outcomes[{index}]"):
@@ -66,8 +67,8 @@ def record(write: Write, batch: DecisionBatch) -> DecisionReceipt:
     skipped = DecisionCounts(
         len(batch.decisions) - recorded.decisions, len(batch.outcomes) - recorded.outcomes
     )
-    outcome_ids = dict.fromkeys(outcome.id for outcome in batch.outcomes)
-    unmatched = [one for one in outcome_ids if not write.written(OUTCOMES, one).matched]
+    given = {one.id: write.written(OUTCOMES, one.id) for one in batch.outcomes}
+    unmatched = [one.id for one in given.values() if not rules.counts(one, write.scope)]
     return DecisionReceipt(recorded, skipped, unmatched)
 
 
@@ -75,7 +76,7 @@ def record(write: Write, batch: DecisionBatch) -> DecisionReceipt:
 def query(view: View, query: DecisionQuery) -> Page[Decision]:
     """List decisions, newest first by `decided_at`."""
     page = _page(view.rows(DECISIONS), query, "decided_at")
-    return Page([present(view, decision) for decision in page.items], page.next_cursor)
+    return Page(present_all(view, page.items), page.next_cursor)
 
 
 @reads()
@@ -91,11 +92,20 @@ def outcomes(view: View, query: OutcomeQuery) -> Page[Outcome]:
 
 
 def present(view: View, decision: Decision) -> Decision:
-    return replace(
-        decision,
-        evidence=view.visible_ids(decision.evidence),
-        verdict=rules.verdict_of(decision, in_user_scope=view.scope.user_id is not None),
-    )
+    return present_all(view, [decision])[0]
+
+
+def present_all(view: View, decisions: Sequence[Decision]) -> list[Decision]:
+    """As this reader sees them. Decisions often share evidence, so each id is looked up once."""
+    visible = set(view.visible_ids(tuple({cited for one in decisions for cited in one.evidence})))
+    return [
+        replace(
+            decision,
+            evidence=tuple(cited for cited in decision.evidence if cited in visible),
+            verdict=rules.verdict_of(decision, in_user_scope=view.scope.user_id is not None),
+        )
+        for decision in decisions
+    ]
 
 
 def _page(rows: Rows[R], query: DecisionQuery, time: str) -> Page[R]:
@@ -126,13 +136,14 @@ def _is_new(write: Write, item: NewDecision | NewOutcome, scope: Scope, erased: 
     known = write.find_any(item.id, WHOLE_TENANT)
     if known is not None:
         rules.require_repeat(item, known, scope)
+        write.shown.add(known.position)
     return known is None
 
 
-def _last_position(write: Write, decision: NewDecision) -> int:
-    """The last position that the decision can have seen."""
-    tail, time = write.tail, decision.decided_at
-    if decision.seen_position is not None or time is None or time.micros >= tail.recorded_at:
+def _last_position(write: Write, time: Time | None) -> int:
+    """The last position that a decision made then can have seen."""
+    tail = write.tail
+    if time is None or time.micros >= tail.recorded_at:
         return tail.position
     if time.micros > tail.head.recorded_at:
         tail.flush()
@@ -152,8 +163,9 @@ def _record_outcome(write: Write, command: NewOutcome, scope: Scope, erased: set
     if command.decision_id in erased:
         raise ErasedError(f"{command.decision_id} has been erased", field="decision_id")
     user_bound = write.caller.credential.bound.user_id is not None
-    owner = scope.owner_for(command)
+    # Were it another user's for even one event, erasing that user would take the decision too.
+    decision = write.find(DECISIONS, command.decision_id, scope)
+    owner = scope.owner_for(command) if decision is None else owner_of(decision)
     write.emit([rules.record_outcome(command, owner, write.now, user_bound=user_bound)], scope)
-    decision = write.sheet(DECISIONS).get(command.decision_id)
     if decision is not None:
         write.emit(rules.match(write.written(OUTCOMES, command.id), decision), scope)

@@ -35,7 +35,7 @@ class NewOutcome(Owned, kw_only=True):
 
 
 class DecisionBatch(Owned, kw_only=True):
-    """`user_id`, `agent_id` and `shared` apply to every item that does not give its own."""
+    """`agent_id` and `shared` apply to every item, and `user_id` to those that give none."""
 
     decisions: list[NewDecision] = field(default_factory=list)
     outcomes: list[NewOutcome] = field(default_factory=list)
@@ -82,11 +82,15 @@ class Decision(Record, frozen=True, kw_only=True):
 
 
 class Outcome(Record, frozen=True, kw_only=True):
-    """Once `matched`, it has its decision's owner, question, policy and subject."""
+    """Once `matched`, it has its decision's owner, question, policy and subject.
+
+    `compared` says that it gave `actual`. Its `correct` is then null until it is matched.
+    """
 
     decision_id: str
     correct: bool | None
     actual: Json
+    compared: bool
     observed_at: Time
     user_bound: bool
     matched: bool = False
