@@ -9,7 +9,7 @@ down_revision = "0004"
 def upgrade() -> None:
     create_record_table(
         "memories",
-        columns="thread text?, project text?, active int",
+        columns="thread text?, project text?, active int, pinned int",
         indexes={"thread": "thread record", "project": "project record"},
         links=True,
     )

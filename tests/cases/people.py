@@ -32,6 +32,7 @@ CALLS = {
     "POST /v1/users/identify": Call(given=_for_ines(display_name="Ines")),
     "POST /v1/users/people": Call(given=_for_ines(name=MARKER, relationship="manages")),
     "POST /v1/users/rapport": Call(given=_for_ines(type="gratitude", value="thanks")),
+    "GET /v1/context": Call(given=_for_ines(query=MARKER)),
     "POST /v1/relationships": Call(given=lambda _ids: _EDGE),
     "GET /v1/relationships": Call(given=lambda _ids: {"subject": SUBJECT}),
     "GET /v1/relationships/{id}": Call("relationship"),

@@ -90,3 +90,21 @@ def test_a_bound_key_reads_definitions_and_cannot_change_them(api, binding):
 )
 def test_a_bad_definition_is_refused(api, bad):
     assert api.post("/v1/agents", SCOUT | bad, 422)["detail"].startswith(*bad)
+
+
+@pytest.mark.parametrize("shared", [False, True])
+def test_replay_shows_the_instructions_that_the_agent_had_at_a_decision(api, shared):
+    def decide(name, **fields):
+        decision = {"id": name, "question": "q", "choice": 1, "confidence": 0.9, **fields}
+        api.scoped(agent="scout").post("/v1/decisions", {"decisions": [decision], "shared": shared})
+
+    decide("before")
+    defined = api.post("/v1/agents", SCOUT)
+    api.call("PATCH", "/v1/agents/scout", {"instructions": "Be thorough."})
+    decide("late", seen_position=defined["position"])
+    api.call("DELETE", "/v1/agents/scout")
+
+    assert api.get("/v1/decisions/before/replay")["instructions"] is None
+    had = {"agent_id": "scout", "version": 1, "instructions": PROMPT}
+    assert api.get("/v1/decisions/late/replay")["instructions"] == had
+    assert "Cite your evidence." in api.cli("replay", "--decision", "late").stdout

@@ -1,3 +1,10 @@
-from ledger.api import agents, intake, relationships, reminders, users
+from ledger.api import agents, context, intake, relationships, reminders, users
 
-ROUTES = [*relationships.ROUTES, *agents.ROUTES, *users.ROUTES, *reminders.ROUTES, *intake.ROUTES]
+ROUTES = [
+    *relationships.ROUTES,
+    *agents.ROUTES,
+    *users.ROUTES,
+    *reminders.ROUTES,
+    *intake.ROUTES,
+    *context.ROUTES,
+]

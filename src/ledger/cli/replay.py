@@ -143,6 +143,10 @@ def _print_decision(replay: "DecisionReplay") -> None:
     else:
         click.echo("It cites no evidence.\n")
     _print_records("Believed about the subject then", replay.beliefs)
+    if (had := replay.instructions) is not None:
+        click.echo(f"Instructions of {had.agent_id} then (version {had.version})")
+        for line in had.instructions.splitlines():
+            click.echo(printable(f"  {line}".rstrip()))
 
 
 def _evidence_row(one: "Evidence") -> list[object]:

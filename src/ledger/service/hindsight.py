@@ -2,6 +2,7 @@
 
 from ledger.projections.beliefs import BELIEFS, holding
 from ledger.projections.decisions import DECISIONS, OUTCOMES
+from ledger.service.agents import instructions_in
 from ledger.service.records import changed_fields, present
 from ledger.service.use_cases import reads
 from ledger.store.erasure import Found, referring_to
@@ -23,6 +24,7 @@ def replay_decision(view: View, decision_id: str, query: DecisionReplayQuery) ->
         position=decision.seen_position,
         evidence=[_evidence(then, view, cited) for cited in decision.evidence],
         beliefs=_held(then, decision, query.subject or decision.subject),
+        instructions=instructions_in(then, decision.agent_id or decision.written_by.agent_id),
     )
 
 

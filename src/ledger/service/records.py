@@ -5,9 +5,11 @@ from typing import Any
 
 from msgspec.structs import asdict, replace
 
+from ledger.domain import reminders
 from ledger.domain.values import canonical
 from ledger.projections.beliefs import BELIEFS
 from ledger.projections.decisions import DECISIONS, OUTCOMES
+from ledger.projections.reminders import REMINDERS
 from ledger.projections.signals import SIGNALS
 from ledger.service import beliefs, decisions, signals
 from ledger.store.records import R, RecordTable
@@ -19,6 +21,7 @@ _PRESENTERS: dict[RecordTable[Any], Callable[[View, Any], Any]] = {
     SIGNALS: signals.present,
     DECISIONS: decisions.present,
     OUTCOMES: lambda _view, outcome: outcome,
+    REMINDERS: lambda view, reminder: reminders.seen_at(reminder, view.now),
 }
 """A kind needs an entry only if it works out fields on reading, as a signal does its decay."""
 

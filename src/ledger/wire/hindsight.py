@@ -2,6 +2,7 @@
 
 from msgspec import Struct
 
+from ledger.wire.agents import AgentInstructions
 from ledger.wire.beliefs import Belief
 from ledger.wire.common import Json, Name, Scoped
 from ledger.wire.decisions import Decision, Outcome
@@ -28,13 +29,17 @@ class Evidence(Struct, frozen=True):
 
 
 class DecisionReplay(Struct, frozen=True, kw_only=True):
-    """`beliefs` are those about the subject that held at `position`, whether cited or not."""
+    """`beliefs` are those about the subject that held at `position`, whether cited or not.
+
+    `instructions` are those that the deciding agent had then, if it had a definition.
+    """
 
     decision: Decision
     outcome: Outcome | None
     position: int
     evidence: list[Evidence]
     beliefs: list[Belief]
+    instructions: AgentInstructions | None
 
 
 class AnyRecord(Struct, frozen=True):

@@ -1,0 +1,4 @@
+from ledger.api.routes import Route
+from ledger.service import context
+
+ROUTES = [Route("GET", "/v1/context", context.build)]

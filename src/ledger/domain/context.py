@@ -1,0 +1,119 @@
+"""Choose what matters most about a user, and fit it into a budget of tokens."""
+
+from collections.abc import Iterator, Sequence
+from typing import get_args
+
+from msgspec.structs import replace
+
+from ledger.domain.context_lines import (
+    Line,
+    Rank,
+    Section,
+    of_conflicts,
+    of_person,
+    of_record,
+    of_reminder,
+    of_signal,
+    records_of,
+)
+from ledger.domain.markup import MARKUP
+from ledger.wire.beliefs import Belief
+from ledger.wire.context import Context, ContextFormat
+from ledger.wire.errors import ValidationError
+from ledger.wire.memories import Memory
+from ledger.wire.people import Identity
+from ledger.wire.relationships import Relationship
+
+BYTES_PER_TOKEN = 3
+
+_BEST_HITS = 5
+_URGENT_OF_A_KIND = 3
+
+
+def estimate_tokens(text: str) -> int:
+    return -(-len(text.encode()) // BYTES_PER_TOKEN)
+
+
+def context_of(
+    identity: Identity,
+    format: ContextFormat = "xml",
+    max_tokens: int = 2000,
+    *,
+    records: Sequence[Belief | Memory | Relationship] = (),
+    hits: Sequence[str] = (),
+    max_ids: int = 1000,
+) -> Context:
+    """`records` come beside the identity's own. `hits` are the ids that answer a query, best first.
+
+    A line is shown whole or not at all. `max_ids` keeps the ids few enough to cite.
+    """
+    markup = MARKUP[format]
+    lines = sorted(_lines(identity, records, hits), key=lambda line: (line.rank, -line.weight))
+    # A person keeps their name even if the identity counts that belief among the omitted.
+    counted = {belief.id for person in identity.people for belief in person.beliefs}
+    counted -= {belief.id for belief in identity.memories}
+    total = identity.omitted + len({one for line in lines for one in line.ids} - counted)
+    mood = {"signals": {"trajectory": identity.signals.trajectory}}
+    frames = {name: markup.section(name, mood.get(name, {})) for name in get_args(Section)}
+    room = max_tokens * BYTES_PER_TOKEN - len(markup.opening(total) + markup.closing(total))
+    if room < 0:
+        raise ValidationError("is too small even for an empty context", field="max_tokens")
+
+    chosen: dict[str, list[tuple[Line, str]]] = {name: [] for name in frames}
+    for line in lines:
+        if len(line.ids) > max_ids or len(line.text) > room:
+            continue
+        text = markup.line(line.kind, line.names, line.attributes, line.text)
+        size = len(text.encode()) + (
+            0 if chosen[line.section] else len("".join(frames[line.section]))
+        )
+        if size <= room:
+            chosen[line.section].append((line, text))
+            room, max_ids = room - size, max_ids - len(line.ids)
+
+    ids = [
+        *dict.fromkeys(one for shown in chosen.values() for line, _ in shown for one in line.ids)
+    ]
+    omitted = total - len(ids)
+    body = "".join(
+        frames[name][0] + "".join(text for _, text in shown) + frames[name][1]
+        for name, shown in chosen.items()
+        if shown
+    )
+    text = markup.opening(omitted) + body + markup.closing(omitted)
+    return Context(text, ids, identity.position, omitted, estimate_tokens(text))
+
+
+def _lines(
+    identity: Identity, records: Sequence[Belief | Memory | Relationship], hits: Sequence[str]
+) -> Iterator[Line]:
+    place = {record_id: index for index, record_id in enumerate(hits)}
+    in_people = {record.id: record for person in identity.people for record in records_of(person)}
+    known = in_people | {record.id: record for record in (*identity.memories, *records)}
+    for record in sorted(known.values(), key=lambda one: -one.position):
+        line = of_record(record)
+        if getattr(record, "pinned", False):
+            # The user's own come before the tenant's.
+            weight = line.weight + (record.user_id is not None)
+            yield replace(line, section="pinned", rank=Rank.PINNED, weight=weight)
+        elif record.id in place:
+            rank = Rank.BEST_HIT if place[record.id] < _BEST_HITS else Rank.HIT
+            yield replace(line, section="relevant", rank=rank, weight=-place[record.id])
+        elif record.user_id is None:
+            yield replace(line, rank=Rank.TENANT)
+        elif record.id not in in_people:
+            yield line
+    yield from (of_person(identity.user_id, person) for person in identity.people)
+    due = [one for one in identity.reminders if one.due]
+    yield from _few_urgent([of_reminder(one) for one in due])
+    yield from (of_reminder(one) for one in identity.reminders if not one.due)
+    yield from _few_urgent(of_conflicts(identity.conflicts))
+    yield from _few_urgent(
+        sorted(map(of_signal, identity.signals.signals), key=lambda s: -s.weight)
+    )
+
+
+def _few_urgent(lines: Sequence[Line]) -> list[Line]:
+    """Only a few, so that a pile of them cannot crowd out who the user is."""
+    first = lines[:_URGENT_OF_A_KIND]
+    return [*(replace(line, rank=Rank.URGENT) for line in first), *lines[_URGENT_OF_A_KIND:]]
