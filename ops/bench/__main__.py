@@ -1,0 +1,46 @@
+"""Measure the tables of docs/performance.md. Exits 1 if a target is missed."""
+
+import shutil
+import sys
+from contextlib import ExitStack
+
+import click
+
+from ops import postgres
+from ops.bench import speed
+from ops.bench.report import Report
+from ops.bench.stage import Stage
+
+PARTS = {
+    part.__name__: part
+    for part in (speed.writes, speed.reads, speed.size, speed.footprint, speed.embedding)
+}
+DATABASES = {"sqlite": "SQLite", "postgres": "PostgreSQL"}
+
+
+@click.command(help=__doc__)
+@click.argument("parts", nargs=-1, type=click.Choice(list(PARTS)))
+@click.option("--database", type=click.Choice(list(DATABASES)), help="[default: both]")
+@click.option("--events", default=1_000_000, show_default=True, help="The size of the large log.")
+@click.option("--seconds", default=3, show_default=True, help="The length of each measurement.")
+@click.option("--rounds", default=3, show_default=True, help="Measurements behind each median.")
+def main(
+    parts: tuple[str, ...], database: str | None, events: int, seconds: int, rounds: int
+) -> None:
+    programs, report = postgres.find_programs(), Report()
+    if not shutil.which("wrk") or (programs is None and database != "sqlite"):
+        raise click.ClickException("this needs wrk and PostgreSQL's programs")
+    for name in [database] if database else DATABASES:
+        report.database = DATABASES[name]
+        for part in parts or PARTS:
+            click.echo(f"{report.database}: {part}", err=True)
+            with ExitStack() as stack:
+                url = None
+                if name == "postgres":
+                    url = stack.enter_context(postgres.running(programs, durable=True)).url
+                PARTS[part](Stage(stack, url, seconds, rounds), report, events)
+    click.echo(report)
+    sys.exit(1 if report.missed else 0)
+
+
+main()

@@ -1,0 +1,86 @@
+"""What the speed benchmarks run on: filled ledgers with real servers, and paired measurements."""
+
+import sys
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from statistics import median
+
+from ledger.service import keys
+from ledger.service.ledger import DEFAULT_TENANT, Ledger
+from ledger.service.runtime import collect_less_often
+from ledger.settings import Settings
+from ledger.wire.keys import NewKey
+from ops import postgres
+from ops.bench.fill import SUBJECTS_PER_THOUSAND, fill
+from ops.bench.load import Load, load
+from ops.installation import Installation, Process
+
+
+class Stage:
+    """One database server's share of a run. `server_url` is None for SQLite."""
+
+    def __init__(self, stack: ExitStack, server_url: str | None, seconds: int, rounds: int) -> None:
+        self.seconds = seconds
+        self.rounds = rounds
+        self._stack = stack
+        self._server_url = server_url
+
+    def place(self) -> tuple[Path, str | None]:
+        """An empty folder and an empty database."""
+        home = Path(self._stack.enter_context(tempfile.TemporaryDirectory()))
+        url = self._server_url
+        return home, url and self._stack.enter_context(postgres.new_database(url))
+
+    def compare(self, *sides: Callable[[], Load]) -> list[Load]:
+        """Run the sides in turn, several times, so that drift hits all alike. Gives medians."""
+        runs = [[side() for side in sides] for _ in range(self.rounds)]
+        return [Load(*map(median, zip(*side, strict=True))) for side in zip(*runs, strict=True)]
+
+    @contextmanager
+    def limit(self) -> Iterator[Callable[[], Load]]:
+        port, env = postgres.free_port(), Installation(*self.place()).env
+        server = Process([sys.executable, "-m", "ops.bench.limit", str(port)], env, port)
+        try:
+            server.wait_until_ready()
+            yield lambda: load(server.url, ["none"], "write", self.seconds)
+        finally:
+            server.stop()
+
+
+class Filled(Installation):
+    """The default tenant has `events` events, and its key is the first of `keys`."""
+
+    def __init__(self, stage: Stage, events: int, other_tenants: int = 0) -> None:
+        print(f"Writing {events:,} events", file=sys.stderr)
+        super().__init__(*stage.place())
+        self.events = events
+        self.subjects = events // 1000 * SUBJECTS_PER_THOUSAND
+        self._seconds = stage.seconds
+        names = [DEFAULT_TENANT, *(f"t{number}" for number in range(other_tenants))]
+        with Ledger(Settings(home=self.home, database_url=self.database_url)) as ledger:
+            collect_less_often()
+            fill(ledger, events)
+            callers = [ledger.local(name, create=True) for name in names]
+            self.keys = [
+                ledger.run(c, keys.create, NewKey(role="admin")).value.key for c in callers
+            ]
+
+    def work(self, server: Process, kind: str, **options: object) -> Callable[[], Load]:
+        chosen = options.pop("keys", self.keys[:1])
+        options = {"size": self.subjects} | options
+        return lambda: load(server.url, chosen, kind, self._seconds, **options)
+
+
+def megabytes(pid: int, field: str = "VmHWM") -> float:
+    """The peak, or with `Pss` the present share, of one process's memory. Linux only."""
+    source = "smaps_rollup" if field == "Pss" else "status"
+    text = Path(f"/proc/{pid}/{source}").read_text()
+    return int(text.partition(f"\n{field}:")[2].split()[0]) / 1024
+
+
+def family(pid: int) -> list[int]:
+    tasks = Path(f"/proc/{pid}/task").glob("*/children")
+    children = [int(child) for task in tasks for child in task.read_text().split()]
+    return [pid, *(one for child in children for one in family(child))]
