@@ -18,6 +18,7 @@ from ledger.store.sheet import Lookup, Sheet
 from ledger.store.sql import INTEGER, TEXT, Condition, Row, number
 from ledger.store.view import View
 from ledger.wire.beliefs import Belief, KnowledgeMark
+from ledger.wire.common import Json
 from ledger.wire.time import Time
 
 
@@ -39,22 +40,28 @@ def _ko_traits(mark: KnowledgeMark, visibility: str) -> int:
     )
 
 
+def _value_key(value: Json) -> int:
+    return crc32(value.encode() if type(value) is str else canonical(value))
+
+
 def _values(belief: Belief) -> Row:
     return (
         belief.subject,
         belief.predicate,
         belief.project,
         _slot_key(belief.user_id, belief.project, belief.predicate),
-        crc32(canonical(belief.value)),
+        _value_key(belief.value),
         start_of(belief.valid_from),
         ALWAYS if is_void(belief) else end_of(belief.valid_to),
-        int(belief.cardinality == "one"),
-        int(belief.pinned),
+        1 if belief.cardinality == "one" else 0,
+        1 if belief.pinned else 0,
         belief.knowledge and _ko_traits(belief.knowledge, belief.visibility),
     )
 
 
 def _links(belief: Belief) -> Iterable[tuple[str, Relation]]:
+    if not belief.derived_from and not belief.restates:
+        return ()
     links: list[tuple[str, Relation]] = [(one, "derives") for one in belief.derived_from]
     return [*links, (belief.restates, "quotes")] if belief.restates else links
 
@@ -105,14 +112,16 @@ def search_slot(slot: Slot, valid_from: Time | None) -> Search:
 
 def search_for(claim: Claim) -> Search:
     """What a claim could reinforce or replace. An open one among many needs only its equals."""
-    search = search_slot(claim.slot, claim.valid_from)
-    if claim.cardinality == "one" or claim.assertion.valid_to is not None:
-        return search
-    return _OPEN_AND_EQUAL, (*search[1], FOREVER, crc32(canonical(claim.assertion.value))), ALWAYS
+    slot, assertion = claim.slot, claim.assertion
+    if claim.cardinality == "one" or assertion.valid_to is not None:
+        return search_slot(slot, claim.valid_from)
+    slot_key = _slot_key(slot.owner.user_id, slot.project, slot.predicate)
+    return _OPEN_AND_EQUAL, (slot.subject, slot_key, FOREVER, _value_key(assertion.value)), ALWAYS
 
 
 def standing(sheet: Sheet[Belief], slot: Slot, search: Search) -> list[Belief]:
-    return [one for one in sheet.find(*search) if not is_void(one) and slot_of(one) == slot]
+    found = sheet.find(*search)
+    return found and [one for one in found if not is_void(one) and slot_of(one) == slot]
 
 
 def holding(view: View, valid_at: Time | None = None) -> Rows[Belief]:

@@ -31,7 +31,6 @@ def upgrade() -> None:
         "salt bytes?, body bytes?",
     )
     create_index("events_by_record", "events", "tenant_id record", "record <> position")
-    create_index("events_by_time", "events", "tenant_id recorded_at position", "recorded_at > 0")
     create_table(
         "builds",
         key="tenant_id int, name text, generation int",

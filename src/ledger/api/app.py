@@ -28,6 +28,7 @@ from ledger.api import (
     routes_recall,
     signals,
 )
+from ledger.api.routes import handlers
 from ledger.service.callers import new_request_id
 from ledger.service.ledger import Ledger
 from ledger.wire.log import Health
@@ -60,7 +61,7 @@ def create_app(ledger: Ledger, others: Sequence[ControllerRouterHandler] = ()) -
         return Health("ok", __version__)
 
     app = Litestar(
-        [health, ready, openapi.router(ROUTES), *(r.handler(ledger) for r in ROUTES), *others],
+        [health, ready, openapi.router(ROUTES), *handlers(ledger, ROUTES), *others],
         exception_handlers={Exception: problems.respond},
         request_max_body_size=ledger.settings.max_request_bytes,
         openapi_config=None,

@@ -5,8 +5,6 @@ from contextlib import asynccontextmanager
 from typing import TypeVar
 from urllib.parse import parse_qsl, unquote
 
-from litestar.exceptions import HTTPException
-
 from ledger.api.problems import HttpRequest, request_id
 from ledger.domain.inputs import check_name, from_json, from_values
 from ledger.service.callers import Caller
@@ -27,19 +25,28 @@ Headers = dict[bytes, bytes]
 _SINGLE = (b"authorization", b"ledger-user", b"ledger-agent", b"idempotency-key")
 
 
-@asynccontextmanager
-async def calling(ledger: Ledger, request: HttpRequest) -> AsyncIterator[Caller]:
-    """Authenticate. A revoked key gets 401 even where its input would have been refused first."""
+async def caller_of(ledger: Ledger, request: HttpRequest) -> Caller:
     headers = _headers(request)
-    token = _bearer(headers)
-    credential = await ledger.authenticate_async(token)
-    try:
-        scope = credential.bound.narrowed(
+    credential = await ledger.authenticate_async(_bearer(headers))
+    scope = credential.bound
+    if b"ledger-user" in headers or b"ledger-agent" in headers:
+        scope = scope.narrowed(
             _name(ledger, headers, "Ledger-User"), _name(ledger, headers, "Ledger-Agent")
         )
-        yield Caller(credential, scope, request_id(request), _idempotency_key(ledger, headers))
+    return Caller(credential, scope, request_id(request), _idempotency_key(ledger, headers))
+
+
+async def confirm_key(ledger: Ledger, request: HttpRequest) -> None:
+    """Before a refusal, so that a revoked key gets 401 even if its input is bad too."""
+    await ledger.authenticate_async(_bearer(_headers(request)), cached=False)
+
+
+@asynccontextmanager
+async def calling(ledger: Ledger, request: HttpRequest) -> AsyncIterator[Caller]:
+    try:
+        yield await caller_of(ledger, request)
     except (ValidationError, ForbiddenError):
-        await ledger.authenticate_async(token, cached=False)
+        await confirm_key(ledger, request)
         raise
 
 
@@ -60,15 +67,16 @@ def query_of(request: HttpRequest, shape: type[T]) -> T:
 
 async def body_of(ledger: Ledger, request: HttpRequest, shape: type[T]) -> T:
     """An empty body is an empty object."""
-    settings = ledger.settings
-    try:
-        body = await request.body()
-    except HTTPException as error:
-        if error.status_code == TooLargeError.status:
-            limit = settings.max_request_bytes
-            raise TooLargeError(f"larger than the limit of {limit} bytes", field="body") from None
-        raise MalformedError("was cut off", field="body") from None
-    return from_json(shape, body or b"{}", settings.limits)
+    limit, size, chunks, more = ledger.settings.max_request_bytes, 0, [], True
+    while more:
+        message = await request.receive()
+        if message["type"] != "http.request":
+            raise MalformedError("was cut off", field="body")
+        chunks.append(message.get("body", b""))
+        size, more = size + len(chunks[-1]), message.get("more_body", False)
+        if size > limit:
+            raise TooLargeError(f"larger than the limit of {limit} bytes", field="body")
+    return from_json(shape, b"".join(chunks) or b"{}", ledger.settings.limits)
 
 
 def _headers(request: HttpRequest) -> Headers:

@@ -56,8 +56,10 @@ def settings() -> "Settings":
 @contextmanager
 def opened(tenant: str, *, create: bool = False) -> Iterator[tuple["Ledger", "Caller"]]:
     from ledger.service.ledger import Ledger
+    from ledger.service.runtime import collect_less_often
 
     with Ledger(settings()) as ledger:
+        collect_less_often()
         with usage():
             caller = ledger.local(tenant, create=create)
         yield ledger, caller

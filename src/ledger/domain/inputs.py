@@ -69,20 +69,22 @@ def _unreadable(data: bytes | str, error: Exception, limits: Limits) -> Validati
 
 def check(value: Struct, limits: Limits) -> None:
     """Refuse what is past a limit or cannot be stored, and bring names into NFC."""
-    for (attribute, field, rule), given in zip(
-        _rules(type(value)), msgspec.structs.astuple(value), strict=True
-    ):
-        if given is None or given is UNSET or rule is None:
+    given = msgspec.structs.astuple(value)
+    for place, attribute, field, rule in _rules(type(value)):
+        one = given[place]
+        if one is None or one is UNSET:
             continue
         try:
-            checked = rule(given, limits)
+            checked = rule(one, limits)
         except LedgerError as error:
             raise error.within(field) from None
-        if checked is not given:
+        if checked is not one:
             setattr(value, attribute, checked)
 
 
 def check_name(name: str, limits: Limits) -> str:
+    if name.isascii() and 0 < len(name) <= limits.name_bytes and "\0" not in name:
+        return name
     if not name:
         raise ValidationError("must not be empty")
     if not name.isascii() and len(name) <= 4 * limits.name_bytes:
@@ -95,10 +97,14 @@ _Rule = Callable[[Any, Limits], object]
 
 
 @cache
-def _rules(shape: type[Struct]) -> tuple[tuple[str, str, _Rule | None], ...]:
+def _rules(shape: type[Struct]) -> tuple[tuple[int, str, str, _Rule], ...]:
     described = inspect.type_info(shape)
     assert isinstance(described, inspect.StructType)
-    return tuple((f.name, f.encode_name, _rule(f.type)) for f in described.fields)
+    return tuple(
+        (place, field.name, field.encode_name, rule)
+        for place, field in enumerate(described.fields)
+        if (rule := _rule(field.type))
+    )
 
 
 def _rule(shape: inspect.Type) -> _Rule | None:

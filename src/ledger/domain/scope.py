@@ -3,7 +3,7 @@
 from msgspec import Struct
 
 from ledger.wire.common import Owned, Record
-from ledger.wire.errors import ForbiddenError
+from ledger.wire.errors import ForbiddenError, ValidationError
 from ledger.wire.keys import Role
 
 USER_PREFIX = "user:"
@@ -69,3 +69,8 @@ class Scope(Struct, frozen=True, gc=False):
 
 
 WHOLE_TENANT = Scope()
+
+
+def require_bindable(role: Role, bound: Scope) -> None:
+    if role in ("auditor", "admin") and bound != WHOLE_TENANT:
+        raise ValidationError(f"an {role} is bound to no user or agent", field="role")

@@ -7,14 +7,16 @@ from msgspec import UNSET
 from msgspec.structs import replace
 
 from ledger.domain import beliefs as rules
-from ledger.domain.beliefs import Claim, Slot
-from ledger.domain.scope import WHOLE_TENANT, Scope
+from ledger.domain.beliefs import Ceiling, Claim, Slot
+from ledger.domain.ids import Mint
+from ledger.domain.scope import WHOLE_TENANT
 from ledger.projections import beliefs as model
-from ledger.projections.beliefs import BELIEFS
+from ledger.projections.beliefs import BELIEFS, Search
 from ledger.service import predicates
 from ledger.service.log import history_of
 from ledger.service.use_cases import reads, writes
 from ledger.service.write import Write
+from ledger.store.sheet import Sheet
 from ledger.store.view import View
 from ledger.wire.beliefs import (
     Amendment,
@@ -23,6 +25,7 @@ from ledger.wire.beliefs import (
     Belief,
     BeliefLookup,
     BeliefQuery,
+    Cardinality,
     Retraction,
     Supersession,
 )
@@ -35,11 +38,8 @@ def prepare_assertions(write: Write, assertions: Sequence[Assertion]) -> Iterato
     for name in {assertion.predicate for assertion in assertions}:
         predicates.want(write, name)
     yield
-    sheet = write.sheet(BELIEFS)
     for assertion in assertions:
-        sheet.want(*model.search_for(claim_of(write, assertion)))
-        if assertion.derived_from:
-            write.want_any(assertion.derived_from)
+        _want(write, write.sheet(BELIEFS), claim_of(write, assertion))
     yield
 
 
@@ -57,17 +57,25 @@ def create(write: Write, assertion: Assertion) -> Belief:
     return present(write, decide(write, claim_of(write, assertion)))
 
 
-@writes(prepare=lambda write, batch: prepare_assertions(write, batch.items))
+@writes()
 def create_many(write: Write, batch: AssertionBatch) -> Items[Belief]:
     """Assert beliefs in order, all or nothing."""
-    beliefs = []
-    for index, assertion in enumerate(batch.items):
-        try:
-            beliefs.append(decide(write, claim_of(write, assertion)))
-        except LedgerError as error:
-            raise error.within(f"items[{index}]") from None
+    cardinalities = predicates.cardinalities(write, {item.predicate for item in batch.items})
+    sheet, planned = write.sheet(BELIEFS), []
+    beliefs: list[Belief] = []
+    try:
+        for assertion in batch.items:
+            claim = claim_of(write, assertion, cardinalities[assertion.predicate])
+            planned.append((claim, _want(write, sheet, claim)))
+    except LedgerError as error:
+        raise error.within(f"items[{len(planned)}]") from None
+    mint, ceiling = write.mint(BELIEFS), partial(_weakest, write)
+    try:
+        for claim, search in planned:
+            beliefs.append(_decide(write, sheet, claim, search, ceiling, mint))
+    except LedgerError as error:
+        raise error.within(f"items[{len(beliefs)}]") from None
     # A later item may have changed what an earlier one made.
-    sheet = write.sheet(BELIEFS)
     return Items([present(write, sheet.at(one.position) or one) for one in beliefs])
 
 
@@ -136,33 +144,49 @@ def chain(view: View, belief: Belief) -> list[Belief]:
     return rules.chain_of(belief, relatives.where(user_id=belief.user_id).all())
 
 
-def claim_of(write: Write, assertion: Assertion) -> Claim:
+def claim_of(write: Write, assertion: Assertion, cardinality: Cardinality | None = None) -> Claim:
     owner = write.scope.owner_for(assertion, assertion.subject)
     return Claim(
         assertion,
         Slot(owner, assertion.project, assertion.subject, assertion.predicate),
         write.now if assertion.valid_from is UNSET else assertion.valid_from,
-        predicates.cardinality(write, assertion.predicate),
+        cardinality or predicates.cardinality(write, assertion.predicate),
     )
 
 
 def decide(write: Write, claim: Claim) -> Belief:
     """Assert a claim, and give the belief that is new or reinforced."""
+    sheet, ceiling = write.sheet(BELIEFS), partial(_weakest, write)
+    return _decide(write, sheet, claim, model.search_for(claim), ceiling, write.mint(BELIEFS))
+
+
+def _want(write: Write, sheet: Sheet[Belief], claim: Claim) -> Search:
+    search = model.search_for(claim)
+    sheet.want(*search)
+    if claim.assertion.derived_from:
+        write.want_any(claim.assertion.derived_from)
+    return search
+
+
+def _decide(
+    write: Write, sheet: Sheet[Belief], claim: Claim, search: Search, ceiling: Ceiling, mint: Mint
+) -> Belief:
     scope = write.scope.narrowed(None, claim.assertion.agent_id)
     if claim.assertion.derived_from:
         write.referred_to(claim.assertion.derived_from, "derived_from", scope)
-    standing = model.standing(write.sheet(BELIEFS), claim.slot, model.search_for(claim))
-    ceiling = partial(_weakest, write)
-    belief_id, events = rules.assert_belief(claim, standing, ceiling, write.mint(BELIEFS))
+    standing = model.standing(sheet, claim.slot, search)
+    belief_id, events = rules.assert_belief(claim, standing, ceiling, mint)
     write.emit(events, scope)
-    return write.written(BELIEFS, belief_id)
+    belief = sheet.get(belief_id)
+    assert belief is not None
+    return belief
 
 
 def present(reader: View | Write, belief: Belief) -> Belief:
     """Leave out the references that this reader cannot see."""
     if belief.derived_from:
         belief = replace(belief, derived_from=reader.visible_ids(belief.derived_from))
-    if _owns(reader.scope, belief):
+    if reader.scope.user_id in (None, belief.user_id):
         return belief
     # Tenant knowledge may have replaced, or been replaced by, a private belief.
     hidden = {
@@ -171,10 +195,6 @@ def present(reader: View | Write, belief: Belief) -> Belief:
         if (other := getattr(belief, name)) and not reader.visible_ids((other,))
     }
     return replace(belief, **hidden)
-
-
-def _owns(scope: Scope, belief: Belief) -> bool:
-    return scope.user_id is None or scope.user_id == belief.user_id
 
 
 def _weakest(write: Write, source_ids: Sequence[str]) -> float:

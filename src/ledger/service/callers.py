@@ -1,8 +1,11 @@
 """Who is calling, and whether their key still stands."""
 
 import hmac
+import os
+import random
 import re
 import secrets
+import sys
 from dataclasses import dataclass
 from hashlib import sha256
 
@@ -44,8 +47,14 @@ class Caller(Struct, frozen=True):
     idempotency_key: str | None = None
 
 
+# A request id is no secret, and asking the system for one would let go of the GIL.
+_chance = random.Random()
+if sys.platform != "win32":
+    os.register_at_fork(after_in_child=_chance.seed)
+
+
 def new_request_id() -> str:
-    return secrets.token_hex(8)
+    return f"{_chance.getrandbits(64):016x}"
 
 
 def new_token(tenant_id: int) -> tuple[str, str]:
@@ -83,8 +92,8 @@ def read_credential(connection: Connection, token: str) -> Credential:
     )
 
 
-def require_unexpired(credential: Credential, now: int) -> None:
-    if credential.expires_at is not None and credential.expires_at <= now:
+def require_unexpired(expires_at: int | None, now: int) -> None:
+    if expires_at is not None and expires_at <= now:
         raise AuthenticationError("the credential has expired")
 
 

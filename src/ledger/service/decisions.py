@@ -147,7 +147,7 @@ def _last_position(write: Write, time: Time | None) -> int:
         return tail.position
     if time.micros > tail.head.recorded_at:
         tail.flush()
-    return log.last_position_at(tail.connection, tail.head.tenant_id, time.micros)
+    return log.last_position_at(tail.connection, tail.head, time.micros)
 
 
 def _record_decision(write: Write, command: NewDecision, scope: Scope, last_position: int) -> None:

@@ -2,6 +2,7 @@
 
 from msgspec.structs import replace
 
+from ledger.domain.scope import Scope, require_bindable
 from ledger.domain.validity import FOREVER
 from ledger.service.callers import hash_token, new_token
 from ledger.service.use_cases import reads, writes
@@ -18,8 +19,7 @@ from ledger.wire.time import Time
 @writes("admin", whole_tenant=True, alone=True, remember=lambda key: replace(key, key=None))
 def create(write: Write, command: NewKey) -> Key:
     """Make a key. Its secret is shown once, and not again on a retry."""
-    if command.role in ("auditor", "admin") and (command.user_id or command.agent_id):
-        raise ValidationError(f"an {command.role} is bound to no user or agent", field="role")
+    require_bindable(command.role, Scope(command.user_id, command.agent_id))
     if command.expires_at is not None and command.expires_at <= write.now:
         raise ValidationError("is in the past", field="expires_at")
     connection, tenant_id = write.tail.connection, write.tail.head.tenant_id

@@ -17,13 +17,16 @@ from ledger.domain.inputs import check, check_name
 from ledger.domain.scope import WHOLE_TENANT, Scope, may_act_as
 from ledger.projections.catalog import CATALOG
 from ledger.service import callers
+from ledger.service.access import Access
 from ledger.service.callers import Caller, Credential
 from ledger.service.commands import Command
 from ledger.service.use_cases import Reply, Task, UseCase, Writes
 from ledger.settings import Settings
 from ledger.store import tenants
-from ledger.store.database import Database
+from ledger.store.database import Connection, Database
 from ledger.store.projection import Catalog
+from ledger.store.readers import Readers
+from ledger.store.tenants import Head
 from ledger.store.view import View
 from ledger.store.writer import Writer
 from ledger.wire.common import Past, Scoped
@@ -40,8 +43,6 @@ T = TypeVar("T")
 
 DEFAULT_TENANT = "default"
 SQLITE_FILE = "ledger.db"
-
-_CACHED_KEYS = 10_000
 
 
 def wall_clock() -> int:
@@ -60,14 +61,15 @@ class Ledger:
         self.database = _connect(settings)
         try:
             self.migrated_from, self.revision = migrations.upgrade(self.database)
-            self.local(DEFAULT_TENANT, create=True)
+            self._head_of(DEFAULT_TENANT)
+            self._access = Access(settings, self.database, clock, self._head_of)
         except BaseException:
             self.database.close()
             raise
-        self._writer = Writer(self.database, catalog, settings.write_queue_size)
-        self._readers = ThreadPoolExecutor(settings.pool_size, "ledger-reader")
+        self._writer = Writer(self.database, catalog, settings.queue_size)
+        self._readers = Readers(self.database, settings.pool_size, settings.queue_size)
         self._tasks = ThreadPoolExecutor(2 * settings.pool_size, "ledger-task")
-        self._credentials: dict[str, Credential] = {}
+        self._errands = ThreadPoolExecutor(settings.pool_size, "ledger-errand")
         self._parts: dict[object, Any] = {}
         self._making_part = RLock()
 
@@ -81,7 +83,8 @@ class Ledger:
         """Finish what was accepted."""
         self._tasks.shutdown()
         self._writer.close()
-        self._readers.shutdown()
+        self._readers.close()
+        self._errands.shutdown()
         self.database.close()
 
     def part(self, make: Callable[["Ledger"], T]) -> T:
@@ -94,7 +97,8 @@ class Ledger:
 
     def seconds_since_write(self) -> float:
         """In this process. Work that runs behind the writes yields while this is small."""
-        return 0 if self._writer.busy else time.monotonic() - self._writer.last_commit
+        last = max(self._writer.last_commit, self._readers.last_read)
+        return 0 if self._writer.busy else time.monotonic() - last
 
     def ping(self) -> None:
         with self.database.read() as connection:
@@ -102,32 +106,26 @@ class Ledger:
 
     def local(self, tenant: str, scope: Scope = WHOLE_TENANT, *, create: bool = False) -> Caller:
         """A caller for whoever has the database itself, and so needs no key."""
-        tenant_id = tenants.id_of(tenant)
-        with self.database.read() as connection:
-            head = tenants.find(connection, tenant_id)
-        if head is None or head.name != tenant:
-            if not create:
-                raise NotFoundError(f"there is no tenant named {tenant}")
-            with self.database.write() as connection:
-                tenants.create(connection, tenant, self.catalog.first_generations())
-        return Caller(Credential(tenant_id, "admin", scope), scope, callers.new_request_id())
+        credential = Credential(self._head_of(tenant, create=create).tenant_id, "admin", scope)
+        return Caller(credential, scope, callers.new_request_id())
 
     def authenticate(self, token: str, *, cached: bool = True) -> Credential:
-        """A cached key is confirmed again by each transaction that it is used for."""
-        credential = self._credentials.get(token) if cached else None
-        if credential is None:
-            with self.database.read() as connection:
-                credential = callers.read_credential(connection, token)
-            if len(self._credentials) >= _CACHED_KEYS:
-                self._credentials.clear()
-            self._credentials[token] = credential
-        callers.require_unexpired(credential, self.clock())
+        """Read an API key or a JWT."""
+        credential = (self._access.cached.get(token) if cached else None) or self._access.read(
+            token
+        )
+        callers.require_unexpired(credential.expires_at, self.clock())
         return credential
 
     async def authenticate_async(self, token: str, *, cached: bool = True) -> Credential:
-        if cached and token in self._credentials:
-            return self.authenticate(token)
-        return await self.in_thread(partial(self.authenticate, token, cached=False))
+        """For a server. A request's first call, the `cached` one, counts for the rate limit."""
+        credential = self._access.cached.get(token) if cached else None
+        if credential is None:
+            credential = await self.in_thread(partial(self._access.read, token))
+        callers.require_unexpired(credential.expires_at, self.clock())
+        if cached:
+            self._access.count(credential)
+        return credential
 
     def run(
         self, caller: Caller, use_case: UseCase[P, T], *arguments: P.args, **_none: P.kwargs
@@ -137,7 +135,12 @@ class Ledger:
             return self._writer.commit(
                 Command(use_case, checked, caller, self.settings, self.clock)
             )
-        return self._run_here(caller, use_case, checked)
+        if isinstance(use_case, Task):
+            reply: Reply[T] = use_case.function(self, caller, *checked)
+            return reply
+        with self.database.read() as connection:
+            head = tenants.read(connection, caller.credential.tenant_id)
+            return self._read(caller, use_case, checked, connection, head)
 
     async def run_async(
         self, caller: Caller, use_case: UseCase[P, T], *arguments: P.args, **_none: P.kwargs
@@ -146,23 +149,23 @@ class Ledger:
         if isinstance(use_case, Writes):
             command = Command(use_case, checked, caller, self.settings, self.clock)
             return await self._writer.commit_async(command)
-        threads = self._tasks if isinstance(use_case, Task) else self._readers
-        loop = asyncio.get_running_loop()
-        return await loop.run_in_executor(threads, self._run_here, caller, use_case, checked)
+        if isinstance(use_case, Task):
+            loop = asyncio.get_running_loop()
+            task: Callable[[], Reply[T]] = partial(use_case.function, self, caller, *checked)
+            return await loop.run_in_executor(self._tasks, task)
+        read = partial(self._read, caller, use_case, checked)
+        reply: Reply[T] = await self._readers.read(caller.credential.tenant_id, read)
+        return reply
 
     async def in_thread(self, work: Callable[[], T]) -> T:
-        return await asyncio.get_running_loop().run_in_executor(self._readers, work)
+        return await asyncio.get_running_loop().run_in_executor(self._errands, work)
 
     @contextmanager
     def view(self, caller: Caller) -> Iterator[View]:
         """One snapshot. For the service layer: it checks no role."""
         with self.database.read() as connection:
-            head = tenants.read(connection, caller.credential.tenant_id)
-            callers.confirm(caller.credential, connection, head)
-            callers.require_unexpired(caller.credential, self.clock())
-            now = Time.from_micros(max(self.clock(), head.recorded_at))
-            yield View(
-                connection, self.catalog, self.settings, head, caller.scope, head.position, now
+            yield self._view(
+                caller, connection, tenants.read(connection, caller.credential.tenant_id)
             )
 
     def admit(
@@ -185,16 +188,35 @@ class Ledger:
             checked.append(argument)
         return caller, tuple(checked)
 
-    def _run_here(
-        self, caller: Caller, use_case: UseCase[..., T], arguments: tuple[Any, ...]
+    def _read(
+        self,
+        caller: Caller,
+        use_case: UseCase[..., T],
+        arguments: tuple[Any, ...],
+        connection: Connection,
+        head: Head,
     ) -> Reply[T]:
-        if isinstance(use_case, Task):
-            reply: Reply[T] = use_case.function(self, caller, *arguments)
-            return reply
-        with self.view(caller) as view:
-            if arguments and isinstance(arguments[-1], Past):
-                view = as_asked(view, arguments[-1])
-            return Reply(use_case.function(view, *arguments), view.position)
+        view = self._view(caller, connection, head)
+        if arguments and isinstance(arguments[-1], Past):
+            view = as_asked(view, arguments[-1])
+        return Reply(use_case.function(view, *arguments), view.position)
+
+    def _view(self, caller: Caller, connection: Connection, head: Head) -> View:
+        micros = self.clock()
+        callers.confirm(caller.credential, connection, head)
+        callers.require_unexpired(caller.credential.expires_at, micros)
+        now = Time.from_micros(max(micros, head.recorded_at))
+        return View(connection, self.catalog, self.settings, head, caller.scope, head.position, now)
+
+    def _head_of(self, tenant: str, *, create: bool = True) -> Head:
+        with self.database.read() as connection:
+            head = tenants.find(connection, tenants.id_of(tenant))
+        if head is not None and head.name == tenant:
+            return head
+        if not create:
+            raise NotFoundError(f"there is no tenant named {tenant}")
+        with self.database.write() as connection:
+            return tenants.create(connection, tenant, self.catalog.first_generations())
 
 
 def require_role(caller: Caller, use_case: UseCase[..., Any]) -> None:

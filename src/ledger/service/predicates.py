@@ -1,5 +1,7 @@
 """Declare and list predicates."""
 
+from collections.abc import Collection
+
 from ledger.domain import predicates as rules
 from ledger.domain.predicates import BUILT_IN_AS_ONE, DeclaredPredicate
 from ledger.projections.predicates import BY_NAME, PREDICATES
@@ -44,6 +46,12 @@ def want(write: Write, name: str) -> None:
 
 def cardinality(write: Write, name: str) -> Cardinality:
     return rules.cardinality_of(name, _declared(write, name))
+
+
+def cardinalities(write: Write, names: Collection[str]) -> dict[str, Cardinality]:
+    for name in names:
+        want(write, name)
+    return {name: cardinality(write, name) for name in names}
 
 
 def _declared(write: Write, name: str) -> DeclaredPredicate | None:

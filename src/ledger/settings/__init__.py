@@ -10,6 +10,7 @@ from pydantic import Field, PositiveFloat, PositiveInt, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict, SettingsError
 
 from ledger.domain.inputs import Limits
+from ledger.settings.access import AccessSettings
 from ledger.settings.audit import AuditSettings
 from ledger.settings.knowledge import KnowledgeSettings
 from ledger.settings.recall import RecallSettings
@@ -20,7 +21,7 @@ _DEFAULT = Limits()
 _Hours = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 
 
-class Settings(BaseSettings, AuditSettings, KnowledgeSettings, RecallSettings):
+class Settings(BaseSettings, AccessSettings, AuditSettings, KnowledgeSettings, RecallSettings):
     model_config = SettingsConfigDict(env_prefix="LEDGER_", env_ignore_empty=True)
 
     home: Path = Field(
@@ -30,7 +31,7 @@ class Settings(BaseSettings, AuditSettings, KnowledgeSettings, RecallSettings):
     pool_size: PositiveInt = 8
     lock_timeout_seconds: PositiveFloat = 10
     statement_timeout_seconds: PositiveFloat = 30
-    write_queue_size: PositiveInt = 2000
+    queue_size: PositiveInt = 2000
 
     max_request_bytes: PositiveInt = 8 * 1024 * 1024
     max_batch_items: PositiveInt = _DEFAULT.batch_items

@@ -9,7 +9,8 @@ import sqlalchemy as sa
 from ledger.domain.events import SALT_BYTES, Entry, body_hash
 from ledger.store.database import Connection
 from ledger.store.schema import events
-from ledger.store.sql import TENANT, Row, number, one_of
+from ledger.store.sql import INTEGER, TENANT, Row, number, one_of
+from ledger.store.tenants import Head
 from ledger.wire.log import EventLine
 from ledger.wire.time import Time
 
@@ -42,6 +43,7 @@ class Stored(NamedTuple):
 
 
 _e = events.c
+_POSITION = sa.bindparam("position", type_=INTEGER)
 _OF_TENANT = _e.tenant_id == TENANT
 _STORED = sa.select(*(_e[name] for name in Stored._fields)).where(_OF_TENANT)
 _RANGE = _STORED.where(
@@ -54,12 +56,20 @@ _LATER_OF_RECORDS = (
     .where(_OF_TENANT, one_of(_e.record, "records"), _e.record != _e.position)
     .order_by(_e.record)
 )
-_TIME_OF = sa.select(_e.recorded_at).where(_OF_TENANT, _e.position == sa.bindparam("position"))
-_LAST_AT = (
-    sa.select(_e.position)
-    .where(_OF_TENANT, _e.recorded_at > number(0), _e.recorded_at <= sa.bindparam("time"))
-    .order_by(_e.recorded_at.desc(), _e.position.desc())
-    .limit(number(1))
+_TIMES_FROM = (
+    sa.select(_e.recorded_at)
+    .where(_OF_TENANT, _e.position >= _POSITION, _e.position <= _POSITION + number(1))
+    .order_by(_e.position)
+)
+# Times rise with positions, so halving finds one, and no write has to keep an index of times.
+_LAST_AT = sa.text(
+    "WITH RECURSIVE span (low, high) AS ("
+    "SELECT CAST(:low AS bigint), CAST(:high AS bigint) UNION ALL "
+    "SELECT CASE WHEN recorded_at <= :time THEN position ELSE low END, "
+    "CASE WHEN recorded_at <= :time THEN high ELSE position - 1 END "
+    "FROM span CROSS JOIN events "
+    "WHERE low < high AND tenant_id = :tenant AND position = (low + high + 1) / 2"
+    ") SELECT max(low) FROM span"
 )
 _BLANK = (
     sa.update(events)
@@ -122,13 +132,21 @@ def positions_of(connection: Connection, tenant_id: int, records: Sequence[int])
     return sorted([*records, *(position for (position,) in later)])
 
 
-def time_of(connection: Connection, tenant_id: int, position: int) -> int:
-    return int(connection.run(_TIME_OF, tenant=tenant_id, position=position)[0][0])
+def end_of_command(connection: Connection, head: Head, position: int) -> tuple[int, int]:
+    """The last position of the command that this one is in, and its time."""
+    if position == 0:
+        return 0, 0
+    [(time,), *following] = connection.run(_TIMES_FROM, tenant=head.tenant_id, position=position)
+    if following != [(time,)]:
+        return position, time
+    return last_position_at(connection, head, time, position), time
 
 
-def last_position_at(connection: Connection, tenant_id: int, time: int) -> int:
-    rows = connection.run(_LAST_AT, tenant=tenant_id, time=time)
-    return rows[0][0] if rows else 0
+def last_position_at(connection: Connection, head: Head, time: int, at_least: int = 0) -> int:
+    if time >= head.recorded_at:
+        return head.position
+    span = {"low": at_least, "high": head.position}
+    return int(connection.run(_LAST_AT, tenant=head.tenant_id, time=time, **span)[0][0])
 
 
 def blank(connection: Connection, tenant_id: int, positions: Sequence[int]) -> None:

@@ -57,9 +57,6 @@ events = sa.Table(
     optional("body", BYTES),
     # A record's first event is found by its position.
     partial_index("events_by_record", "tenant_id", "record", where="record <> position"),
-    partial_index(
-        "events_by_time", "tenant_id", "recorded_at", "position", where="recorded_at > 0"
-    ),
 )
 
 builds = sa.Table(

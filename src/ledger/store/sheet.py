@@ -6,7 +6,10 @@ to the database. Saving turns the changes into versions.
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable
-from typing import Any, Generic, NamedTuple
+from operator import itemgetter
+from typing import Any, Generic
+
+from msgspec import Struct
 
 from ledger.domain.events import Entry
 from ledger.domain.ids import position_in
@@ -34,10 +37,12 @@ class Lookup(Generic[R]):
         )
         self.ranged = at_least is not None
         places = [table.searchable.index(column) for column in equal if column != "record"]
-        self.key_of: Callable[[Row], Row] = lambda row: tuple([row[place] for place in places])
+        self.key_of: Callable[[Row], Row] = (
+            itemgetter(*places) if len(places) > 1 else lambda row: tuple([row[p] for p in places])
+        )
 
 
-class Step(NamedTuple, Generic[R]):
+class Step(Struct, Generic[R]):
     """One event's effect on one record."""
 
     position: int
@@ -89,8 +94,10 @@ class Sheet(Generic[R]):
 
     def find(self, lookup: Lookup[R], key: Row, floor: int = ALWAYS) -> list[R]:
         """The records with this key, oldest first. Some may be below the floor."""
-        self.want(lookup, key, floor)
-        self._load()
+        if floor < self._asked[lookup].get(key, FOREVER + 1):
+            self.want(lookup, key, floor)
+        if self._wanted:
+            self._load()
         buckets = self._buckets.get(lookup)
         if buckets is None:
             buckets = self._buckets[lookup] = defaultdict(dict)
@@ -106,6 +113,8 @@ class Sheet(Generic[R]):
         ]
 
     def get(self, record_id: str) -> R | None:
+        if self.steps and (latest := self.steps[-1].after).id == record_id:
+            return latest
         if self.table.prefix is None:
             return next(iter(self.find(_BY_ID[self.table], (record_id,))), None)
         record = position_in(record_id, self.table.prefix)
@@ -113,8 +122,9 @@ class Sheet(Generic[R]):
         return found if found is not None and found.id == record_id else None
 
     def at(self, record: int) -> R | None:
-        self.want_record(record)
-        self._load()
+        if record not in self._held:
+            self.want_record(record)
+            self._load()
         return self._held.get(record)
 
     def apply(self, entry: Entry) -> R:
@@ -137,7 +147,8 @@ class Sheet(Generic[R]):
         table, (tenant_id, generation) = self.table, self._place
         latest: dict[int, list[Any]] = {}
         rows = pending.inserts[table.table]
-        for position, before, after, row in self.steps:
+        for step in self.steps:
+            position, before, after = step.position, step.before, step.after
             record = after.position
             if record in latest:
                 latest[record][4] = position
@@ -145,10 +156,11 @@ class Sheet(Generic[R]):
                 pending.statements[table.close_version].append(
                     {"tenant": tenant_id, "gen": generation, "closed": record, "at": position}
                 )
-            latest[record] = [tenant_id, generation, record, position, CURRENT, *row, encode(after)]
-            rows.append(latest[record])
-            if table.links and table.link_table is not None and (links := set(table.links(after))):
-                links.difference_update(table.links(before) if before else ())
+            row = [tenant_id, generation, record, position, CURRENT, *step.row, encode(after)]
+            latest[record] = row
+            rows.append(row)
+            if table.links and (linked := table.links(after)) and table.link_table is not None:
+                links = set(linked).difference(table.links(before) if before else ())
                 pending.upserts[table.link_table] += [(*self._place, *k, record) for k in links]
         self.steps = []
 

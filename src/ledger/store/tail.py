@@ -27,15 +27,12 @@ class Tail:
         self.connection = connection
         self.catalog = catalog
         self.head = head
+        self.position = head.position
         self.receipts = Receipts(connection, head.tenant_id)
         self.sheets: dict[RecordTable[Any], Sheet[Any]] = {}
         self._entries: list[Entry] = []
         self._bodies: list[bytes] = []
         self._id_suffix = os.urandom(4).hex()
-
-    @property
-    def position(self) -> int:
-        return self.head.position + len(self._entries)
 
     @property
     def recorded_at(self) -> int:
@@ -66,9 +63,10 @@ class Tail:
             record = known.position
         entry, body = Entry(position, record, time, event), encode(event)
         if table is not None:
-            self.sheet(table).apply(entry)
+            (self.sheets.get(table) or self.sheet(table)).apply(entry)
         self._entries.append(entry)
         self._bodies.append(body)
+        self.position = position
         return entry
 
     def undo_after(self, position: int) -> bool:
@@ -77,6 +75,7 @@ class Tail:
         if kept < 0:
             return False
         del self._entries[kept:], self._bodies[kept:]
+        self.position = position
         for one in self.sheets.values():
             one.undo_after(position)
         return True

@@ -1,6 +1,6 @@
 """One tenant's read models, as one scope sees them at one position."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 from ledger.domain.ids import position_in
@@ -68,16 +68,19 @@ class View:
         return tuple(one for one in record_ids if self.find_any(one) is not None)
 
     def last_position_at(self, time: Time) -> int:
-        if time.micros >= self.head.recorded_at:
-            return self.head.position
-        return log.last_position_at(self.connection, self.head.tenant_id, time.micros)
+        return log.last_position_at(self.connection, self.head, time.micros)
 
     def at_time(self, time: Time) -> "View":
-        return replace(self, position=self.last_position_at(time), now=time)
+        return self._at(self.last_position_at(time), time)
 
     def at_position(self, position: int, field: str = "as_of_position") -> "View":
         """A position inside a command stands for that command's end."""
         if position > self.head.position:
             raise ValidationError(f"is past the head, {self.head.position}", field=field)
-        micros = position and log.time_of(self.connection, self.head.tenant_id, position)
-        return self.at_time(Time.from_micros(micros))
+        end, micros = log.end_of_command(self.connection, self.head, position)
+        return self._at(end, Time.from_micros(micros))
+
+    def _at(self, position: int, now: Time) -> "View":
+        return View(
+            self.connection, self.catalog, self.settings, self.head, self.scope, position, now
+        )

@@ -2,16 +2,16 @@
 
 import asyncio
 import time
-from collections import defaultdict, deque
+from collections import deque
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Future
-from contextlib import suppress
 from threading import Condition, Thread
 from typing import Any, NamedTuple, Protocol, TypeVar
 
 from ledger.store import tail
 from ledger.store.database import Database
 from ledger.store.projection import Catalog
+from ledger.store.settling import Settler
 from ledger.store.tail import Tail
 from ledger.wire.errors import LedgerError, UnavailableError
 
@@ -54,6 +54,7 @@ class Writer:
         self._waiting = 0
         self._changed = Condition()
         self._closed = False
+        self._settler = Settler()
         self.busy = False
         self.last_commit = 0.0
         self._thread = Thread(target=self._work, name="ledger-writer", daemon=True)
@@ -87,14 +88,17 @@ class Writer:
                 raise UnavailableError("too many writes are waiting")
             self._queues.setdefault(waiting.command.tenant_id, deque()).append(waiting)
             self._waiting += 1
-            self._changed.notify()
+            if self._waiting == 1:
+                self._changed.notify()
 
     def _work(self) -> None:
         while group := self._next_group():
             self.busy = True
             outcomes = self._commit_group([waiting.command for waiting in group])
             self.busy, self.last_commit = False, time.monotonic()
-            _settle(group, outcomes)
+            self._settler.settle(
+                (waiting.future, *outcome) for waiting, outcome in zip(group, outcomes, strict=True)
+            )
 
     def _next_group(self) -> list[_Waiting]:
         """Take one command from each tenant in turn."""
@@ -148,26 +152,3 @@ def _run(command: Command[Any], end: Tail) -> _Outcome:
         if command.alone or not end.undo_after(position):
             raise
         return None, error
-
-
-def _settle(group: Sequence[_Waiting], outcomes: Sequence[_Outcome]) -> None:
-    """Tell the callers, waking each event loop once."""
-    by_loop: dict[asyncio.AbstractEventLoop, list[tuple[Any, _Outcome]]] = defaultdict(list)
-    for (_command, future), outcome in zip(group, outcomes, strict=True):
-        if isinstance(future, Future):
-            _resolve([(future, outcome)])
-        else:
-            by_loop[future.get_loop()].append((future, outcome))
-    for loop, settled in by_loop.items():
-        with suppress(RuntimeError):  # The loop has closed, and its callers are gone.
-            loop.call_soon_threadsafe(_resolve, settled)
-
-
-def _resolve(settled: Sequence[tuple[Any, _Outcome]]) -> None:
-    for future, (result, error) in settled:
-        if future.cancelled():
-            continue
-        if error is None:
-            future.set_result(result)
-        else:
-            future.set_exception(error)

@@ -1,8 +1,10 @@
 """Points in time: RFC 3339 on the wire, microseconds since 1970 in the database."""
 
 import re
+from collections.abc import Callable
 from datetime import UTC, date, datetime, timedelta
-from functools import cached_property, lru_cache
+from functools import lru_cache
+from typing import Generic, TypeVar
 
 SECOND = 1_000_000
 MINUTE = 60 * SECOND
@@ -13,18 +15,36 @@ _RFC_3339 = re.compile(
     r"\d{4}-\d\d-\d\d(?P<clock>[T ]\d\d:\d\d:\d\d(\.\d+)?(?P<offset>Z|[+-]\d\d:[0-5]\d)?)?",
     re.ASCII | re.IGNORECASE,
 )
+_AS_WRITTEN = re.compile(r"\d{4}-\d\d-\d\dT(?:[01]\d|2[0-3]):\d\d:\d\d\.\d{6}Z", re.ASCII)
 _MICROSECOND = timedelta(microseconds=1)
 _NO_OFFSET = "a time needs an offset, as in 2026-01-02T03:04:05Z"
+
+
+_T = TypeVar("_T")
+
+
+class _Kept(Generic[_T]):
+    """`cached_property` without the lock that makes it slow on Python 3.11."""
+
+    def __init__(self, compute: Callable[["Time"], _T]) -> None:
+        self._compute = compute
+        self._name = compute.__name__
+
+    def __get__(self, time: "Time", _owner: object = None) -> _T:
+        if time is None:
+            return self
+        value = time.__dict__[self._name] = self._compute(time)
+        return value
 
 
 class Time(datetime):
     """A `datetime` in UTC that is written with all six decimals."""
 
-    @cached_property
+    @_Kept
     def micros(self) -> int:
         return (self - _EPOCH) // _MICROSECOND
 
-    @cached_property
+    @_Kept
     def text(self) -> str:
         return self.isoformat(timespec="microseconds")[:26] + "Z"
 
@@ -37,11 +57,11 @@ class Time(datetime):
     @staticmethod
     def of(value: object) -> "Time":
         """Read RFC 3339 text, a date (midnight UTC) or a datetime that has an offset."""
-        if isinstance(value, date):
-            value = value.isoformat()
-        if not isinstance(value, str):
+        if isinstance(value, str):
+            return _parse(value)
+        if not isinstance(value, date):
             raise ValueError("expected an RFC 3339 time, as in 2026-01-02T03:04:05Z")
-        return _parse(value)
+        return _parse(value.isoformat())
 
 
 _EPOCH = Time(1970, 1, 1, tzinfo=UTC)
@@ -53,6 +73,10 @@ def micros_of(time: Time | None) -> int | None:
 
 @lru_cache(maxsize=4096)
 def _parse(text: str) -> Time:
+    if _AS_WRITTEN.fullmatch(text):
+        time = Time.fromisoformat(text)
+        time.__dict__["text"] = text
+        return time
     match = _RFC_3339.fullmatch(text)
     if match is None:
         raise ValueError("expected an RFC 3339 time, as in 2026-01-02T03:04:05Z, or a date")
