@@ -15,7 +15,7 @@ from ledger.store.records import RecordTable, Relation
 from ledger.store.rows import SCOPE_AGENT, Rows, version_filter
 from ledger.store.schema import optional, required
 from ledger.store.sheet import Lookup, Sheet
-from ledger.store.sql import INTEGER, TEXT, Condition, Row, number
+from ledger.store.sql import INTEGER, TEXT, Condition, Row
 from ledger.store.view import View
 from ledger.wire.beliefs import Belief, KnowledgeMark
 from ledger.wire.common import Json
@@ -45,15 +45,16 @@ def _value_key(value: Json) -> int:
 
 
 def _values(belief: Belief) -> Row:
+    slot_key = _slot_key(belief.user_id, belief.project, belief.predicate)
     return (
         belief.subject,
         belief.predicate,
         belief.project,
-        _slot_key(belief.user_id, belief.project, belief.predicate),
+        slot_key,
         _value_key(belief.value),
         start_of(belief.valid_from),
         ALWAYS if is_void(belief) else end_of(belief.valid_to),
-        1 if belief.cardinality == "one" else 0,
+        slot_key if belief.agent_id is not None and belief.cardinality == "one" else None,
         1 if belief.pinned else 0,
         belief.knowledge and _ko_traits(belief.knowledge, belief.visibility),
     )
@@ -81,7 +82,7 @@ BELIEFS = RecordTable(
         required("value_key"),
         required("valid_from"),
         required("valid_to"),
-        required("is_one"),
+        optional("hides_slot"),
         required("pinned"),
         optional("ko_traits"),
     ],
@@ -90,6 +91,8 @@ BELIEFS = RecordTable(
         "subject": ("subject", "until", "slot_key", "valid_to", "value_key"),
         "knowledge": ("ko_traits", "until", "user_id"),
         "project": ("project", "record"),
+        # Only an agent's `one` beliefs are in it, so looking for them scans no slot of many.
+        "hiding": ("hides_slot", "subject", "until"),
     },
     subjects=["subject"],
     links=_links,
@@ -142,10 +145,10 @@ def _not_hidden(past: bool) -> Condition:
     """In a `one` slot, an agent's own belief hides the shared one."""
     shared, own = BELIEFS.c, BELIEFS.table.alias("own")
     hidden = sa.exists().where(
-        *BELIEFS.within("subject", own),
+        *BELIEFS.within("hiding", own),
         *version_filter(own, past=past),
         own.c.subject == shared.subject,
-        own.c.slot_key == shared.slot_key,
+        own.c.hides_slot == shared.slot_key,
         own.c.predicate == shared.predicate,
         own.c.project.is_not_distinct_from(shared.project),
         own.c.agent_id == SCOPE_AGENT,
@@ -157,7 +160,6 @@ def _not_hidden(past: bool) -> Condition:
                 sa.cast(sa.bindparam("scope_user"), sa.Text).is_(None),
             ),
         ),
-        own.c.is_one == number(1),
         _holds(own),
     )
     return sa.or_(shared.agent_id.is_not(None), ~hidden)

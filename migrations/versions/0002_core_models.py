@@ -10,11 +10,12 @@ def upgrade() -> None:
     create_record_table(
         "beliefs",
         columns="subject text, predicate text, project text?, slot_key int, value_key int, "
-        "valid_from int, valid_to int, is_one int, pinned int, ko_traits int?",
+        "valid_from int, valid_to int, hides_slot int?, pinned int, ko_traits int?",
         indexes={
             "subject": "subject until slot_key valid_to value_key",
             "knowledge": "ko_traits until user_id",
             "project": "project record",
+            "hiding": "hides_slot subject until",
         },
         links=True,
     )

@@ -41,7 +41,7 @@ class Verdict(Struct, frozen=True):
 def judge(
     claim: Claim, confidence: float, neighbours: Sequence[Belief], policy: MemoryPolicy
 ) -> Verdict:
-    """`confidence` is what the belief would have. Among many, only like neighbours matter."""
+    """`confidence` is what the belief would have."""
     assertion = claim.assertion
     allowed = policy.allowed_predicates
     if allowed is not None and assertion.predicate not in allowed:

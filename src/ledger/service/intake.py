@@ -6,11 +6,12 @@ from collections.abc import Iterator, Sequence
 from msgspec.structs import replace
 
 from ledger.domain import intake as rules
-from ledger.domain.beliefs import Claim, Slot
+from ledger.domain.beliefs import Claim, Slot, is_void
 from ledger.domain.confidence import score_of
 from ledger.domain.intake import Verdict
 from ledger.domain.likeness import likeness
 from ledger.domain.scope import Owner
+from ledger.domain.validity import end_of, start_of
 from ledger.projections import intake as model
 from ledger.projections.agents import AGENTS
 from ledger.projections.beliefs import BELIEFS, search_slot
@@ -162,9 +163,9 @@ def present(reader: View | Write, item: IntakeItem) -> IntakeItem:
 
 
 class _Neighbours:
-    """Finds what a claim is judged against, retracted beliefs included, oldest first.
+    """Finds what a claim is judged against, oldest first: its likes in any status, and its rivals.
 
-    A slot with many values is sorted by likeness once, or else each candidate would scan it.
+    A slot is sorted by likeness once, or else each candidate would compare all of its values.
     """
 
     def __init__(self, write: Write, agent_id: str) -> None:
@@ -173,14 +174,15 @@ class _Neighbours:
         self._by_likeness: dict[Slot, dict[bytes, set[int]]] = {}
 
     def of(self, claim: Claim) -> list[Belief]:
+        records = set(self._alike(claim))
         if claim.cardinality == "one":
-            return self._all(claim.slot)
-        records = sorted(self._alike(claim))
-        return [belief for record in records if (belief := self._sheet.at(record))]
+            start = start_of(claim.valid_from)
+            standing = (one for one in self._all(claim.slot) if not is_void(one))
+            records |= {one.position for one in standing if end_of(one.valid_to) > start}
+        return [belief for record in sorted(records) if (belief := self._sheet.at(record))]
 
     def add(self, claim: Claim, belief: Belief) -> None:
-        if claim.cardinality == "many":
-            self._alike(claim).add(belief.position)
+        self._alike(claim).add(belief.position)
 
     def _alike(self, claim: Claim) -> set[int]:
         slot = replace(claim.slot, owner=Owner(claim.slot.owner.user_id))
