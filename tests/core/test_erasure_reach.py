@@ -10,9 +10,11 @@ WITHOUT_PERSONAL_DATA = {
     "agents": "definitions for the whole tenant",
     "builds": "names of read models, and positions",
     "leases": "names of jobs",
+    "origins": "the log's name, its public key and a checkpoint",
     "predicates": "declarations for the whole tenant",
     "tenants": "the tenant's name and head",
     "tombstones": "keyed hashes",
+    "tree_tiles": "hashes of headers",
 }
 KEEPS_ITS_ROWS = {
     "api_keys": "the admin's key stays",

@@ -1,4 +1,4 @@
-from ledger.api import hindsight
+from ledger.api import audit, hindsight
 from ledger.api.routes import Route
 
-ROUTES: list[Route] = [*hindsight.ROUTES]
+ROUTES: list[Route] = [*hindsight.ROUTES, *audit.ROUTES]

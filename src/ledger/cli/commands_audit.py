@@ -1,3 +1,10 @@
 import click
 
-COMMANDS: list[click.Command] = []
+from ledger.cli import checkpoints, export, verify
+
+COMMANDS: list[click.Command] = [
+    export.export,
+    verify.verify,
+    checkpoints.checkpoint,
+    checkpoints.signing_key,
+]

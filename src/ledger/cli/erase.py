@@ -9,6 +9,7 @@ from ledger.cli.common import json_option, opened, print_json, tenant_option, us
 @click.option("--user", help="All that this user owns, all about them, and their keys.")
 @click.option("--subject", help="Every record about this subject.")
 @click.option("--id", "record_id", help="One record.")
+@click.option("--again", is_flag=True, help="After a restore: all that was erased before it.")
 @click.option(
     "--keep", multiple=True, metavar="ID", help="A record under a legal hold. Repeatable."
 )
@@ -21,6 +22,7 @@ def erase(
     user: str | None,
     subject: str | None,
     record_id: str | None,
+    again: bool,
     keep: tuple[str, ...],
     reference: str | None,
     dry_run: bool,
@@ -30,19 +32,26 @@ def erase(
 ) -> None:
     """Erase a user, a subject or a record for good, with all that is derived from it."""
     from ledger.service import erasure
-    from ledger.wire.erasure import NewErasure
+    from ledger.wire.erasure import Erasure, NewErasure
 
-    if [user, subject, record_id].count(None) != 2:
-        raise click.UsageError("Give exactly one of --user, --subject and --id.")
-    command = NewErasure(user, subject, record_id, list(keep), reference, dry_run=True)
+    if [user, subject, record_id, again or None].count(None) != 3:
+        raise click.UsageError("Give exactly one of --user, --subject, --id and --again.")
+    if again and (keep or reference is not None):
+        raise click.UsageError("--again uses the holds and references of the first erasures.")
     with opened(tenant) as (ledger, caller):
+
+        def run(*, dry_run: bool) -> Erasure:
+            if again:
+                return erasure.erase_again(ledger, caller, dry_run=dry_run)
+            command = NewErasure(user, subject, record_id, list(keep), reference, dry_run)
+            return ledger.run(caller, erasure.erase, command).value
+
         with usage():
-            result = ledger.run(caller, erasure.erase, command).value
+            result = run(dry_run=True)
         if not dry_run:
             if not yes:
                 _confirm(f"{result.records} records ({result.events} events)")
-            command.dry_run = False
-            result = ledger.run(caller, erasure.erase, command).value
+            result = run(dry_run=False)
     if as_json:
         print_json(result)
         return

@@ -31,7 +31,7 @@ def _known_encoding(_context: click.Context, _option: click.Parameter, name: str
 @click.option(
     "--format",
     "format_",
-    type=click.Choice(["csv", "jsonl"]),
+    type=click.Choice(["csv", "jsonl", "export"]),
     help="The file's format.  [default: from its first line]",
 )
 @click.option("--skip-invalid", is_flag=True, help="Import the good rows even if some are bad.")
@@ -48,15 +48,20 @@ def import_(
     tenant: str,
     as_json: bool,
 ) -> None:
-    """Import beliefs from CSV or JSON Lines.
+    """Import an export of a ledger, or beliefs from CSV or JSON Lines.
 
+    An export is verified first, and keeps its positions, times and hashes.
     A bad row is reported by its line, and then nothing is written. Importing twice adds nothing.
     """
     from ledger.importers import formats
     from ledger.service.imports import import_rows
 
+    format_ = format_ or formats.recognise(file, encoding)
+    if format_ == formats.EXPORT:
+        _import_export(file, tenant, dry_run, as_json)
+        return
     with opened(tenant, create=True) as (ledger, caller), progress_bar() as bar:
-        read = formats.READERS[format_ or formats.recognise(file, encoding)]
+        read = formats.READERS[format_]
         task = bar.add_task("rows", total=None)
         summary = import_rows(
             ledger,
@@ -76,6 +81,32 @@ def import_(
         click.echo(_sentence(summary, failed))
     if failed:
         sys.exit(1)
+
+
+def _import_export(path: Path, tenant: str, dry_run: bool, as_json: bool) -> None:
+    from ledger.audit.verify import verify
+    from ledger.service import moves
+
+    with path.open("rb") as file:
+        report = verify(file)
+        moves.require_whole(report)
+        click.echo(printable(f"The file is whole, and signed by {report.verifier_key}."), err=True)
+        with opened(tenant, create=True) as (ledger, caller), progress_bar() as bar:
+            task = bar.add_task("events", total=report.events)
+            moved = moves.import_export(
+                ledger, caller, file, dry_run=dry_run, progress=lambda n: bar.advance(task, n)
+            )
+    if moved.key_changed:
+        click.echo(
+            "That key is not here, so an unsigned key change was recorded. Give your auditors "
+            "the new key: `ledger signing-key show`.",
+            err=True,
+        )
+    if as_json:
+        print_json(moved)
+    else:
+        verb = "Imported" if moved.written else "Would import"
+        click.echo(f"{verb}: {moved.imported} events. Already there: {moved.skipped}.")
 
 
 def _sentence(summary: "Summary", failed: bool) -> str:

@@ -1,6 +1,6 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any
+from typing import IO, TYPE_CHECKING, Any
 
 import click
 
@@ -11,9 +11,11 @@ from ledger.cli.common import (
     print_json,
     print_table,
     printable,
+    settings,
     tenant_option,
     usage,
 )
+from ledger.cli.verify import ExportFile
 
 if TYPE_CHECKING:
     from ledger.service.replay import Difference, Moment, State
@@ -36,6 +38,7 @@ class MomentType(click.ParamType["int | Time"]):
 @click.option("--decision", metavar="ID", help="Show a decision's evidence, then and now.")
 @click.option("--subject", help="Show only what is about this subject.")
 @click.option("--valid-at", type=TimeType(), help="Show the beliefs about this time in the world.")
+@click.option("--file", type=ExportFile(), help="Replay this export, with no database.")
 @tenant_option
 @json_option
 def replay(
@@ -44,6 +47,7 @@ def replay(
     decision: str | None,
     subject: str | None,
     valid_at: "Time | None",
+    file: IO[bytes] | None,
     tenant: str,
     as_json: bool,
 ) -> None:
@@ -54,7 +58,7 @@ def replay(
 
     if decision is not None and (since is not None or valid_at is not None):
         raise click.UsageError("--decision takes neither --from nor --valid-at.")
-    with _folded(tenant, to) as view, usage():
+    with _folded(tenant, file, to) as view, usage():
         subject = None if subject is None else check_name(subject, view.settings.limits)
         if decision is not None:
             query = DecisionReplayQuery(subject=subject)
@@ -71,9 +75,13 @@ def replay(
 
 
 @contextmanager
-def _folded(tenant: str, to: "Moment") -> Iterator[Any]:
+def _folded(tenant: str, file: IO[bytes] | None, to: "Moment") -> Iterator[Any]:
     from ledger.service import replay
 
+    if file is not None:
+        with usage(), replay.of_export(settings(), file, to) as view:
+            yield view
+        return
     with opened(tenant) as (ledger, caller), usage(), replay.of_log(ledger, caller, to) as view:
         yield view
 

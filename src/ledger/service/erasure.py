@@ -1,11 +1,18 @@
 """Erase a person, a subject or a record, and keep the log provable."""
 
+from collections.abc import Sequence
+from pathlib import Path
+
 from msgspec.structs import replace
 
+from ledger.audit import erasure_notes
+from ledger.audit.erasure_notes import ErasureNote, Mark
 from ledger.domain.erasure import LogErased, ranges_of, require_one_selector
 from ledger.domain.scope import NOBODY, USER_PREFIX
+from ledger.projections.decisions import DECISIONS, OUTCOMES
 from ledger.service import summaries
 from ledger.service.callers import Caller
+from ledger.service.commands import RECEIPT_LIFE
 from ledger.service.ledger import Ledger
 from ledger.service.use_cases import Reply, reads, task, writes
 from ledger.service.write import Write
@@ -13,8 +20,10 @@ from ledger.store import erasure, keys, log, receipts, tenants
 from ledger.store.erasure import Found
 from ledger.store.tenants import Head
 from ledger.store.view import View
+from ledger.wire.common import Record
+from ledger.wire.decisions import Outcome
 from ledger.wire.erasure import Erasure, NewErasure
-from ledger.wire.errors import ValidationError
+from ledger.wire.errors import NotFoundError, ValidationError
 
 
 @task("admin", whole_tenant=True)
@@ -25,6 +34,25 @@ def erase(ledger: Ledger, caller: Caller, command: NewErasure) -> Reply[Erasure]
         return ledger.run(caller, _preview, command)
     reply = ledger.run(caller, _erase, command)
     return replace(reply, value=replace(reply.value, scrub_pending=not scrub(ledger)))
+
+
+def erase_again(ledger: Ledger, caller: Caller, *, dry_run: bool) -> Erasure:
+    """After a restore, apply every erasure that has a note. What is still erased is left alone."""
+    with ledger.view(caller) as view:
+        folder = _notes_folder(view)
+        if not folder.is_dir():
+            raise NotFoundError(f"there are no notes of erasures in {folder}")
+        notes = list(erasure_notes.read(folder))
+        if dry_run:
+            back = {one.record.id: one for note in notes for one in _come_back(view, note)}
+            return _would_take(view, list(back.values()))
+    done = [ledger.run(caller, _erase_again, note).value for note in notes]
+    return Erasure(
+        sum(one.records for one in done),
+        sum(one.events for one in done),
+        done[-1].position if done else view.position,
+        scrub_pending=not scrub(ledger),
+    )
 
 
 def unscrubbed(ledger: Ledger) -> list[Head]:
@@ -45,10 +73,6 @@ def scrub(ledger: Ledger) -> bool:
 
 def select(view: View, command: NewErasure) -> list[Found]:
     """The records that an erasure takes, oldest first."""
-    for kept in command.keep:
-        # A mistyped hold must not pass unnoticed, because an erasure cannot be undone.
-        if view.find_any(kept) is None:
-            raise ValidationError(f"no record has the id {kept}", field="keep")
     if command.user_id is not None:
         seeds = erasure.owned_by(view, command.user_id)
         seeds += erasure.about(view, USER_PREFIX + command.user_id)
@@ -57,45 +81,120 @@ def select(view: View, command: NewErasure) -> list[Found]:
     else:
         found = view.find_any(command.id or "")
         seeds = [Found(*found)] if found else []
-    return erasure.with_dependants(view, seeds, set(command.keep))
+    return erasure.with_dependants(view, seeds, {one.id for one in _held(view, command.keep)})
 
 
-def positions_of(view: View, taken: list[Found]) -> list[int]:
-    records = [one.record.position for one in taken]
-    return log.positions_of(view.connection, view.head.tenant_id, records) if records else []
+def clear(view: View, taken: Sequence[Found]) -> list[int]:
+    """Take records out of the read models, the log and the receipts. Gives their events."""
+    connection, tenant_id = view.connection, view.head.tenant_id
+    positions = _positions_of(view, taken)
+    erasure.forget(view, taken)
+    log.blank(connection, tenant_id, positions)
+    receipts.forget(connection, tenant_id, [one.record.position for one in taken])
+    chosen_ids = [one.record.id for one in taken if one.table.prefix is None]
+    receipts.bury(connection, view.head, "id", chosen_ids)
+    return positions
 
 
 @reads("admin", whole_tenant=True)
 def _preview(view: View, command: NewErasure) -> Erasure:
-    taken = select(view, command)
-    ids = [one.record.id for one in taken]
-    return Erasure(len(taken), len(positions_of(view, taken)), view.position, ids)
+    return _would_take(view, select(view, command))
 
 
 @writes("admin", whole_tenant=True, alone=True)
 def _erase(write: Write, command: NewErasure) -> Erasure:
     view = write.view()
-    connection, tenant_id = view.connection, view.head.tenant_id
     taken = select(view, command)
-    positions = positions_of(view, taken)
-    deleted = len(positions)
-    if command.user_id is not None:
-        deleted += keys.forget_user(connection, tenant_id, command.user_id)
-        deleted += receipts.forget_user(connection, tenant_id, command.user_id)
+    note = ErasureNote(
+        erased_at=write.now,
+        reference=command.reference,
+        user=command.user_id and _user_hash(view.head, command.user_id),
+        erased=_marks(view, [one.record.position for one in taken]),
+        kept=_marks(view, [one.position for one in _held(view, command.keep)]),
+    )
+    result = _take(write, taken, command.user_id, command.reference)
+    if taken or note.user:
+        # Before the commit: a note too many only repeats what was asked for.
+        erasure_notes.write(_notes_folder(view), note)
+    return result
+
+
+@writes("admin", whole_tenant=True, alone=True)
+def _erase_again(write: Write, note: ErasureNote) -> Erasure:
+    view, time = write.view(), note.erased_at.micros
+    known = erasure.users_known_by(view, time, time + RECEIPT_LIFE) if note.user else ()
+    user_id = next((one for one in known if _user_hash(view.head, one) == note.user), None)
+    return _take(write, _come_back(view, note), user_id, note.reference)
+
+
+def _take(
+    write: Write, taken: Sequence[Found], user_id: str | None, reference: str | None
+) -> Erasure:
+    view = write.view()
+    connection, tenant_id = view.connection, view.head.tenant_id
+    deleted, positions = len(taken), []
+    if user_id is not None:
+        deleted += keys.forget_user(connection, tenant_id, user_id)
+        deleted += receipts.forget_user(connection, tenant_id, user_id)
     if taken:
-        erasure.forget(view, taken)
-        log.blank(connection, tenant_id, positions)
-        receipts.forget(connection, tenant_id, [one.record.position for one in taken])
-        chosen_ids = [one.record.id for one in taken if one.table.prefix is None]
-        receipts.bury(connection, view.head, "id", chosen_ids)
+        positions = clear(view, taken)
         erased = LogErased(
             id=write.tail.mint("era", 0),
             owner=NOBODY,
             positions=ranges_of(positions),
-            reference=command.reference,
+            reference=reference,
         )
         write.emit([erased])
         summaries.restore_originals(write, [one.record for one in taken])
     if deleted:
         tenants.mark_unscrubbed(connection, tenant_id, write.now.micros)
     return Erasure(len(taken), len(positions), write.tail.position)
+
+
+def _held(view: View, keep: Sequence[str]) -> list[Record]:
+    """A decision and its outcomes are erased together, so a hold on one holds all."""
+    held: list[Record] = []
+    for kept in keep:
+        # A mistyped hold must not pass unnoticed, because an erasure cannot be undone.
+        if (found := view.find_any(kept)) is None:
+            raise ValidationError(f"no record has the id {kept}", field="keep")
+        held.append(record := found[1])
+        decision_id = record.decision_id if isinstance(record, Outcome) and record.matched else kept
+        if (decision := view.find(DECISIONS, decision_id)) is not None:
+            outcomes = view.rows(OUTCOMES).where(decision_id=decision_id).all()
+            held += [decision, *(one for one in outcomes if one.matched)]
+    return held
+
+
+def _come_back(view: View, note: ErasureNote) -> list[Found]:
+    """A position alone will not do: after a restore, it may be another record's."""
+
+    def marked(marks: list[Mark]) -> list[Found]:
+        same = set(marks).intersection(_marks(view, [position for position, _hash in marks]))
+        return erasure.at_positions(view, [position for position, _hash in same])
+
+    kept = {one.record.id for one in marked(note.kept)}
+    return erasure.with_dependants(view, marked(note.erased), kept)
+
+
+def _would_take(view: View, taken: Sequence[Found]) -> Erasure:
+    ids = [one.record.id for one in taken]
+    return Erasure(len(taken), len(_positions_of(view, taken)), view.position, ids)
+
+
+def _positions_of(view: View, taken: Sequence[Found]) -> list[int]:
+    records = [one.record.position for one in taken]
+    return log.positions_of(view.connection, view.head.tenant_id, records) if records else []
+
+
+def _marks(view: View, records: Sequence[int]) -> list[Mark]:
+    firsts = log.at(view.connection, view.head.tenant_id, records) if records else []
+    return [(one.position, one.body_hash.hex()) for one in firsts]
+
+
+def _user_hash(head: Head, user_id: str) -> str:
+    return head.keyed_hash(f"user\0{user_id}".encode())
+
+
+def _notes_folder(view: View) -> Path:
+    return (view.settings.erasure_folder or view.settings.home / "erasures") / view.head.name

@@ -1,22 +1,26 @@
 """Fold the log from its start, apart from the live read models, and show the state."""
 
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
-from typing import Any, Literal
+from contextlib import AbstractContextManager, ExitStack, contextmanager
+from typing import IO, Any, Literal
 
 from msgspec import Struct
 
+from ledger.audit.verify import Export, verify
 from ledger.domain.scope import USER_PREFIX, WHOLE_TENANT
 from ledger.projections.catalog import CATALOG
 from ledger.projections.signals import SIGNALS
 from ledger.service import calibration
 from ledger.service.callers import Caller
-from ledger.service.ledger import Ledger
+from ledger.service.ledger import Ledger, wall_clock
+from ledger.service.moves import stored_of
 from ledger.service.records import changed_fields, present
 from ledger.settings import Settings
 from ledger.store import log, scratch
+from ledger.store.database import Connection
 from ledger.store.log import Stored
 from ledger.store.records import RecordTable
+from ledger.store.tenants import Head
 from ledger.store.view import View
 from ledger.wire.calibration import Calibration, CalibrationQuery
 from ledger.wire.common import Record
@@ -66,8 +70,29 @@ def of_log(ledger: Ledger, caller: Caller, to: Moment) -> Iterator[View]:
     with ledger.view(caller) as live:
         end = _at(live, to, "to")
         stored = log.stream(live.connection, live.head.tenant_id, 0, end.position)
-        with _folded(ledger.settings, live.head.name, stored, end.now) as view:
-            yield view
+        with _fold(live.head.name, stored) as (connection, head):
+            yield View(
+                connection, CATALOG, ledger.settings, head, WHOLE_TENANT, head.position, end.now
+            )
+
+
+@contextmanager
+def of_export(settings: Settings, file: IO[bytes], to: Moment) -> Iterator[View]:
+    """As `of_log`, with no database. The file is verified first, against its own key."""
+    verify(file)
+    export = Export(file)
+    stored = (event for lines in export.events() for event in stored_of(lines))
+    with ExitStack() as stack:
+        try:
+            connection, head = stack.enter_context(_fold(export.head.tenant, stored))
+        except LookupError as error:
+            raise ValidationError(str(error)) from None
+        head = head._replace(position=export.checkpoint.size)
+        now = Time.from_micros(max(wall_clock(), head.recorded_at))
+        view = scratch.Excerpt(
+            connection, CATALOG, settings, head, WHOLE_TENANT, head.position, now
+        )
+        yield _at(view, to, "to")
 
 
 def state_of(view: View, subject: str | None, valid_at: Time | None) -> State:
@@ -97,11 +122,9 @@ def difference(end: View, since: Moment, subject: str | None, valid_at: Time | N
     )
 
 
-@contextmanager
-def _folded(settings: Settings, tenant: str, stored: Iterable[Stored], now: Time) -> Iterator[View]:
+def _fold(tenant: str, stored: Iterable[Stored]) -> AbstractContextManager[tuple[Connection, Head]]:
     projections = [one for one in CATALOG.projections.values() if one.inline or one.records]
-    with scratch.folded(CATALOG, projections, tenant, stored) as (connection, head):
-        yield View(connection, CATALOG, settings, head, WHOLE_TENANT, head.position, now)
+    return scratch.folded(CATALOG, projections, tenant, stored)
 
 
 def _at(view: View, moment: Moment, field: str) -> View:

@@ -9,7 +9,8 @@ import sqlalchemy as sa
 from ledger.store import builds
 from ledger.store.projection import Target, in_target
 from ledger.store.records import RecordTable, Relation
-from ledger.store.sql import one_of
+from ledger.store.schema import api_keys, receipts
+from ledger.store.sql import TENANT, one_of
 from ledger.store.view import View
 from ledger.wire.common import Record
 
@@ -32,6 +33,27 @@ def about(view: View, subject: str) -> list[Found]:
         for column in table.subjects
         for one in _ever(view, table, column, subject)
     ]
+
+
+def at_positions(view: View, records: Collection[int]) -> list[Found]:
+    return [one for table in view.catalog.tables for one in _current(view, table, records)]
+
+
+def users_known_by(view: View, made_by: int, expiring_by: int) -> set[str]:
+    """Those with a key made, or a receipt expiring, no later than these times."""
+    old = [
+        (api_keys, api_keys.c.created_at <= made_by),
+        (receipts, receipts.c.expires_at <= expiring_by),
+    ]
+    return {
+        user_id
+        for table, is_old in old
+        for (user_id,) in view.connection.run(
+            sa.select(table.c.user_id).where(table.c.tenant_id == TENANT, is_old).distinct(),
+            tenant=view.head.tenant_id,
+        )
+        if user_id is not None
+    }
 
 
 def referring_to(view: View, ids: Sequence[str], relations: Sequence[Relation]) -> list[Found]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
+from dataclasses import replace
 from itertools import islice
 
 import sqlalchemy as sa
@@ -12,9 +13,11 @@ from ledger.store.database import Connection
 from ledger.store.log import Stored
 from ledger.store.projection import Catalog, Projection, Target, in_target
 from ledger.store.schema import events, metadata
-from ledger.store.sql import Row
+from ledger.store.sql import Condition, Row
 from ledger.store.sqlite import SqliteConnection
 from ledger.store.tenants import Head
+from ledger.store.view import View
+from ledger.wire.time import Time
 
 _CHUNK_ROWS = 1000
 
@@ -40,6 +43,29 @@ def folded(
                 catalog.fold(projection, target, head.position, last.position, entries)
             head = head._replace(position=last.position, recorded_at=last.recorded_at)
         yield connection, head
+
+
+class Excerpt(View):
+    """A view of a folded log that may have gaps, as a selective export has."""
+
+    def at_time(self, time: Time) -> View:
+        if time.micros >= self.head.recorded_at:
+            return replace(self, position=self.head.position, now=time)
+        position, _micros = self._last(events.c.recorded_at <= time.micros)
+        return replace(self, position=position, now=time)
+
+    def at_position(self, position: int, field: str = "as_of_position") -> View:
+        if position > self.head.position:
+            return super().at_position(position, field)
+        _position, micros = self._last(events.c.position <= position)
+        end, _micros = self._last(events.c.recorded_at <= micros)
+        return replace(self, position=max(end, position), now=Time.from_micros(micros))
+
+    def _last(self, condition: Condition) -> Row:
+        c = events.c
+        latest = sa.select(c.position, c.recorded_at).where(c.tenant_id == self.head.tenant_id)
+        rows = self.connection.run(latest.where(condition).order_by(c.position.desc()).limit(1))
+        return rows[0] if rows else (0, 0)
 
 
 def differences(

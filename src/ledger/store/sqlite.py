@@ -136,15 +136,13 @@ class Sqlite(Database):
         """
         try:
             with self._faults(), self._writers.lend(_is_idle) as connection:
+                # Under a long reader, each rewrite would add a copy of the database to the WAL.
+                if not _empty_wal(connection):
+                    return False
                 self._in_turn(connection, "VACUUM")
-                deadline = time.monotonic() + _SCRUB_WAIT_SECONDS
-                while connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")[0][0]:
-                    if time.monotonic() > deadline:
-                        return False
-                    time.sleep(10 * _POLL_SECONDS)
+                return _empty_wal(connection)
         except UnavailableError:
             return False
-        return True
 
     def close(self) -> None:
         self._readers.close()
@@ -178,6 +176,15 @@ class Sqlite(Database):
             if getattr(error, "sqlite_errorcode", 0) & 0xFF in _PASSING_FAULTS:
                 raise UnavailableError(f"SQLite cannot go on: {error}") from error
             raise
+
+
+def _empty_wal(connection: SqliteConnection) -> bool:
+    deadline = time.monotonic() + _SCRUB_WAIT_SECONDS
+    while connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")[0][0]:
+        if time.monotonic() > deadline:
+            return False
+        time.sleep(10 * _POLL_SECONDS)
+    return True
 
 
 def _is_idle(connection: SqliteConnection) -> bool:

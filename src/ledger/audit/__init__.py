@@ -1,0 +1,1 @@
+"""Proofs, signed checkpoints and the export format. Nothing here touches a database."""

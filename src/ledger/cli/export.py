@@ -1,0 +1,71 @@
+import os
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import IO
+
+import click
+
+from ledger.cli.common import opened, printable, progress_bar, tenant_option, usage
+
+
+@click.command()
+@click.option(
+    "--output",
+    "-o",
+    type=click.Path(dir_okay=False, allow_dash=True, path_type=Path),
+    help="The file to write.  [default: stdout]",
+)
+@click.option("--user", help="Only what is about this user, each event with its proof.")
+@click.option("--decision", metavar="ID", help="Only this decision, its outcomes and its evidence.")
+@click.option("--json", is_flag=True, hidden=True, expose_value=False)
+@tenant_option
+def export(output: Path | None, user: str | None, decision: str | None, tenant: str) -> None:
+    """Write the log as JSON Lines, with a signed checkpoint."""
+    from ledger.service import exports
+    from ledger.wire.audit import ExportQuery
+
+    if user is not None and decision is not None:
+        raise click.UsageError("Give either --user or --decision.")
+    with opened(tenant) as (ledger, caller), _writing(output) as file:
+        if user is not None or decision is not None:
+            with usage():
+                pieces = ledger.run(caller, exports.selective, ExportQuery(user, decision)).value
+            file.writelines(pieces)
+            return
+        with progress_bar() as bar, closing(exports.whole(ledger, caller)) as whole:
+            # A bar would be drawn over an export that goes to the same terminal.
+            task = bar.add_task("events", total=None, visible=not file.isatty())
+            for piece in whole:
+                file.write(piece.data)
+                bar.update(task, advance=piece.events, total=piece.total)
+
+
+@contextmanager
+def _writing(path: Path | None) -> Iterator[IO[bytes]]:
+    """A file appears whole or not at all, and only its owner can read it."""
+    try:
+        if path is None or str(path) == "-":
+            yield sys.stdout.buffer
+            sys.stdout.buffer.flush()
+        elif path.exists() and not path.is_file():
+            with path.open("wb") as device:
+                yield device
+        else:
+            target = path.resolve()
+            handle, draft = tempfile.mkstemp(dir=target.parent, prefix=f".{target.name}.")
+            try:
+                with os.fdopen(handle, "wb") as file:
+                    yield file
+                    file.flush()
+                    os.fsync(handle)
+                Path(draft).replace(target)
+            finally:
+                Path(draft).unlink(missing_ok=True)
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        cause = f"cannot write {path or 'the export'}: {error.strerror}"
+        raise click.ClickException(printable(cause)) from None

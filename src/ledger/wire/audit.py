@@ -1,0 +1,46 @@
+"""Checkpoints, proofs and exports."""
+
+from typing import Annotated
+
+from msgspec import Meta, Struct, field
+
+from ledger.wire.common import Id, Input, Name
+
+FORMAT = "cognition-ledger/1"
+
+_Size = Annotated[int, Meta(ge=1, le=2**53)]
+
+
+class SignedCheckpoint(Struct, frozen=True):
+    """`checkpoint` is a signed note of three lines: origin, size and root."""
+
+    checkpoint: str
+    verifier_key: str
+
+
+class InclusionQuery(Input):
+    """`size` is that of the checkpoint to prove against; by default, the head."""
+
+    position: _Size
+    size: _Size | None = None
+
+
+class ConsistencyQuery(Input):
+    """The sizes of two checkpoints. `to` is by default the head."""
+
+    from_: _Size = field(name="from")
+    to: _Size | None = None
+
+
+class Proof(Struct, frozen=True):
+    """Base64 hashes, as in RFC 6962, that lead to the root of the tree of `size` events."""
+
+    proof: list[str]
+    size: int
+
+
+class ExportQuery(Input):
+    """Give one of `user_id` and `decision_id`."""
+
+    user_id: Name | None = None
+    decision_id: Id | None = None
