@@ -28,6 +28,9 @@ class MemoryRecorded(Event, kw_only=True):
     metadata: dict[str, Json] = field(default_factory=dict)
     visibility: Visibility = "private"
     summarises: tuple[str, ...] = ()
+    access_count: int = 0
+    """With `last_accessed_at`, the use that it had in the system that it was imported from."""
+    last_accessed_at: Time | None = None
 
 
 class MemorySuperseded(Event, kw_only=True):

@@ -45,7 +45,7 @@ def as_of(memory: Memory, strength: Strength | None, now: Time) -> Memory:
         memory = replace(
             memory,
             stability=min(1.0, round(memory.stability + strength.gain_millionths / MILLION, 12)),
-            access_count=strength.accesses,
+            access_count=memory.access_count + strength.accesses,
             last_accessed_at=Time.from_micros(strength.accessed_at),
         )
     decay_days = None if memory.pinned else memory.decay_days
