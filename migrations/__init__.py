@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from ledger.store.database import Database
+from ledger.store.schema import metadata
 from ledger.wire.errors import ConflictError, LedgerError, ServerError
 
 _FOLDER = Path(__file__).resolve().parent
@@ -21,11 +22,12 @@ def upgrade(database: Database) -> tuple[str | None, str]:
             f"({known[-1]}); it has not been changed"
         )
     if found != known[-1]:
-        _run_alembic(database)
+        migrate(database)
     return found, known[-1]
 
 
-def _run_alembic(database: Database) -> None:
+def migrate(database: Database) -> list[str]:
+    """Gives the tables that it distributed, which it also does where the schema is up to date."""
     from alembic import command
     from alembic.config import Config
 
@@ -35,6 +37,7 @@ def _run_alembic(database: Database) -> None:
         with database.migration() as connection:
             config.attributes["connection"] = connection
             command.upgrade(config, "head")
+            return database.distribute(connection, list(metadata.tables))
     except LedgerError:
         raise
     except Exception as error:

@@ -91,3 +91,17 @@ def new_database(server_url: str) -> Iterator[str]:
     finally:
         with psycopg.connect(server_url, autocommit=True) as connection:
             connection.execute(f"DROP DATABASE {name} WITH (FORCE)")
+
+
+@contextmanager
+def new_schema(database_url: str) -> Iterator[str]:
+    """As `new_database`, within one: on Citus, another database would be another cluster."""
+    name = f"ledger_{secrets.token_hex(6)}"
+    with psycopg.connect(database_url, autocommit=True) as connection:
+        connection.execute(f"CREATE SCHEMA {name}")
+    try:
+        joint = "&" if "?" in database_url else "?"
+        yield f"{database_url}{joint}options=-csearch_path%3D{name},public"
+    finally:
+        with psycopg.connect(database_url, autocommit=True) as connection:
+            connection.execute(f"DROP SCHEMA {name} CASCADE")

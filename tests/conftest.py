@@ -54,7 +54,8 @@ def new_database(request, tmp_path_factory):
         if server_url is None:
             yield home, None
         else:
-            with postgres.new_database(server_url) as url:
+            is_given = server_url == os.environ.get("LEDGER_TEST_DATABASE_URL")
+            with (postgres.new_schema if is_given else postgres.new_database)(server_url) as url:
                 yield home, url
 
     return new

@@ -56,7 +56,7 @@ def test_each_body_is_salted_hashed_and_names_its_actor(api):
 def test_the_database_refuses_to_change_the_log(api, change):
     api.believe("s", "p", "v")
     before = api.get("/v1/events")
-    with pytest.raises(Exception, match=r"append-only|permission denied"):
+    with pytest.raises(Exception, match=r"append.only|permission denied"):
         api.sql(change + " WHERE tenant_id = {tenant}")
     assert api.get("/v1/events") == before
 

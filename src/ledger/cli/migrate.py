@@ -7,10 +7,15 @@ from ledger.cli.common import json_option, opened, print_json, progress_bar, ten
 @tenant_option
 @json_option
 def migrate(tenant: str, as_json: bool) -> None:
-    """Set up the database, or bring it and its read models up to this release."""
-    from ledger.service import rebuilds
+    """Set up the database, or bring it and its read models up to this release.
+
+    On Citus, it also distributes the tables by tenant.
+    """
+    from ledger.service import cluster, rebuilds
 
     with opened(tenant, create=True) as (ledger, _caller):
+        if moved := cluster.distribute(ledger):
+            click.echo(f"Distributed {len(moved)} tables by tenant.", err=True)
         rebuilds.begin_upgrades(ledger)
         for build in rebuilds.waiting(ledger):
             with progress_bar() as bar:

@@ -109,6 +109,10 @@ class Database(ABC):
     def migration(self) -> AbstractContextManager[sa.Connection]:
         """A transaction for Alembic, which only one process can be in."""
 
+    def distribute(self, migration: sa.Connection, tables: list[str]) -> list[str]:
+        """Spread tables over a cluster's nodes, if this is one. Gives those that it moved."""
+        return []
+
     @abstractmethod
     def scrub(self) -> bool:
         """Remove deleted text from the files, as far as a client can. False: try again later."""

@@ -12,6 +12,7 @@ from psycopg.conninfo import conninfo_to_dict
 from psycopg.pq import TransactionStatus
 from sqlalchemy.dialects.postgresql.psycopg import PGDialect_psycopg
 
+from ledger.store import citus
 from ledger.store.database import Connection, Database, Pool, Probe
 from ledger.store.sql import Row
 from ledger.wire.codec import encode
@@ -19,6 +20,7 @@ from ledger.wire.errors import UnavailableError, ValidationError
 
 _COPY_FROM_ROWS = 4
 _MIGRATION_LOCK = 0x6C6564676572
+_IS_SET_UP = "SELECT 1 WHERE to_regclass('alembic_version') IS NOT NULL"
 _TYPES = {int: "int8", str: "text", bytes: "bytea", float: "float8"}
 
 
@@ -121,7 +123,10 @@ class Postgres(Database):
 
     def revision(self) -> str | None:
         with self.read() as connection:
-            if connection.execute("SELECT to_regclass('alembic_version')")[0][0] is None:
+            if self.spans_tenants and connection.execute(citus.IS_INSTALLED)[0][0]:
+                self.spans_tenants = False
+                self._settings = f"SET LOCAL citus.propagate_set_commands = local; {self._settings}"
+            if not connection.execute(_IS_SET_UP):
                 return None
             rows = connection.execute("SELECT version_num FROM alembic_version")
         return rows[0][0] if rows else None
@@ -139,6 +144,9 @@ class Postgres(Database):
                 raise ValidationError(f"the database's encoding is {encoding}; it must be UTF8")
             transaction.exec_driver_sql(f"SELECT pg_advisory_xact_lock({_MIGRATION_LOCK})")
             yield transaction
+
+    def distribute(self, migration: sa.Connection, tables: list[str]) -> list[str]:
+        return citus.distribute(migration, tables)
 
     def scrub(self) -> bool:
         """Dead rows and WAL are the server's to clear. docs/erasure.md says how."""
