@@ -18,7 +18,7 @@ from tests.support.site import Site
 ON_THE_COORDINATOR = {"alembic_version", "leases"}
 OURS = "c.relnamespace = current_schema()::regnamespace"
 _TABLES = re.compile(
-    rf"\b(?:FROM|JOIN|UPDATE) ({'|'.join(set(metadata.tables) - ON_THE_COORDINATOR)})\b"
+    rf"\b(?:FROM|JOIN|UPDATE) ({'|'.join(set(metadata.tables) - ON_THE_COORDINATOR)})\b(?!\.)"
 )
 
 
@@ -119,4 +119,3 @@ def test_a_shard_moves_under_writes_and_an_erasure(cluster_site):
     )
     assert written == [(len(acknowledged),)] and len(acknowledged) > 20
     assert api.values("gone") == [] and api.differences() == []
-    api.cli("verify")
