@@ -8,11 +8,11 @@ from granian.constants import Interfaces
 from granian.log import LogLevels
 from litestar import Litestar
 
+from ledger.api import coretx
 from ledger.api.app import create_app
-from ledger.service import rebuilds
-from ledger.service.jobs import jobs_of
+from ledger.mcp.mount import Mount
+from ledger.service.jobs import start_jobs
 from ledger.service.ledger import Ledger
-from ledger.service.scheduler import Scheduler
 from ledger.settings import read_settings
 
 _STOP_SECONDS = 10
@@ -51,11 +51,7 @@ def create_worker() -> Litestar:
 
 def create_site(ledger: Ledger) -> Litestar:
     """Everything that is served over HTTP."""
-    return create_app(ledger)
-
-
-def start_jobs(ledger: Ledger) -> Scheduler:
-    rebuilds.begin_upgrades(ledger)
-    scheduler = Scheduler(ledger, jobs_of(ledger))
-    scheduler.start()
-    return scheduler
+    mcp = Mount(ledger)
+    app = create_app(ledger, [coretx.handler(ledger), mcp.handler()])
+    app.on_shutdown.append(mcp.stop)
+    return app

@@ -1,3 +1,5 @@
 import click
 
-COMMANDS: list[click.Command] = []
+from ledger.cli import bootstrap, mcp, reclassify
+
+COMMANDS: list[click.Command] = [mcp.mcp, bootstrap.bootstrap, reclassify.reclassify]

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from ledger.service import erasure, followers, jobs_audit, jobs_knowledge, jobs_recall, rebuilds
 from ledger.service.ledger import Ledger
-from ledger.service.scheduler import Job
+from ledger.service.scheduler import Job, Scheduler
 from ledger.store import receipts, tenants
 from ledger.wire.errors import ServerError
 
@@ -20,6 +20,13 @@ def jobs_of(ledger: Ledger) -> list[Job]:
         *jobs_knowledge.jobs_of(ledger),
         *jobs_recall.jobs_of(ledger),
     ]
+
+
+def start_jobs(ledger: Ledger) -> Scheduler:
+    rebuilds.begin_upgrades(ledger)
+    scheduler = Scheduler(ledger, jobs_of(ledger))
+    scheduler.start()
+    return scheduler
 
 
 def _rebuild(ledger: Ledger) -> Iterator[object]:

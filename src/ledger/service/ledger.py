@@ -127,6 +127,10 @@ class Ledger:
             self._access.count(credential)
         return credential
 
+    def count_request(self, credential: Credential) -> None:
+        """Hold a credential that came another way, as an OAuth token's does, to the rate limit."""
+        self._access.count(credential)
+
     def run(
         self, caller: Caller, use_case: UseCase[P, T], *arguments: P.args, **_none: P.kwargs
     ) -> Reply[T]:

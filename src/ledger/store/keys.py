@@ -44,6 +44,10 @@ def any_exists(connection: Connection) -> bool:
     return bool(connection.run(sa.select(_k.id).limit(1)))
 
 
+def any_bound_to(connection: Connection, tenant_id: int, user_id: str) -> bool:
+    return bool(connection.run(_SELECT.where(_k.user_id == user_id).limit(1), tenant=tenant_id))
+
+
 def revoke(connection: Connection, tenant_id: int, key_id: str, now: Time) -> None:
     statement = sa.update(api_keys).where(_OF_TENANT, _k.id == key_id, _k.revoked_at.is_(None))
     connection.run(statement.values(revoked_at=now.micros), tenant=tenant_id)

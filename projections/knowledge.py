@@ -1,0 +1,71 @@
+"""Queries for the beliefs that are knowledge objects. They have no table of their own."""
+
+from dataclasses import replace
+
+import sqlalchemy as sa
+
+from ledger.domain.ids import position_in
+from ledger.domain.scope import WHOLE_TENANT
+from ledger.projections import shares
+from ledger.projections.beliefs import BELIEFS, PROBLEM, PUBLIC, SEMANTIC, holding
+from ledger.store.rows import Rows
+from ledger.store.sheet import Lookup
+from ledger.store.sql import TEXT, number
+from ledger.store.view import View
+from ledger.wire.beliefs import Belief
+from ledger.wire.knowledge import Access, KnowledgeStats
+
+BY_NAME = Lookup(BELIEFS, "subject", "subject", "predicate", at_least="valid_to")
+
+_c = BELIEFS.c
+_EVERY_TRAIT = SEMANTIC | PROBLEM | PUBLIC
+_COUNT = sa.func.count()
+_NEWEST = (_c.record.desc(),)
+
+IN_PROJECT_OR_NONE = sa.or_(_c.project.is_(None), _c.project == sa.bindparam("near", type_=TEXT))
+IS_DECISION = sa.func.substr(_c.predicate, number(1), number(7)) == "decided"
+IS_EPISODIC = _c.ko_traits.bitwise_and(number(SEMANTIC)) == number(0)
+_OF_ANOTHER = _c.user_id != sa.bindparam("reader", type_=TEXT)
+
+
+def own(view: View, trait: int = 0) -> Rows[Belief]:
+    """The objects of the view's user; without one, of every user."""
+    return _objects(view, trait).where(user_id=view.scope.user_id)
+
+
+def of_others(view: View) -> dict[Access, Rows[Belief]]:
+    """All that a user reads beyond their scope: what was shared with them, and what is public."""
+    reader = view.scope.user_id
+    if reader is None:
+        return {}
+    tenant = replace(view, scope=WHOLE_TENANT)
+    ids = [share.ko_id for share in shares.in_force(tenant, reader).all()]
+    records = [position_in(one, BELIEFS.prefix or "") for one in ids]
+    return {
+        "shared": _objects(tenant).among("record", records),
+        "public": _objects(tenant, PUBLIC).filter(_OF_ANOTHER, reader=reader),
+    }
+
+
+def record_at(rows: Rows[Belief], offset: int) -> int | None:
+    """The position of the object that has this many newer ones before it."""
+    found = rows.values(_c.record, order_by=_NEWEST, limit=offset + 1)
+    return found[offset][0] if len(found) > offset else None
+
+
+def stats(view: View) -> KnowledgeStats:
+    groups = (_c.project, _c.pinned, _c.ko_traits)
+    total = KnowledgeStats(0, 0, 0, {})
+    for project, pinned, traits, count in own(view).values(*groups, _COUNT, group_by=groups):
+        total.total += count
+        total.pinned += count * pinned
+        total.semantic += count * bool(traits & SEMANTIC)
+        if project is not None:
+            total.projects[project] = total.projects.get(project, 0) + count
+    total.projects = dict(sorted(total.projects.items()))
+    return total
+
+
+def _objects(view: View, trait: int = 0) -> Rows[Belief]:
+    having = [traits for traits in range(_EVERY_TRAIT + 1) if traits & trait == trait]
+    return holding(view).among("ko_traits", having)

@@ -1,0 +1,28 @@
+"""Whether an assistant may write to memory in one conversation."""
+
+import re
+
+from msgspec import Struct
+
+
+class Capture(Struct, frozen=True, kw_only=True):
+    """Paused at the start, and enabled by a project. The user's own `choice` wins over both."""
+
+    named_project: str | None = None
+    cwd: str | None = None
+    choice: bool | None = None
+    reason: str | None = None
+
+    @property
+    def project(self) -> str | None:
+        return self.named_project or project_of(self.cwd or "")
+
+    @property
+    def is_on(self) -> bool:
+        return self.project is not None if self.choice is None else self.choice
+
+
+def project_of(cwd: str) -> str | None:
+    """The last segment of a path, from Windows too. A root names no project."""
+    last = re.split(r"[/\\]", cwd.strip().rstrip("/\\"))[-1]
+    return None if re.fullmatch(r"\.{0,2}|~|[A-Za-z]:", last) else last

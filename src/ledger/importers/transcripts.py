@@ -1,0 +1,116 @@
+"""Claude Code's transcripts, as knowledge objects: `<folder>/<project>/*.jsonl`."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from msgspec import Struct, field
+
+from ledger.domain.capture import project_of
+from ledger.domain.inputs import Limits, check
+from ledger.domain.statements import statements_in
+from ledger.wire.errors import ValidationError
+from ledger.wire.knowledge import NewKnowledge
+
+_CONFIDENCE = 0.5
+
+
+class _Block(Struct):
+    type: str = ""
+    text: Any = None
+
+
+class _Message(Struct):
+    content: str | list[_Block] | None = None
+
+
+class _Line(Struct, rename="camel"):
+    """The last three mark text that the harness or another agent wrote."""
+
+    type: str = ""
+    message: _Message | str | None = None
+    cwd: str | None = None
+    timestamp: Any = None
+    is_meta: bool | None = None
+    is_sidechain: bool | None = None
+    is_compact_summary: bool | None = None
+
+
+class Harvest(Struct):
+    """`items` are oldest first. `unreadable` has each broken line or file, and why."""
+
+    files: int = 0
+    items: list[NewKnowledge] = field(default_factory=list)
+    unreadable: list[str] = field(default_factory=list)
+
+
+_decode = msgspec.json.Decoder(_Line).decode
+
+
+def read(path: Path, limits: Limits) -> Harvest:
+    """`path` is a folder of projects, one project's folder, or one transcript."""
+    harvest = Harvest()
+    found: list[tuple[str, NewKnowledge]] = []
+    files = [path] if path.is_file() else [*path.glob("*.jsonl"), *path.glob("*/*.jsonl")]
+    for file in sorted(one.absolute() for one in files):
+        try:
+            found += _read_file(file, limits, harvest.unreadable)
+            harvest.files += 1
+        except OSError as error:
+            harvest.unreadable.append(f"{file}: {error.strerror}")
+    # Of two sentences with one key, the later stands.
+    found.sort(key=lambda one: one[0])
+    latest = {(item.project, item.subject, item.predicate): item for _time, item in found}
+    harvest.items = list(latest.values())
+    return harvest
+
+
+def _read_file(
+    file: Path, limits: Limits, unreadable: list[str]
+) -> Iterator[tuple[str, NewKnowledge]]:
+    found, project = [], None
+    for number, line in _lines(file, unreadable):
+        project = project_of(line.cwd or "") or project
+        if line.type not in ("user", "assistant"):
+            continue
+        for said in statements_in(_text(line), "user" if line.type == "user" else "assistant"):
+            item = NewKnowledge(
+                subject=said.subject,
+                predicate=said.predicate,
+                object_value=said.sentence,
+                project=project,
+                ko_type="problem" if said.predicate == "problem is" else "insight",
+                memory_type="semantic" if said.predicate == "preference is" else "episodic",
+                tags=["bootstrap", line.type],
+                provenance=f"{file}:{number}",
+                confidence=_CONFIDENCE,
+            )
+            found.append((str(line.timestamp or ""), item))
+    for time, item in found:
+        item.project = item.project or project or file.parent.name or None
+        try:
+            check(item, limits)
+        except ValidationError as error:
+            unreadable.append(f"{item.provenance}: {error}")
+        else:
+            yield time, item
+
+
+def _lines(file: Path, unreadable: list[str]) -> Iterator[tuple[int, _Line]]:
+    with file.open(encoding="utf-8-sig", errors="surrogateescape") as lines:
+        for number, text in enumerate(lines, 1):
+            try:
+                if text.strip():
+                    yield number, _decode(text)
+            except (ValueError, RecursionError):
+                unreadable.append(f"{file}:{number}: not a transcript's line, in JSON and UTF-8")
+
+
+def _text(line: _Line) -> str:
+    if line.is_meta or line.is_sidechain or line.is_compact_summary:
+        return ""
+    content = line.message.content if isinstance(line.message, _Message) else line.message
+    if isinstance(content, list):
+        return "\n\n".join(b.text for b in content if b.type == "text" and isinstance(b.text, str))
+    return content or ""

@@ -1,0 +1,146 @@
+"""Streamable HTTP at `/mcp`. A session lives in the process that began it."""
+
+import asyncio
+import re
+from functools import lru_cache
+
+import litestar
+import mcp_types as types
+from mcp.server.auth.middleware.bearer_auth import AuthenticatedUser
+from mcp.server.auth.provider import AccessToken
+from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
+from mcp_types.version import HANDSHAKE_PROTOCOL_VERSIONS
+from msgspec.structs import replace
+from starlette.middleware.cors import CORSMiddleware
+from starlette.requests import Request
+from starlette.responses import JSONResponse, Response
+from starlette.types import Receive, Scope, Send
+
+from ledger.api.problems import HttpRequest, request_id
+from ledger.api.requests import caller_of, confirm_key
+from ledger.mcp import oauth
+from ledger.mcp.protocol import Context, create_server
+from ledger.mcp.sessions import Session
+from ledger.mcp.stores import Direct
+from ledger.service import grants, identity
+from ledger.service.callers import Caller
+from ledger.service.ledger import Ledger
+from ledger.wire.codec import encode
+from ledger.wire.errors import AuthenticationError, ForbiddenError, NotFoundError
+
+_IDLE_SECONDS = 8 * 3600
+_LOOPBACK = re.compile(r"(localhost|127\.0\.0\.1|\[::1\])(?::([0-9]{1,5}))?")
+_CALLER = "ledger.caller"
+
+
+class Endpoint:
+    """Refusals that it raises become problem documents, as on every other route."""
+
+    def __init__(self, ledger: Ledger) -> None:
+        self._ledger = ledger
+        self._origins = [one.rstrip("/").lower() for one in ledger.settings.mcp_allowed_origins]
+        self._oauth = lru_cache(8)(lambda base: oauth.create_app(ledger, base))
+        self._mcp = CORSMiddleware(
+            self._serve,
+            allow_origins=self._origins,
+            allow_methods=["GET", "POST", "DELETE"],
+            allow_headers=["*"],
+            expose_headers=["Mcp-Session-Id", "WWW-Authenticate"],
+        )
+        self._manager = StreamableHTTPSessionManager(
+            create_server(self._session_of),
+            json_response=True,
+            session_idle_timeout=_IDLE_SECONDS,
+            max_request_body_size=ledger.settings.max_request_bytes,
+        )
+        self._started, self._stopping = asyncio.Event(), asyncio.Event()
+        self._running = asyncio.create_task(self._run())
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        await self._started.wait()
+        if scope["path"] == "/mcp":
+            await self._mcp(scope, receive, send)
+        elif base := self._base(Request(scope)):
+            await self._oauth(base)(scope, receive, send)
+        else:
+            raise NotFoundError("OAuth is off for this host; set LEDGER_PUBLIC_URL")
+
+    async def stop(self) -> None:
+        self._stopping.set()
+        await self._running
+
+    async def _run(self) -> None:
+        async with self._manager.run():
+            self._started.set()
+            await self._stopping.wait()
+
+    async def _serve(self, scope: Scope, receive: Receive, send: Send) -> None:
+        request = Request(scope)
+        base = self._base(request)
+        for origin in request.headers.getlist("origin"):
+            if origin.lower() not in (base, *self._origins):
+                raise ForbiddenError("is not in LEDGER_MCP_ALLOWED_ORIGINS", field="Origin")
+        try:
+            caller = scope[_CALLER] = await self._caller(litestar.Request(scope))  # type: ignore[arg-type]
+        except AuthenticationError as error:
+            await _challenge(request, base, error)(scope, receive, send)
+            return
+        # The SDK lets only the one who began a session go on with it.
+        credential = caller.credential
+        who = encode([credential.tenant_id, credential.key_id, credential.role, caller.scope])
+        scope["user"] = AuthenticatedUser(AccessToken(token="", client_id=who.decode(), scopes=[]))
+        await (_refusal(request) or self._manager.handle_request)(scope, receive, send)
+
+    async def _caller(self, request: HttpRequest) -> Caller:
+        ledger = self._ledger
+        scheme, _, token = request.headers.get("authorization", "").partition(" ")
+        if scheme.lower() == "bearer" and grants.is_token(token):
+            credential = await ledger.in_thread(lambda: grants.authenticate(ledger, token))
+            ledger.count_request(credential)
+            return Caller(credential, credential.bound, request_id(request))
+        caller = await caller_of(ledger, request)
+        await confirm_key(ledger, request)  # Not every tool reaches the database.
+        # One header serves a client's every call, so it cannot name one write.
+        return identity.with_user(ledger, replace(caller, idempotency_key=None))
+
+    def _session_of(self, context: Context) -> Session:
+        assert context.request is not None
+        store = Direct(self._ledger, context.request.scope[_CALLER])
+        # The SDK keeps this for just such use, but does not yet hand it to a handler.
+        state = context.session._connection.state
+        if "session" not in state:
+            state["session"] = Session(store, self._ledger.settings, self._ledger.clock)
+        session: Session = state["session"]
+        session.store = store
+        return session
+
+    def _base(self, request: Request) -> str | None:
+        """Our own origin. A caller chooses `Host`, so it is believed only if it is loopback."""
+        if public := self._ledger.settings.public_url:
+            return public.rstrip("/").lower()
+        host = request.headers.get("host", "").lower()
+        match = _LOOPBACK.fullmatch(host)
+        return f"http://{host}" if match and int(match[2] or 0) < 2**16 else None
+
+
+def _challenge(request: Request, base: str | None, error: AuthenticationError) -> Response:
+    parts = ['error="invalid_token"'] if "authorization" in request.headers else []
+    parts.append(f'resource_metadata="{base}{oauth.RESOURCE_METADATA}"' if base else 'realm="mcp"')
+    body = {"error": "invalid_token", "error_description": str(error)}
+    return JSONResponse(body, 401, {"WWW-Authenticate": f"Bearer {', '.join(parts)}"})
+
+
+def _refusal(request: Request) -> Response | None:
+    if request.method not in ("POST", "DELETE"):
+        return Response(status_code=405, headers={"Allow": "POST, DELETE"})  # We push nothing.
+    version = request.headers.get("mcp-protocol-version")
+    if version is None or version in HANDSHAKE_PROTOCOL_VERSIONS:
+        return None
+    # Later revisions have no sessions, so a pause would have nothing to hold for. Told this,
+    # their clients fall back to `initialize`.
+    error = {
+        "code": types.UNSUPPORTED_PROTOCOL_VERSION,
+        "message": "capture control needs a session, so begin with `initialize`",
+        "data": {"supported": HANDSHAKE_PROTOCOL_VERSIONS, "requested": version},
+    }
+    return JSONResponse({"jsonrpc": "2.0", "id": None, "error": error}, 400)

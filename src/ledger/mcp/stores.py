@@ -1,0 +1,80 @@
+"""Where a tool's use case runs: on a ledger in this process, or on a server."""
+
+from contextlib import ExitStack
+from threading import Lock
+from typing import ParamSpec, Protocol, TypeVar
+
+from msgspec.structs import replace
+
+from ledger.domain.scope import Scope
+from ledger.service.callers import Caller, new_request_id
+from ledger.service.identity import local_user
+from ledger.service.jobs import start_jobs
+from ledger.service.ledger import Ledger
+from ledger.service.use_cases import UseCase
+from ledger.settings import Settings
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+
+class Store(Protocol):
+    """It acts as one user."""
+
+    def run(self, use_case: UseCase[P, T], *arguments: P.args, **none: P.kwargs) -> T: ...
+
+    def close(self) -> None: ...
+
+
+class Direct:
+    """A ledger that someone else has opened."""
+
+    def __init__(self, ledger: Ledger, caller: Caller) -> None:
+        self.ledger = ledger
+        self.caller = caller
+
+    def run(self, use_case: UseCase[P, T], *arguments: P.args, **none: P.kwargs) -> T:
+        caller = replace(self.caller, request_id=new_request_id())
+        return self.ledger.run(caller, use_case, *arguments, **none).value
+
+    def close(self) -> None:
+        pass
+
+
+class Embedded:
+    """Opens the database on first use, and tries again if that fails."""
+
+    def __init__(self, settings: Settings, tenant: str, with_jobs: bool) -> None:
+        self._settings = settings
+        self._tenant = tenant
+        self._with_jobs = with_jobs
+        self._direct: Direct | None = None
+        self._opening = Lock()
+        self._open_parts = ExitStack()
+
+    def run(self, use_case: UseCase[P, T], *arguments: P.args, **none: P.kwargs) -> T:
+        with self._opening:
+            self._direct = self._direct or self._open()
+        return self._direct.run(use_case, *arguments, **none)
+
+    def close(self) -> None:
+        self._open_parts.close()
+
+    def _open(self) -> Direct:
+        with ExitStack() as parts:
+            ledger = parts.enter_context(Ledger(self._settings))
+            caller = ledger.local(self._tenant, Scope(local_user(self._settings)), create=True)
+            # PostgreSQL has a server to run them, with the installation's own keys.
+            if self._with_jobs and self._settings.database_url is None:
+                parts.callback(start_jobs(ledger).stop)
+            self._open_parts = parts.pop_all()
+        return Direct(ledger, caller)
+
+
+def store_for(settings: Settings, tenant: str, *, with_jobs: bool = False) -> Store:
+    """A server's if `LEDGER_URL` is set. There the key decides the tenant."""
+    if settings.url is None:
+        return Embedded(settings, tenant, with_jobs)
+    from ledger.mcp.remote import Remote
+
+    return Remote(settings)

@@ -1,0 +1,30 @@
+"""Letting one other user read a knowledge object."""
+
+from typing import Annotated
+
+from msgspec import Meta
+
+from ledger.wire.common import Name, Record, Scoped
+from ledger.wire.time import Time
+
+
+class NewShares(Scoped, kw_only=True):
+    """`recipient` is a user's id, email or ORCID. `ko_hashes` may also hold ids."""
+
+    recipient: Name
+    ko_hashes: Annotated[list[Name], Meta(min_length=1)]
+
+
+class ShareRevocation(Scoped, kw_only=True):
+    """Without `ko_hashes`, all that is shared with the recipient."""
+
+    recipient: Name
+    ko_hashes: list[Name] | None = None
+
+
+class Share(Record, frozen=True, kw_only=True):
+    """It is of one value. A value that replaces that one is not shared."""
+
+    ko_id: str
+    recipient: str
+    revoked_at: Time | None = None
