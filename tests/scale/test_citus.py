@@ -75,7 +75,8 @@ def test_every_statement_for_a_tenant_names_that_tenant(cluster_site, monkeypatc
     api.cli("rebuild")
     api.post("/v1/erasures", {"user_id": USER})
     assert len(statements) > 50
-    for sql in statements:
+    # Only the list of tenants is read from every shard.
+    for sql in [one for one in statements if not one.endswith("FROM tenants")]:
         assert len(re.findall(r"tenant_id = [%(]", sql)) >= len(_TABLES.findall(sql)), sql
         assert not re.search(r"\b(now|random|clock_timestamp|nextval)\(", sql), sql
 
@@ -119,3 +120,4 @@ def test_a_shard_moves_under_writes_and_an_erasure(cluster_site):
     )
     assert written == [(len(acknowledged),)] and len(acknowledged) > 20
     assert api.values("gone") == [] and api.differences() == []
+    api.cli("verify")

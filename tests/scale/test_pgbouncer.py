@@ -83,6 +83,7 @@ def test_two_servers_migrate_write_and_rebuild_as_one(pooled_url, tmp_path):
             "the rebuild",
         )
     installation.run("rebuild", "--check")
+    installation.run("verify")
 
 
 def test_every_kind_of_record_is_written_rebuilt_and_erased(pooled_url, tmp_path):

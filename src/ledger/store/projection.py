@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
 import sqlalchemy as sa
@@ -98,6 +98,11 @@ class Catalog:
         self.table_of = {event: table for table in self.tables for event in table.events}
         others = [event for one in projections for event in one.also_reads or ()]
         self.events = {(e.TYPE, e.VERSION): e for e in (*self.table_of, *others, *log_events)}
+        self.inline_readers = lru_cache(maxsize=256)(self._inline_readers)
+
+    def _inline_readers(self, types: frozenset[str]) -> list[Projection]:
+        inline = (one for one in self.projections.values() if one.inline)
+        return [one for one in inline if one.types is None or not types.isdisjoint(one.types)]
 
     def first_generations(self) -> dict[str, Live]:
         return {name: Live(0, one.version) for name, one in self.projections.items()}

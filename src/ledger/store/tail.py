@@ -90,11 +90,10 @@ class Tail:
             return False
         head = self.head
         pending.inserts[events] += log.seal(head.tenant_id, self._entries, self._bodies)
-        for projection in self.catalog.projections.values():
-            if projection.inline:
-                target = self.catalog.target(self.connection, head, projection)
-                span = (head.position, self.position)
-                save(projection, Batch(target, *span, self._entries, self.sheets, pending))
+        span, types = (head.position, self.position), {one.event.TYPE for one in self._entries}
+        for projection in self.catalog.inline_readers(frozenset(types)):
+            target = self.catalog.target(self.connection, head, projection)
+            save(projection, Batch(target, *span, self._entries, self.sheets, pending))
         self.head = head._replace(position=self.position, recorded_at=self.recorded_at)
         self._entries, self._bodies = [], []
         return True
