@@ -205,6 +205,16 @@ _LAST_ACCESS = (
 _STRENGTHS = sa.select(_s.memory, _s.accesses, _s.gain_millionths, _LAST_ACCESS).where(
     in_target(strengths), one_of(_s.memory, "memories")
 )
+_RECALLED_BY = sa.select(accesses.c.recall).where(
+    in_target(accesses),
+    one_of(accesses.c.memory, "memories"),
+    accesses.c.recall <= sa.bindparam("upto"),
+)
+_RECALLS = (
+    sa.select(RECALLS.c.state)
+    .where(*RECALLS.within("record"), one_of(RECALLS.c.record, "recalls"))
+    .order_by(RECALLS.c.record)
+)
 
 
 def active(view: View) -> Rows[Memory]:
@@ -215,9 +225,26 @@ def strengthened(view: View, memories: Sequence[Memory]) -> list[Memory]:
     """Stored memories, with their strength and retention at the view's time."""
     if not memories:
         return []
-    rows = view.target(PROJECTION).run(_STRENGTHS, memories=[one.position for one in memories])
-    known = {row[0]: Strength._make(row[1:]) for row in rows}
+    positions = [one.position for one in memories]
+    if view.is_past:
+        known = _past_strengths(view, positions)
+    else:
+        rows = view.target(PROJECTION).run(_STRENGTHS, memories=positions)
+        known = {row[0]: Strength._make(row[1:]) for row in rows}
     return [retention.as_of(one, known.get(one.position), view.now) for one in memories]
+
+
+def _past_strengths(view: View, memories: list[int]) -> dict[int, Strength]:
+    """The sums are only for now, so this adds up the recalls until the view's position."""
+    target = view.target(PROJECTION)
+    found = target.run(_RECALLED_BY, memories=memories, upto=view.position)
+    known: dict[int, Strength] = {}
+    for (state,) in target.run(_RECALLS, recalls=[recall for (recall,) in found]) if found else ():
+        recall = RECALLS.decode(state)
+        for memory, gain in recall.gains:
+            count, total, _time = known.get(memory, (0, 0, 0))
+            known[memory] = Strength(count + 1, total + millionths(gain), recall.recorded_at.micros)
+    return known
 
 
 def linked(view: View, memories: Sequence[int], least: float = 0) -> list[tuple[int, int, float]]:

@@ -219,3 +219,16 @@ def test_a_selective_export_carries_the_key_changes(elsewhere, export):
     api.cli("signing-key", "rotate")
 
     assert api.cli_json("verify", export(api, "--user", "ines"), "--key", key)["key_trusted"]
+
+
+def test_one_connection_is_enough_for_everything(new_database, tmp_path):
+    with new_database() as place, Site(*place, pool_size=1, lock_timeout_seconds=1) as site:
+        site.env["LEDGER_POOL_SIZE"] = "1"
+        api = site.tenant()
+        api.believe("user:ines", "p", 1)
+        api.cli("export", "--output", tmp_path / "log")
+        assert api.send("GET", "/v1/exports", params={"user_id": "ines"}).text.count("\n") == 3
+        site.tenant().cli("import", tmp_path / "log")
+        api.cli("signing-key", "rotate")
+        api.post("/v1/erasures", {"user_id": "ines"})
+        assert api.cli_json("verify")["erased"] == 1

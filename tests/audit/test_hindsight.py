@@ -109,3 +109,22 @@ def test_the_command_replays_a_decision_from_the_log_alone(api):
     assert 'status: "active" -> "retracted"' in text and 'wrong; it was "Tartu"' in text
     assert "\x1b" not in text
     assert "no decision has the id d2" in api.cli("replay", "--decision", "d2", exits=2).stderr
+
+
+def test_a_cited_memory_has_the_strength_that_it_had_then(api, clock):
+    clock.set("2026-01-01")
+    memory = api.post("/v1/memories", {"content": "keeps bees"})
+    path = f"/v1/memories/{memory['id']}"
+
+    def recalled():
+        clock.advance(days=9)
+        api.post("/v1/recall", {"query": "bees"})
+        return api.get(path)
+
+    then = [recalled(), recalled()][-1]
+    decide(api, "d1", memory)
+    now = recalled()
+
+    [evidence] = api.get("/v1/decisions/d1/replay")["evidence"]
+    assert (evidence["then"], evidence["now"]) == (then, now)
+    assert (then["access_count"], now["access_count"]) == (2, 3)

@@ -15,6 +15,7 @@ _COLUMNS = {
     "Signal": ["user_id", "type", "content", "intensity", "occurred_at", "resolved"],
     "Decision": ["id", "question", "choice", "confidence", "decided_at"],
     "Outcome": ["id", "decision_id", "correct", "observed_at"],
+    "Memory": ["user_id", "content", "memory_type", "importance", "occurred_at", "status"],
     "Agent": ["id", "name", "model", "version", "deleted"],
     "IntakeItem": ["agent_id", "subject", "predicate", "value", "status", "pending", "resolution"],
 }

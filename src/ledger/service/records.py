@@ -9,6 +9,7 @@ from ledger.domain import reminders
 from ledger.domain.values import canonical
 from ledger.projections.beliefs import BELIEFS
 from ledger.projections.decisions import DECISIONS, OUTCOMES
+from ledger.projections.memories import MEMORIES, strengthened
 from ledger.projections.reminders import REMINDERS
 from ledger.projections.signals import SIGNALS
 from ledger.service import beliefs, decisions, signals
@@ -20,6 +21,7 @@ _PRESENTERS: dict[RecordTable[Any], Callable[[View, Any], Any]] = {
     BELIEFS: beliefs.present,
     SIGNALS: signals.present,
     DECISIONS: decisions.present,
+    MEMORIES: lambda view, memory: strengthened(view, [_less_hidden(view, MEMORIES, memory)])[0],
     OUTCOMES: lambda _view, outcome: outcome,
     REMINDERS: lambda view, reminder: reminders.seen_at(reminder, view.now),
 }
@@ -31,6 +33,10 @@ def present(view: View, table: RecordTable[R], record: R) -> R:
     if table in _PRESENTERS:
         shown: R = _PRESENTERS[table](view, record)
         return shown
+    return _less_hidden(view, table, record)
+
+
+def _less_hidden(view: View, table: RecordTable[R], record: R) -> R:
     linked = tuple(target for target, _relation in table.links(record)) if table.links else ()
     hidden = [*{*linked}.difference(view.visible_ids(linked))]
     if not hidden:
