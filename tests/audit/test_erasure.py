@@ -9,8 +9,9 @@ from contextlib import closing
 import pytest
 import sqlalchemy as sa
 
-from ledger.service import erasure, rebuilds
+from ledger.service import erasure, grants, rebuilds
 from ledger.store import sqlite
+from ledger.store.grants import oauth_grants
 from ledger.store.schema import metadata
 from tests.cases import MARKER, SUBJECT, USER, World
 from tests.support.site import Site
@@ -281,3 +282,18 @@ def test_an_erasure_whose_note_cannot_be_written_does_not_happen(embedded):
 
     assert "cannot write" in erase(embedded, 503, user_id=USER)["detail"]
     assert embedded.values(SUBJECT) == [1]
+
+
+def test_erasing_again_takes_a_grant_that_is_all_that_came_back_of_a_user(api):
+    grants.consent(api.ledger, api.with_key(user_id=USER).key, "client", "request")
+    with api.ledger.database.read() as connection:
+        of_tenant = oauth_grants.c.tenant_id == api.tenant_id
+        backup = connection.run(sa.select(oauth_grants).where(of_tenant))
+    erase(api, user_id=USER)
+    with api.ledger.database.write() as connection:
+        connection.insert(oauth_grants, backup)
+    assert USER in dump(api)
+
+    api.cli("erase", "--again", "--yes")
+
+    assert USER not in dump(api)

@@ -13,6 +13,7 @@ from ledger.projections.decisions import DECISIONS, OUTCOMES
 from ledger.service import summaries
 from ledger.service.callers import Caller
 from ledger.service.commands import RECEIPT_LIFE
+from ledger.service.grants import REFRESH_LIFE
 from ledger.service.ledger import Ledger
 from ledger.service.use_cases import Reply, reads, task, writes
 from ledger.service.write import Write
@@ -122,7 +123,7 @@ def _erase(write: Write, command: NewErasure) -> Erasure:
 @writes("admin", whole_tenant=True, alone=True)
 def _erase_again(write: Write, note: ErasureNote) -> Erasure:
     view, time = write.view(), note.erased_at.micros
-    known = erasure.users_known_by(view, time, time + RECEIPT_LIFE) if note.user else ()
+    known = erasure.users_known_by(view, time, RECEIPT_LIFE, REFRESH_LIFE) if note.user else ()
     user_id = next((one for one in known if _user_hash(view.head, one) == note.user), None)
     return _take(write, _come_back(view, note), user_id, note.reference)
 

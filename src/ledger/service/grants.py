@@ -25,7 +25,7 @@ from ledger.wire.time import DAY, HOUR, MINUTE, micros_of
 
 ACCESS_LIFE = HOUR
 _CODE_LIFE = 5 * MINUTE
-_REFRESH_LIFE = 30 * DAY
+REFRESH_LIFE = 30 * DAY
 
 Kind = Literal["code", "access", "refresh"]
 
@@ -87,7 +87,7 @@ def exchange(ledger: Ledger, kind: Kind, token: str) -> Tokens:
             request=None,
             voucher_hash=hash_token(tokens.refresh),
             spent_hash=grant.voucher_hash,
-            expires_at=now + _REFRESH_LIFE,
+            expires_at=now + REFRESH_LIFE,
             access_hash=hash_token(tokens.access),
             access_expires_at=now + ACCESS_LIFE,
         )

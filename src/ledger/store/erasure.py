@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import sqlalchemy as sa
 
 from ledger.store import builds
+from ledger.store.grants import oauth_grants
 from ledger.store.projection import Target, in_target
 from ledger.store.records import RecordTable, Relation
 from ledger.store.schema import api_keys, receipts
@@ -39,11 +40,12 @@ def at_positions(view: View, records: Collection[int]) -> list[Found]:
     return [one for table in view.catalog.tables for one in _current(view, table, records)]
 
 
-def users_known_by(view: View, made_by: int, expiring_by: int) -> set[str]:
-    """Those with a key made, or a receipt expiring, no later than these times."""
+def users_known_by(view: View, time: int, receipt_life: int, grant_life: int) -> set[str]:
+    """Those with a key, a receipt or a grant from no later than this time."""
     old = [
-        (api_keys, api_keys.c.created_at <= made_by),
-        (receipts, receipts.c.expires_at <= expiring_by),
+        (api_keys, api_keys.c.created_at <= time),
+        (receipts, receipts.c.expires_at <= time + receipt_life),
+        (oauth_grants, oauth_grants.c.expires_at <= time + grant_life),
     ]
     return {
         user_id
