@@ -24,7 +24,7 @@ def populate(world):
 _WRITE = {**KEY, "object_value": "pine", "any_project": True}
 
 CALLS = {
-    "GET /v1/me": Call(),
+    "GET /v1/me": Call(differs="every agent of a user reads that user's email"),
     "POST /v1/knowledge": Call(given=lambda _ids: _WRITE),
     "GET /v1/knowledge": Call(),
     "GET /v1/knowledge/lookup": Call(given=lambda _ids: {**KEY, "any_project": True}),

@@ -36,13 +36,24 @@ _BULLET = re.compile(r"\s*([-*+•]|\d+[.)])\s+")
 _SENTENCE_END = re.compile(
     r"(?:(?<=[.!?])|(?<=[.!?][\"')”]))(?<!\b[ei]\.[ge]\.)(?<!\bvs\.)(?<!\b[DM]r\.)(?<!\bcf\.)\s+"
 )
+_SECRET_WORD = r"(?:password|secret|token|credential|(?:api|access|private|signing)[ _-]?key)"
 _SECRET = re.compile(
-    r"(?i:(?:pass(?:word|wd|phrase|code)?|pwd|\bpin|secret|token|credentials?|(?:api|access|private)"
-    r"[ _-]?key)s?\b[^.]{0,40}?(?:[=:]|\b(?:is|was|are|be|to)\b)|\bbearer \S{8}"
-    r"|(?:password|passphrase|secret|token|key)\s+(?:[`'\"]|\S*\d))"
-    r"|://[^\s/]*:[^\s/]*@|[A-Z_]{3,}(?:KEY|TOKEN|SECRET)\w*\s*[=:]"
-    r"|\b(?:sk|pk|rk|gh[opsu]|glpat|xox[a-z]|hf|npub_sk)[-_][\w-]{8}|\b(?:AKIA|ASIA|AIza|eyJ)\w{12}"
-    r"|(?=[A-Za-z+]*\d)(?=[\d+]*[A-Za-z])[A-Za-z\d+]{20}|\b(?:\d[ -]?){13,19}\b"
+    "|".join(
+        [
+            # Any word could be the password, so the sentence goes.
+            r"(?i:pass(?:word|wd|phrase|code)\b|\bpwd\b|\bpin (?:is|code)|\bbearer \S{8})",
+            rf"(?i:{_SECRET_WORD}s?\b[^.]{{0,40}}?(?:[=:]|\b(?:is|was|are|be|to)\b))",
+            rf"(?i:(?:{_SECRET_WORD}|\bkey)\s+(?:[`'\"]|\S*\d)|\bas (?:\w+ ){{1,2}}{_SECRET_WORD})",
+            r"[A-Z_]{3,}(?:KEY|TOKEN|SECRET)\w*\s*[=:]",
+            r"://[^\s/]*:[^\s/]*@",
+            # Vendors' prefixes, long runs of letters and digits, and card numbers.
+            r"\b(?:sk|pk|rk|gh[opsu]|glpat|xox[a-z]|hf|npub_sk)[-_][\w-]{8}",
+            r"\b(?:AKIA|ASIA|AIza|eyJ)\w{12}",
+            r"(?=[A-Za-z+]*\d)(?=[\d+]*[A-Za-z])[A-Za-z\d+]{20}",
+            r"\b[\da-fA-F]{8}(?:-[\da-fA-F]{4}){3}-",
+            r"\b(?:\d[ -]?){13,19}\b",
+        ]
+    )
 )
 _FILLER = frozenset({"a", "an", "the", "that", "to", "on", "is", "we", "i", "it", "for", "and"})
 

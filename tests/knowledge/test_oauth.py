@@ -1,0 +1,202 @@
+from base64 import urlsafe_b64encode
+from hashlib import sha256
+from urllib.parse import parse_qsl, urlsplit
+
+import pytest
+from mcp.client.auth import OAuthClientProvider
+from mcp.shared.auth import AuthorizationCodeResult, OAuthClientMetadata
+
+from tests.support.api import HTTP, Api
+from tests.support.assistant import over_http
+from tests.support.site import Site
+
+BACK = "https://app.example/callback"
+VERIFIER = "v" * 50
+WRITE = {"subject": "hive", "predicate": "is", "object_value": "calm"}
+
+
+@pytest.fixture
+def ines(api):
+    return api.with_key(user_id="ines")
+
+
+def answer_of(reply):
+    """What the browser would carry back to the app. It is never followed."""
+    location = reply.headers["location"]
+    assert location.startswith(BACK + "?")
+    return dict(parse_qsl(urlsplit(location).query))
+
+
+class Storage:
+    tokens = client = None
+
+    async def get_tokens(self):
+        return self.tokens
+
+    async def set_tokens(self, tokens):
+        self.tokens = tokens
+
+    async def get_client_info(self):
+        return self.client
+
+    async def set_client_info(self, client):
+        self.client = client
+
+
+class App:
+    """A client that takes each step by hand."""
+
+    def __init__(self, url, **metadata):
+        self.url = url
+        metadata = {"redirect_uris": [BACK], "token_endpoint_auth_method": "none", **metadata}
+        self.id = HTTP.post(f"{url}/register", json=metadata).json()["client_id"]
+
+    def authorize(self, **changes):
+        challenge = urlsafe_b64encode(sha256(VERIFIER.encode()).digest()).decode().rstrip("=")
+        asked = {"client_id": self.id, "response_type": "code", "code_challenge": challenge}
+        return HTTP.get(f"{self.url}/authorize", params={**asked, "state": "s", **changes})
+
+    def consent(self, **form):
+        return HTTP.post(self.authorize().headers["location"], data=form)
+
+    def redeem(self, code, verifier=VERIFIER):
+        return self.post(
+            "token", grant_type="authorization_code", code=code, code_verifier=verifier
+        )
+
+    def connect(self, key):
+        return self.redeem(answer_of(self.consent(key=key))["code"]).json()
+
+    def refresh(self, tokens):
+        return self.post("token", grant_type="refresh_token", refresh_token=tokens["refresh_token"])
+
+    def post(self, path, **form):
+        return HTTP.post(f"{self.url}/{path}", data={"client_id": self.id, **form})
+
+    def gets_in(self, tokens):
+        status = Api(self.url, tokens["access_token"]).send("GET", "/mcp").status_code
+        return {405: True, 401: False}[status]
+
+
+@pytest.mark.parametrize("method", ["none", "client_secret_post", "client_secret_basic"])
+def test_the_official_client_finds_registers_consents_refreshes_and_revokes(api, ines, method):
+    storage, answers = Storage(), []
+
+    async def browse(url):
+        page = HTTP.get(url).headers["location"]
+        assert "Hive helper" in HTTP.get(page).text
+        answers.append(answer_of(HTTP.post(page, data={"key": ines.key})))
+
+    async def come_back():
+        return AuthorizationCodeResult(**answers[-1])
+
+    metadata = OAuthClientMetadata(
+        client_name="Hive helper", redirect_uris=[BACK], token_endpoint_auth_method=method
+    )
+    auth = OAuthClientProvider(f"{api.url}/mcp", metadata, storage, browse, come_back)
+    with over_http(api, auth) as say:
+        say("ko_resume")
+        first = storage.tokens
+        auth.context.token_expiry_time = 1
+        say("ko_write", **WRITE)
+    assert len(answers) == 1 and storage.tokens.refresh_token != first.refresh_token
+    assert [ko["user_id"] for ko in api.items("/v1/knowledge")] == ["ines"]
+
+    client, last = storage.client, Api(api.url, storage.tokens.access_token)
+    form = {"client_id": client.client_id, "client_secret": client.client_secret, "token": last.key}
+    basic = (client.client_id, client.client_secret) if method.endswith("basic") else None
+    assert last.send("GET", "/mcp").status_code == 405
+    assert HTTP.post(f"{api.url}/revoke", data=form, auth=basic).status_code == 200
+    assert last.send("GET", "/mcp").status_code == 401
+
+
+def test_a_token_has_no_more_rights_than_its_key_and_opens_only_mcp(api, ines):
+    ines.post("/v1/knowledge", WRITE)
+    app = App(api.url)
+    reader = Api(api.url, app.connect(api.with_key("reader", user_id="odo").key)["access_token"])
+    with over_http(reader.scoped("ines")) as say:
+        say("ko_resume")
+        assert "needs the role writer" in say.refused("ko_write", **WRITE)
+        assert say("ko_stats").startswith("Total: 0")
+    admin = Api(api.url, app.connect(api.key)["access_token"])
+    admin.get("/v1/keys", 401)
+    admin.get("/api/me", 401)
+
+
+@pytest.mark.parametrize("end", ["revoke the key", "erase the user", "let the key expire"])
+def test_tokens_end_with_their_key(api, clock, end):
+    clock.set("2030-01-01")
+    key = api.post("/v1/keys", {"user_id": "ines", "expires_at": "2030-01-01T00:10:00Z"})
+    app = App(api.url)
+    tokens = app.connect(key["key"])
+    assert app.gets_in(tokens)
+    {
+        "revoke the key": lambda: api.post(f"/v1/keys/{key['id']}/revoke"),
+        "erase the user": lambda: api.post("/v1/erasures", {"user_id": "ines"}),
+        "let the key expire": lambda: clock.advance(minutes=11),
+    }[end]()
+    assert not app.gets_in(tokens) and app.refresh(tokens).json()["error"] == "invalid_grant"
+
+
+def test_a_code_needs_its_verifier_and_its_client_and_works_once(api, ines):
+    app = App(api.url)
+    code = answer_of(app.consent(key=ines.key))["code"]
+    assert app.redeem(code, "w" * 50).json()["error"] == "invalid_grant"
+    assert App(api.url).redeem(code).json()["error"] == "invalid_grant"
+    assert app.refresh({"refresh_token": code}).json()["error"] == "invalid_grant"
+    assert not app.gets_in({"access_token": code})
+    tokens = app.redeem(code).json()
+    assert app.gets_in(tokens)
+    assert app.redeem(code).json()["error"] == "invalid_grant" and not app.gets_in(tokens)
+
+
+def test_a_refresh_token_rotates_and_its_reuse_ends_the_grant(api, ines, clock):
+    app = App(api.url)
+    first = app.connect(ines.key)
+    clock.advance(minutes=61)
+    assert not app.gets_in(first)
+    second = app.refresh(first).json()
+    assert app.gets_in(second)
+    assert app.refresh(first).status_code == 400 and not app.gets_in(second)
+
+
+def test_codes_and_consent_pages_expire(api, ines, clock):
+    app = App(api.url)
+    page, code = app.authorize().headers["location"], answer_of(app.consent(key=ines.key))["code"]
+    assert HTTP.get(page[:-1]).status_code == 400
+    clock.advance(minutes=16)
+    assert (
+        app.redeem(code).status_code == HTTP.post(page, data={"key": ines.key}).status_code == 400
+    )
+
+
+def test_the_consent_page_shows_a_name_as_text_and_takes_no_for_an_answer(api):
+    app = App(api.url, client_name="<script>x</script>")
+    wrong = app.consent(key="ledger_wrong")
+    assert wrong.status_code == 403 and "not valid" in wrong.text
+    assert "<script>" not in wrong.text and "https://app.example" in wrong.text
+    assert "frame-ancestors 'none'" in wrong.headers["content-security-policy"]
+    assert answer_of(app.consent(answer="deny")) == {"error": "access_denied", "state": "s"}
+
+
+def test_only_a_registered_address_and_our_own_resource_are_authorised(api):
+    app = App(api.url)
+    assert app.authorize(redirect_uri="https://other.example/").status_code == 400
+    assert app.authorize(client_id="x" + app.id).status_code == 400
+    assert answer_of(app.authorize(resource="https://other.example"))["error"] == "invalid_target"
+    assert answer_of(app.authorize(code_challenge_method="plain"))["error"] == "invalid_request"
+    for address in ("javascript:alert(1)", "http://app.example/", f"{BACK}#x"):
+        refusal = HTTP.post(f"{api.url}/register", json={"redirect_uris": [address]})
+        assert refusal.json()["error"] == "invalid_redirect_uri"
+
+
+def test_the_issuer_is_the_public_url_and_never_a_callers_host(api, tmp_path):
+    path, host = "/.well-known/oauth-authorization-server", {"Host": "other.example"}
+    assert "LEDGER_PUBLIC_URL" in HTTP.get(api.url + path, headers=host).json()["detail"]
+    public, origin = "https://ledger.example", {"Origin": "https://app.example"}
+    settings = {"public_url": public + "/", "mcp_allowed_origins": [origin["Origin"]]}
+    with Site(tmp_path, None, **settings) as site:
+        assert HTTP.get(site.url + path, headers=host).json()["issuer"] == public
+        challenge = HTTP.post(f"{site.url}/mcp", headers=origin).headers
+    assert f'resource_metadata="{public}/' in challenge["www-authenticate"]
+    assert challenge["access-control-allow-origin"] == origin["Origin"]
