@@ -16,6 +16,12 @@ from ledger.wire.hindsight import AnyRecord, DecisionReplay, DecisionReplayQuery
 @reads()
 def replay_decision(view: View, decision_id: str, query: DecisionReplayQuery) -> DecisionReplay:
     """Show a decision, its outcome, and each piece of evidence as it stood then and stands now."""
+    return replayed(view, decision_id, query.subject)
+
+
+def replayed(
+    view: View, decision_id: str, subject: str | None, most_beliefs: int | None = None
+) -> DecisionReplay:
     decision = present(view, DECISIONS, view.get(DECISIONS, decision_id))
     then = view.at_position(decision.seen_position)
     return DecisionReplay(
@@ -23,7 +29,7 @@ def replay_decision(view: View, decision_id: str, query: DecisionReplayQuery) ->
         outcome=view.find(OUTCOMES, decision.verdict.outcome_id) if decision.verdict else None,
         position=decision.seen_position,
         evidence=[_evidence(then, view, cited) for cited in decision.evidence],
-        beliefs=_held(then, decision, query.subject or decision.subject),
+        beliefs=_held(then, decision, subject or decision.subject, most_beliefs),
         instructions=instructions_in(then, decision.agent_id or decision.written_by.agent_id),
     )
 
@@ -31,6 +37,19 @@ def replay_decision(view: View, decision_id: str, query: DecisionReplayQuery) ->
 @reads()
 def impact(view: View, belief_id: str, _query: Scoped) -> Impact:
     """List all that is derived from a belief, and the decisions that cited it or any of that."""
+    found = derived_from(view, belief_id)
+    found |= {one.record.id: one for one in referring_to(view, [belief_id, *found], ["cites"])}
+    newest_first = sorted(found.values(), key=lambda one: -one.record.position)
+    shown = [(table, present(view, table, record)) for table, record in newest_first]
+    return Impact(
+        [record for table, record in shown if table is DECISIONS],
+        [record for table, record in shown if table is BELIEFS],
+        [AnyRecord(t.kind, record) for t, record in shown if t not in (DECISIONS, BELIEFS)],
+    )
+
+
+def derived_from(view: View, belief_id: str) -> dict[str, Found]:
+    """By id, however indirectly."""
     reached = {view.get(BELIEFS, belief_id).id}
     found: dict[str, Found] = {}
     sources = [belief_id]
@@ -42,14 +61,7 @@ def impact(view: View, belief_id: str, _query: Scoped) -> Impact:
         found |= derived
         reached |= derived.keys()
         sources = list(derived)
-    found |= {one.record.id: one for one in referring_to(view, list(reached), ["cites"])}
-    newest_first = sorted(found.values(), key=lambda one: -one.record.position)
-    shown = [(table, present(view, table, record)) for table, record in newest_first]
-    return Impact(
-        [record for table, record in shown if table is DECISIONS],
-        [record for table, record in shown if table is BELIEFS],
-        [AnyRecord(t.kind, record) for t, record in shown if t not in (DECISIONS, BELIEFS)],
-    )
+    return found
 
 
 def _evidence(then: View, now: View, record_id: str) -> Evidence:
@@ -65,9 +77,9 @@ def _evidence(then: View, now: View, record_id: str) -> Evidence:
     return Evidence(record_id, table.kind, present(then, table, earlier), today, changed)
 
 
-def _held(then: View, decision: Decision, subject: str | None) -> list[Belief]:
+def _held(then: View, decision: Decision, subject: str | None, limit: int | None) -> list[Belief]:
     if subject is None:
         return []
     # The agent's clock may be behind the ledger's.
     rows = holding(then, max(then.now, decision.decided_at)).where(subject=subject)
-    return [present(then, BELIEFS, belief) for belief in rows.all()]
+    return [present(then, BELIEFS, belief) for belief in rows.all(limit=limit)]

@@ -118,8 +118,11 @@ class Rows(Generic[R]):
         group_by: tuple[_Expression, ...] = (),
         order_by: tuple[_Expression, ...] = (),
         limit: int | None = None,
+        along: str = "record",
     ) -> list[Row]:
-        statement = _select_values(self._shape(), columns, group_by, order_by, limit is not None)
+        """Where no column's value is known, it walks the index that starts with `along`."""
+        limited = limit is not None
+        statement = _select_values(self._shape(), columns, group_by, order_by, limited, along)
         return self._target.run(statement, **self._parameters, row_limit=limit)
 
     def count(self) -> int:
@@ -182,8 +185,9 @@ def _select_values(
     group_by: tuple[_Expression, ...],
     order_by: tuple[_Expression, ...],
     limited: bool,
+    along: str,
 ) -> sa.Select[Any]:
-    statement = _select(shape, columns, "record").group_by(*group_by).order_by(*order_by)
+    statement = _select(shape, columns, along).group_by(*group_by).order_by(*order_by)
     return statement.limit(_LIMIT if limited else None)
 
 

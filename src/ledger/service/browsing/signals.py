@@ -1,0 +1,85 @@
+"""Whose signals there are, and how one user's have moved."""
+
+from bisect import bisect_left
+from statistics import fmean
+from typing import Literal
+
+from msgspec import Struct
+
+from ledger.domain.signals import trajectory
+from ledger.domain.values import MILLION
+from ledger.projections import browsing
+from ledger.projections.signals import SIGNALS, readings
+from ledger.service.signals import present
+from ledger.service.use_cases import reads
+from ledger.store.view import View
+from ledger.wire.common import Page, PagedPast, Past
+from ledger.wire.signals import Signal, SignalQuery, Trajectory
+from ledger.wire.time import DAY, HOUR, Time
+
+Bucket = Literal["hour", "day"]
+
+_SIZE_AND_COUNT = {"hour": (HOUR, 48), "day": (DAY, 30)}
+_WINDOW = round(SignalQuery().window_hours * HOUR)
+_EARLIEST = Time.of("0001-01-01").micros
+
+
+class TrendQuery(Past, kw_only=True):
+    bucket: Bucket = "day"
+
+
+class UserSignals(Struct, frozen=True):
+    user_id: str
+    count: int
+
+
+class Period(Struct, frozen=True):
+    """`mean_intensity` is signed. `trajectory` is over the 72 hours before the period's end."""
+
+    start: Time
+    count: int
+    mean_intensity: float | None
+    trajectory: Trajectory
+
+
+@reads()
+def users(view: View, query: PagedPast) -> Page[UserSignals]:
+    """List the users who have signals, by name."""
+    found = browsing.users_with_signals(view, query.cursor or "", query.limit + 1)
+    following = found[-1][0] if len(found) > query.limit else None
+    return Page([UserSignals(*row) for row in found[: query.limit]], following)
+
+
+@reads()
+def query(view: View, user_id: str, query: PagedPast) -> Page[Signal]:
+    """List a user's signals, resolved ones too."""
+    rows = view.rows(SIGNALS).where(user_id=user_id)
+    page = rows.page(query.cursor, query.limit, order="occurred_at")
+    return Page([present(view, signal) for signal in page.items], page.next_cursor)
+
+
+@reads()
+def trend(view: View, user_id: str, query: TrendQuery) -> list[Period]:
+    """Give the 30 days or 48 hours up to a user's latest signal, oldest first."""
+    latest = view.rows(SIGNALS).where(user_id=user_id).all(order="occurred_at", limit=1)
+    if not latest:
+        return []
+    size, count = _SIZE_AND_COUNT[query.bucket]
+    end = (latest[0].occurred_at.micros // size + 1) * size
+    starts = range(max(end - count * size, _EARLIEST), end, size)
+    rows = view.rows(SIGNALS).where(user_id=user_id)
+    found = readings(rows.between("occurred_at", starts[0] - _WINDOW, None))
+    times, signed = [one.occurred_at for one in found], [one.signed_millionths for one in found]
+
+    def between(start: int, end: int) -> list[int]:
+        return signed[bisect_left(times, start) : bisect_left(times, end)]
+
+    return [
+        Period(
+            Time.from_micros(start),
+            len(own := between(start, start + size)),
+            fmean(own) / MILLION if own else None,
+            trajectory(between(min(start + size, view.now.micros) - _WINDOW, start + size)),
+        )
+        for start in starts
+    ]
