@@ -1,6 +1,6 @@
 """Which rows of imported files are already in the log, so that importing twice adds nothing."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import sqlalchemy as sa
 
@@ -20,7 +20,7 @@ imports = sa.Table(
     key("record"),
 )
 
-_KNOWN = sa.select(imports.c.import_key).where(
+_KNOWN = sa.select(imports.c.import_key, imports.c.record).where(
     in_target(imports), one_of(imports.c.import_key, "keys")
 )
 _FORGET = (
@@ -49,7 +49,13 @@ PROJECTION = Projection(
 )
 
 
-def imported(view: View, import_keys: Sequence[str]) -> set[str]:
-    """Which of these were imported before, even if they were erased since."""
-    known = {found for (found,) in view.target(PROJECTION).run(_KNOWN, keys=list(import_keys))}
-    return known | receipts.buried(view.connection, view.head, "import", import_keys)
+def records_of(view: View, import_keys: Collection[str]) -> dict[str, list[int]]:
+    """The records that each key was imported into, oldest first."""
+    records: dict[str, list[int]] = {one: [] for one in import_keys}
+    for import_key, record in sorted(view.target(PROJECTION).run(_KNOWN, keys=list(records))):
+        records[import_key].append(record)
+    return records
+
+
+def erased(view: View, import_keys: Sequence[str]) -> set[str]:
+    return receipts.buried(view.connection, view.head, "import", import_keys)

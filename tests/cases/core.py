@@ -1,6 +1,8 @@
 from uuid import uuid4
 
-from ledger.importers.beliefs import from_json_lines
+from ledger.importers import beliefs
+from ledger.importers.fields import Options
+from ledger.importers.files import File
 from ledger.service.imports import import_rows
 from tests.cases import AGENT, MARKER, SUBJECT, USER, Call
 
@@ -25,7 +27,7 @@ def _import_a_belief(admin):
     path = admin.ledger.settings.home.with_name(f"{admin.name}.jsonl")
     row = f'"subject": "{SUBJECT}", "predicate": "pet", "value": "{MARKER}", "agent_id": "{AGENT}"'
     path.write_text(f"{{{row}}}")
-    rows = from_json_lines(path, "utf-8", admin.ledger.settings.limits)
+    rows = beliefs.read(File(path, "utf-8", admin.ledger.settings.limits), Options())
     assert import_rows(admin.ledger, admin.caller, rows, skip_invalid=False, dry_run=False).imported
 
 

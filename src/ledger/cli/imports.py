@@ -1,5 +1,8 @@
 import codecs
+import re
 import sys
+from contextlib import suppress
+from datetime import UTC, datetime, tzinfo
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -11,6 +14,7 @@ from ledger.cli.common import (
     print_json,
     printable,
     progress_bar,
+    settings,
     tenant_option,
 )
 
@@ -26,57 +30,119 @@ def _known_encoding(_context: click.Context, _option: click.Parameter, name: str
     return "utf-8-sig" if codecs.lookup(name).name == "utf-8" else name
 
 
+def _known_zone(
+    _context: click.Context, _option: click.Parameter, name: str | None
+) -> tzinfo | None:
+    from zoneinfo import ZoneInfo
+
+    try:
+        return None if name is None else UTC if name.upper() == "UTC" else ZoneInfo(name)
+    except (KeyError, ValueError, OSError):
+        raise click.BadParameter(f"{name} is not a time zone, such as Europe/Rome") from None
+
+
+def _whole_date(_context: click.Context, _option: click.Parameter, form: str | None) -> str | None:
+    """`strptime` would fill in a missing part, such as the year 1900."""
+    day = datetime(2026, 11, 23, tzinfo=UTC)
+    with suppress(ValueError, re.error):
+        if form is None or datetime.strptime(day.strftime(form), form).date() == day.date():  # noqa: DTZ007
+            return form
+    raise click.BadParameter("it needs a year, a month and a day, as in %d/%m/%Y")
+
+
+def _named(_context: click.Context, _option: click.Parameter, name: str | None) -> str | None:
+    if name is not None and not name.strip():
+        raise click.BadParameter("must not be empty")
+    return name
+
+
 @click.command("import")
 @click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
 @click.option(
     "--format",
     "format_",
-    type=click.Choice(["csv", "jsonl", "export"]),
-    help="The file's format.  [default: from its first line]",
+    type=click.Choice(["beliefs", "decisions", "mem0", "mcp-memory", "cognitive-memory", "export"]),
+    help="What the file holds.  [default: from its first lines]",
 )
+@click.option("--user", metavar="ID", callback=_named, help="The user of rows that name none.")
+@click.option("--agent", metavar="ID", callback=_named, help="The agent of rows that name none.")
 @click.option("--skip-invalid", is_flag=True, help="Import the good rows even if some are bad.")
 @click.option("--dry-run", is_flag=True, help="Check every row and write nothing.")
+@click.option(
+    "--ignore-column", multiple=True, metavar="NAME", help="Leave out a CSV column. Repeatable."
+)
 @click.option("--encoding", default="utf-8", show_default=True, callback=_known_encoding)
+@click.option(
+    "--date-format",
+    metavar="FORMAT",
+    callback=_whole_date,
+    help="How to read dates that do not start with the year, such as %d/%m/%Y.",
+)
+@click.option(
+    "--timezone",
+    metavar="ZONE",
+    callback=_known_zone,
+    help="The zone of times that have no offset, such as UTC or Europe/Rome.",
+)
 @tenant_option
 @json_option
 def import_(
     file: Path,
     format_: str | None,
+    user: str | None,
+    agent: str | None,
     skip_invalid: bool,
     dry_run: bool,
+    ignore_column: tuple[str, ...],
     encoding: str,
+    date_format: str | None,
+    timezone: tzinfo | None,
     tenant: str,
     as_json: bool,
 ) -> None:
-    """Import an export of a ledger, or beliefs from CSV or JSON Lines.
+    """Import beliefs, decisions, another system's memories, or an export.
 
-    An export is verified first, and keeps its positions, times and hashes.
+    Beliefs and decisions come in CSV or JSON Lines; memories, from mem0, the MCP memory server
+    or cognitive-memory. An export is verified first, and keeps its positions, times and hashes.
+
     A bad row is reported by its line, and then nothing is written. Importing twice adds nothing.
     """
+    from msgspec.structs import asdict
+
     from ledger.importers import formats
+    from ledger.importers.fields import Options
+    from ledger.importers.files import File
     from ledger.service.imports import import_rows
 
-    format_ = format_ or formats.recognise(file, encoding)
+    if not file.is_file():
+        raise click.UsageError("FILE is read more than once, so it cannot be a pipe; save it first")
+    source = File(file, encoding, settings().limits, ignore_column)
+    format_ = format_ or formats.recognise(source)
     if format_ == formats.EXPORT:
+        if user or agent:
+            raise click.UsageError("an export keeps its owners, so it takes no --user or --agent")
         _import_export(file, tenant, dry_run, as_json)
         return
+    size = source.size
     with opened(tenant, create=True) as (ledger, caller), progress_bar() as bar:
-        read = formats.READERS[format_]
-        task = bar.add_task("rows", total=None)
+        task = bar.add_task(format_, total=size)
         summary = import_rows(
             ledger,
             caller,
-            read(file, encoding, ledger.settings.limits),
+            formats.READERS[format_](source, Options(user, agent, date_format, timezone)),
             skip_invalid=skip_invalid,
             dry_run=dry_run,
             progress=lambda rows: bar.advance(task, rows),
         )
-        bar.update(task, total=bar.tasks[task].completed)
+        if not summary.stopped:
+            bar.update(task, completed=size)
     for row in summary.invalid:
-        click.echo(printable(f"line {row.line}: {row.cause}"), err=True)
+        click.echo(printable(f"{source.unit} {row.line}: {row.cause}"), err=True)
+    for warning in source.warnings:
+        click.echo(printable(f"Warning: {warning}"), err=True)
     failed = bool(summary.invalid) and not skip_invalid
     if as_json:
-        print_json(summary)
+        print_json({"format": format_, **asdict(summary), "warnings": source.warnings})
     else:
         click.echo(_sentence(summary, failed))
     if failed:
@@ -110,8 +176,10 @@ def _import_export(path: Path, tenant: str, dry_run: bool, as_json: bool) -> Non
 
 
 def _sentence(summary: "Summary", failed: bool) -> str:
-    bad = len(summary.invalid)
+    bad = f"{len(summary.invalid)}{', and the rest was not read' if summary.stopped else ''}"
     if failed:
         return f"Nothing was written. Invalid rows: {bad}. Mend them, or use --skip-invalid."
     verb = "Imported" if summary.written else "Would import"
-    return f"{verb}: {summary.imported}. Already there: {summary.skipped}. Invalid: {bad}."
+    kinds = ", ".join(f"{kind}: {count}" for kind, count in summary.kinds.items())
+    imported = f"{summary.imported} ({kinds})" if kinds else "0"
+    return f"{verb}: {imported}. Already there or erased: {summary.skipped}. Invalid: {bad}."

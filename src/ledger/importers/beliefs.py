@@ -1,66 +1,63 @@
-"""Beliefs from CSV or JSON Lines. Columns and keys are those of an assertion."""
+"""Beliefs from CSV or JSON. Columns and keys are those of an assertion."""
 
 import re
 from collections.abc import Iterator
 from datetime import date
-from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
-from ledger.domain.inputs import Limits, check, from_json, from_values
+from ledger.domain.inputs import Limits, check, from_values
 from ledger.domain.values import canonical
-from ledger.importers.files import csv_rows, json_lines
+from ledger.importers.fields import Options, fraction, items_of, json_cell, list_cell, truth
+from ledger.importers.files import File, Row
 from ledger.service import beliefs
 from ledger.service.imports import BadRow, Item
-from ledger.wire.beliefs import Assertion
+from ledger.wire.beliefs import Assertion, ConfidenceLevel
 from ledger.wire.errors import ValidationError
 
 _REQUIRED = ("subject", "predicate", "value")
 _OPTIONAL = [name for name in Assertion.__struct_fields__ if name not in _REQUIRED]
+_LEVELS = get_args(ConfidenceLevel)
 _PERIOD = re.compile(r"([0-9]{4})(?:-([0-9]{2})(?:-00)?)?")
-_TRUTH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 
 
-def from_csv(path: Path, encoding: str, limits: Limits) -> Iterator[Item | BadRow]:
-    """A value is always text, so that 007 stays 007."""
-    for row in csv_rows(path, encoding, _REQUIRED, _OPTIONAL):
-        if isinstance(row, BadRow):
-            yield row
-            continue
-        line, cells = row
-        try:
-            fields = {name: _cell(name, text, limits) for name, text in cells.items()}
-            yield _item(line, fields, limits)
-        except ValidationError as error:
-            yield BadRow(line, str(error))
+def read(file: File, options: Options) -> Iterator[Item | BadRow]:
+    is_json = file.is_json
+
+    def convert(row: Row) -> list[Item]:
+        fields = row.fields
+        if not is_json:
+            fields = {name: _cell(name, text, file.limits) for name, text in fields.items()}
+        return [item(row.line, fields, options, file.limits)]
+
+    return items_of(
+        file, file.json_rows() if is_json else file.csv_rows(_REQUIRED, _OPTIONAL), convert
+    )
 
 
-def from_json_lines(path: Path, encoding: str, limits: Limits) -> Iterator[Item | BadRow]:
-    for line, text in json_lines(path, encoding):
-        try:
-            yield _item(line, from_json(dict[str, Any], text, limits), limits)
-        except ValidationError as error:
-            yield BadRow(line, str(error).removeprefix("body: "))
-
-
-def _item(line: int, fields: dict[str, Any], limits: Limits) -> Item:
+def item(line: int, fields: dict[str, Any], options: Options, limits: Limits) -> Item:
+    fields = options.owned(fields)
     for name in ("valid_from", "valid_to"):
         if fields.get(name) == "":
             del fields[name]
-        elif fields.get(name) is not None:
-            fields[name] = _edge_of_period(fields[name], name)
+        elif (given := fields.get(name)) is not None:
+            fields[name] = _edge_of_period(given, name) or options.time(given, name)
     if fields.get("valid_to") is not None:
         fields.setdefault("valid_from", None)
     assertion = from_values(Assertion, {"source": "import", **fields})
     check(assertion, limits)
-    given = {name: getattr(assertion, name) for name in sorted({*fields} - {"source"})}
-    return Item(line, canonical(["belief", given]), beliefs.create, (assertion,))
+    stated = {
+        name: value
+        for name in fields.keys() - {"source"}
+        if (value := getattr(assertion, name)) is not None or name == "valid_from"
+    }
+    return Item(line, "beliefs", canonical(["belief", stated]), beliefs.create, assertion)
 
 
-def _edge_of_period(given: object, name: str) -> object:
+def _edge_of_period(given: object, name: str) -> date | None:
     """A year or a month stands for its start in `valid_from`, and for its end in `valid_to`."""
     match = _PERIOD.fullmatch(str(given))
     if match is None:
-        return given
+        return None
     year, month = int(match[1]), int(match[2] or 0)
     try:
         start = date(year, month or 1, 1)
@@ -72,26 +69,16 @@ def _edge_of_period(given: object, name: str) -> object:
 
 
 def _cell(name: str, text: str, limits: Limits) -> object:
-    if name in ("pinned", "shared"):
-        return _TRUTH.get(text.lower(), text)
-    if name in ("source", "visibility"):
-        return text.lower()
-    if name == "confidence":
-        return fraction(text)
-    if name == "metadata" or (name in ("tags", "derived_from") and text.startswith("[")):
-        try:
-            return from_json(object, text, limits)
-        except ValidationError as error:
-            raise ValidationError(error.cause, field=name) from None
-    if name in ("tags", "derived_from"):
-        return [part.strip() for part in re.split("[,;]", text) if part.strip()]
+    """A value is always text, so that 007 stays 007."""
+    match name:
+        case "pinned" | "shared":
+            return truth(text, name)
+        case "source" | "visibility":
+            return text.lower()
+        case "confidence":
+            return text.lower() if text.lower() in _LEVELS else fraction(text, name)
+        case "metadata":
+            return json_cell(text, name, limits)
+        case "tags" | "derived_from":
+            return list_cell(text, name, limits)
     return text
-
-
-def fraction(text: str) -> float | str:
-    """No fraction reaches a thousand, so a comma can only be a decimal mark."""
-    try:
-        number = float(text.removesuffix("%").replace(",", "."))
-    except ValueError:
-        return text.lower()
-    return round(number / 100, 12) if text.endswith("%") else number

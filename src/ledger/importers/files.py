@@ -1,84 +1,240 @@
-"""Rows from CSV and JSON Lines files, as people and spreadsheets save them."""
+"""Rows from CSV and JSON files, as people and spreadsheets save them."""
 
 import csv
 import re
+import unicodedata
 from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import islice
 from pathlib import Path
+from typing import Any, NamedTuple, TextIO
 
+import msgspec
+from msgspec import Raw
+
+from ledger.domain.inputs import Limits, from_json
 from ledger.service.imports import BadRow
 from ledger.wire.errors import ValidationError
 
+MAX_ROWS = 1_000_000
+MAX_FILE_BYTES = 2**30
+MAX_DOCUMENT_BYTES = 2**27
+MAX_LINE_CHARACTERS = 2**22
+FIRST_LINES = 20
+"""A header, or a row that shows the format, must come within these."""
+
 _DELIMITERS = ",;\t|"
-_HEADER_WITHIN_LINES = 20
-_LINE_CHARACTERS = 1024 * 1024
+_BLOCK = 2**16
+_LISTS = ("results", "entities", "relations")
+_DOCUMENT = re.compile(
+    r"\s*\[\s*[{\]]"  # a list of objects
+    r"|\s*\{[ \t]*[\r\n]"  # an indented object
+    r'|\s*\{[^{}\[\]]*"(results|entities|relations)"\s*:\s*\['  # an object with a list of rows
+)
 
 
-def lines(path: Path, encoding: str) -> Iterator[str]:
-    try:
-        with path.open(encoding=encoding, newline="") as file:
-            for number, line in enumerate(iter(lambda: file.readline(_LINE_CHARACTERS), ""), 1):
-                if len(line) == _LINE_CHARACTERS:
-                    raise ValidationError(f"line {number} is over {_LINE_CHARACTERS} characters")
-                yield line
-    except UnicodeError:
-        raise ValidationError(
-            f"{path.name} is not {encoding.removesuffix('-sig')} text; "
-            "save it as UTF-8, or give its --encoding, such as cp1252 or utf-16"
-        ) from None
+class Row(NamedTuple):
+    line: int
+    fields: dict[str, Any]
 
 
-def json_lines(path: Path, encoding: str) -> Iterator[tuple[int, str]]:
-    return ((number, line) for number, line in enumerate(lines(path, encoding), 1) if line.strip())
+class Header(NamedTuple):
+    line: int
+    delimiter: str
+    columns: list[str]
 
 
-def csv_rows(
-    path: Path, encoding: str, required: Collection[str], optional: Collection[str]
-) -> Iterator[tuple[int, dict[str, str]] | BadRow]:
-    """Each row's line and its filled cells, by column. A title above the header is passed over."""
-    header_line, delimiter, columns = _header(path, encoding, required)
-    named = [column for column in columns if column]
-    for column in named:
-        if column not in required and column not in optional:
-            known = ", ".join([*required, *optional])
+@dataclass
+class File:
+    """A file is CSV, JSON Lines, or one JSON document, whatever its name says.
+
+    `warnings` are what its reader has to say about the file as a whole.
+    """
+
+    path: Path
+    encoding: str
+    limits: Limits
+    ignored_columns: Collection[str] = ()
+    warnings: list[str] = field(default_factory=list)
+
+    @cached_property
+    def start(self) -> str:
+        with self._open() as text:
+            return text.read(_BLOCK)
+
+    @cached_property
+    def is_document(self) -> bool:
+        return _DOCUMENT.match(self.start) is not None
+
+    @property
+    def is_json(self) -> bool:
+        first = self.start.lstrip().splitlines()[:FIRST_LINES]
+        named = self.path.suffix.lower() in (".json", ".jsonl", ".ndjson")
+        begins = first[: None if named else 1]
+        return self.is_document or any(line.lstrip().startswith("{") for line in begins)
+
+    @property
+    def unit(self) -> str:
+        """What a row's number counts."""
+        return "item" if self.is_document else "line"
+
+    @cached_property
+    def size(self) -> int:
+        """Its items or lines. Asking refuses a file that is past a limit."""
+        self._require_at_most(MAX_FILE_BYTES, "a file")
+        if self.is_document:
+            count = sum(map(len, self.lists.values()))
+        else:
+            count = sum(1 for _ in islice(self.lines(), MAX_ROWS + 1))
+        if count > MAX_ROWS:
             raise ValidationError(
-                f"line {header_line}: unknown column {column!r}; known are {known}"
+                f"{self.path.name} has over {MAX_ROWS:,} {self.unit}s, the limit; split it"
             )
-        if named.count(column) > 1:
-            raise ValidationError(f"line {header_line}: the column {column!r} comes twice")
-    body = islice(lines(path, encoding), header_line, None)
-    reader = csv.reader(body, delimiter=delimiter, skipinitialspace=True, strict=True)
-    while True:
-        line = header_line + reader.line_num + 1
+        return count
+
+    @cached_property
+    def document(self) -> dict[str, Raw] | list[Raw]:
+        self._require_at_most(MAX_DOCUMENT_BYTES, "one JSON document")
+        with self._open() as file:
+            text = file.read().encode()
         try:
-            cells = [cell.strip() for cell in next(reader)]
-        except StopIteration:
-            return
-        except csv.Error as error:
-            # After a stray quote nobody can tell where rows start, so none is skipped over.
-            raise ValidationError(f"line {line}: not valid CSV ({error})") from None
-        if not any(cells) or list(map(_column_name, cells)) == columns:
-            continue
-        filled = {column: cell for column, cell in zip(columns, cells, strict=False) if cell}
-        if "" in filled or any(cells[len(columns) :]):
-            yield BadRow(
-                line, f"has a cell under no column; quote a value that has a {delimiter!r}"
+            found: dict[str, Raw] | list[Raw] = msgspec.json.decode(
+                text, type=dict[str, Raw] | list[Raw]
+            )
+        except (ValueError, RecursionError) as error:
+            byte = re.search(r"\(byte (\d+)\)", str(error))
+            line = text.count(b"\n", 0, int(byte[1]) if byte else len(text)) + 1
+            raise ValidationError(f"line {line}: not valid JSON ({error})") from None
+        return found
+
+    @cached_property
+    def lists(self) -> dict[str, list[Raw]]:
+        """A document's rows, by the key that they are under."""
+        if isinstance(self.document, list):
+            return {"": self.document}
+        found = {
+            name: msgspec.json.decode(raw, type=list[Raw])
+            for name, raw in self.document.items()
+            if name in _LISTS and bytes(memoryview(raw)[:1]) == b"["
+        }
+        return found or {"": [Raw(msgspec.json.encode(self.document))]}
+
+    def lines(self) -> Iterator[str]:
+        with self._open() as text:
+            for number, line in enumerate(iter(lambda: text.readline(MAX_LINE_CHARACTERS), ""), 1):
+                if len(line) == MAX_LINE_CHARACTERS:
+                    raise ValidationError(
+                        f"line {number} is past the limit of {MAX_LINE_CHARACTERS:,} characters"
+                    )
+                yield line
+
+    def json_rows(self, without: str | None = None) -> Iterator[Row | BadRow]:
+        """The objects on its lines or in its lists, but for the list named in `without`."""
+        if self.is_document:
+            texts = (
+                str(raw, "utf-8")
+                for name, own in self.lists.items()
+                if name != without
+                for raw in own
             )
         else:
-            yield line, filled
+            # Joining files leaves the byte-order mark of each at the start of a line.
+            texts = (line.removeprefix("\ufeff") for line in self.lines())
+        for number, text in enumerate(texts, 1):
+            try:
+                if text.strip():
+                    yield Row(number, from_json(dict[str, Any], text, self.limits))
+            except ValidationError as error:
+                yield BadRow(number, str(error).removeprefix("body: "))
+
+    def header(self, marks: Collection[str]) -> Header | None:
+        """The first line that has all these columns. A title above it is passed over."""
+        for number, line in enumerate(islice(self.lines(), FIRST_LINES), 1):
+            for delimiter in _DELIMITERS:
+                columns = [snake_case(cell) for cell in line[:_BLOCK].split(delimiter)]
+                if set(marks) <= set(columns):
+                    return Header(number, delimiter, columns)
+        return None
+
+    def csv_rows(
+        self, required: Collection[str], optional: Collection[str]
+    ) -> Iterator[Row | BadRow]:
+        """Each row's filled cells, by column."""
+        header_line, delimiter, columns = self._checked_header(required, optional)
+        ignored = {snake_case(column) for column in self.ignored_columns}
+        body = islice(self.lines(), header_line, None)
+        reader = csv.reader(body, delimiter=delimiter, skipinitialspace=True, strict=True)
+        while True:
+            line = header_line + reader.line_num + 1
+            try:
+                cells = [_as_typed(cell) for cell in next(reader)]
+            except StopIteration:
+                return
+            except csv.Error as error:
+                # After a stray quote nobody can tell where rows start, so none is skipped over.
+                raise ValidationError(f"line {line}: not valid CSV ({error})") from None
+            if not any(cells) or _repeats(cells, columns):
+                continue
+            filled = {column: cell for column, cell in zip(columns, cells, strict=False) if cell}
+            if "" in filled or any(cells[len(columns) :]):
+                yield BadRow(
+                    line, f"has a cell under no column; quote a value that has a {delimiter!r}"
+                )
+            else:
+                yield Row(line, {name: filled[name] for name in filled if name not in ignored})
+
+    def _checked_header(self, required: Collection[str], optional: Collection[str]) -> Header:
+        header = self.header(required)
+        if header is None:
+            raise ValidationError(
+                f"{self.path.name} has no header with the columns {', '.join(required)} "
+                f"in its first {FIRST_LINES} lines"
+            )
+        ignored = {"", *map(snake_case, self.ignored_columns)}
+        for column in (one for one in header.columns if one not in ignored):
+            if column not in required and column not in optional:
+                known = ", ".join([*required, *optional])
+                raise ValidationError(
+                    f"line {header.line}: unknown column {column!r}; rename it, or give "
+                    f"--ignore-column {column!r}. Known are {known}"
+                )
+            if header.columns.count(column) > 1:
+                raise ValidationError(f"line {header.line}: the column {column!r} comes twice")
+        return header
+
+    def _require_at_most(self, limit_bytes: int, what: str) -> None:
+        if self.path.stat().st_size > limit_bytes:
+            raise ValidationError(
+                f"{self.path.name} is over {limit_bytes >> 20:,} MiB, "
+                f"the limit for {what}; split it"
+            )
+
+    @contextmanager
+    def _open(self) -> Iterator[TextIO]:
+        try:
+            with self.path.open(encoding=self.encoding, newline="") as text:
+                yield text
+        except UnicodeError:
+            raise ValidationError(
+                f"{self.path.name} is not {self.encoding.removesuffix('-sig')} text; "
+                "save it as UTF-8, or give its --encoding, such as cp1252 or utf-16"
+            ) from None
 
 
-def _header(path: Path, encoding: str, required: Collection[str]) -> tuple[int, str, list[str]]:
-    for number, line in enumerate(islice(lines(path, encoding), _HEADER_WITHIN_LINES), 1):
-        for delimiter in _DELIMITERS:
-            columns = [_column_name(cell) for cell in line.split(delimiter)]
-            if set(required) <= set(columns):
-                return number, delimiter, columns
-    raise ValidationError(
-        f"{path.name} has no header with the columns {', '.join(required)} "
-        f"in its first {_HEADER_WITHIN_LINES} lines"
+def snake_case(name: str) -> str:
+    """`Valid From`, `valid-from` and `validFrom` are all `valid_from`."""
+    words = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name.strip().strip('\ufeff"').strip())
+    return re.sub(r"[\s-]+", "_", words.lower())
+
+
+def _as_typed(cell: str) -> str:
+    """How a line ends, and whether an accent is a character of its own, depend on the system."""
+    return unicodedata.normalize("NFC", cell.strip().replace("\r\n", "\n"))
+
+
+def _repeats(cells: list[str], columns: list[str]) -> bool:
+    return len(cells) == len(columns) and all(
+        snake_case(cell) == column for cell, column in zip(cells, columns, strict=True)
     )
-
-
-def _column_name(cell: str) -> str:
-    return re.sub(r"[\s-]+", "_", cell.strip().strip('"').strip().lower())

@@ -1,36 +1,74 @@
-"""The formats that `ledger import` reads."""
+"""The formats that `ledger import` reads, and how each is told from the others."""
 
 import re
 from collections.abc import Callable, Iterator
+from itertools import islice
 from pathlib import Path
+from typing import Any
 
-from ledger.domain.inputs import Limits
-from ledger.importers import beliefs
-from ledger.importers.files import json_lines
+from ledger.importers import beliefs, cognitive_memory, decisions, mcp_memory, mem0
+from ledger.importers.fields import Options
+from ledger.importers.files import FIRST_LINES, File, Row
 from ledger.service.imports import BadRow, Item
 from ledger.wire.errors import ValidationError
 
-_HEAD_BYTES = 2**20
-_EXPORT_FORMAT = re.compile(rb'"format"\s*:\s*"cognition-ledger/')
-
-READERS: dict[str, Callable[[Path, str, Limits], Iterator[Item | BadRow]]] = {
-    "csv": beliefs.from_csv,
-    "jsonl": beliefs.from_json_lines,
+READERS: dict[str, Callable[[File, Options], Iterator[Item | BadRow]]] = {
+    "beliefs": beliefs.read,
+    "decisions": decisions.read,
+    "mem0": mem0.read,
+    "mcp-memory": mcp_memory.read,
+    "cognitive-memory": cognitive_memory.read,
 }
-
 
 EXPORT = "export"
 """The ledger's own format, which is imported as a log and not as rows."""
 
+_HEAD_BYTES = 2**20
+_EXPORT_FORMAT = re.compile(rb'"format"\s*:\s*"cognition-ledger/')
+_WORKBOOKS = (".xlsx", ".xls", ".ods", ".numbers")
+_COLUMNS = {"beliefs": ("subject", "predicate"), "decisions": ("question", "choice")}
+_KEYS = [
+    *_COLUMNS.items(),
+    ("mcp-memory", ("entityType",)),
+    ("mcp-memory", ("relationType",)),
+    ("mem0", ("id", "memory")),
+]
+_LOG_TYPES = ("meta", "memory", "memory_delete", "link", "link_delete")
 
-def recognise(path: Path, encoding: str) -> str:
-    if _is_export(path):
+
+def recognise(file: File) -> str:
+    name = file.path.name
+    if _is_export(file.path):
         return EXPORT
-    _number, first = next(json_lines(path, encoding), (0, ""))
-    if not first:
-        raise ValidationError(f"{path.name} is empty")
-    is_json = path.suffix.lower() in (".jsonl", ".ndjson", ".json") or first.lstrip()[0] == "{"
-    return "jsonl" if is_json else "csv"
+    if file.path.suffix.lower() in _WORKBOOKS:
+        raise ValidationError(f"{name} is a workbook; save the sheet as CSV in UTF-8")
+    if not file.start.strip():
+        raise ValidationError(f"{name} is empty")
+    if not file.is_json:
+        for format_, columns in _COLUMNS.items():
+            if file.header(columns):
+                return format_
+        raise ValidationError(
+            f"{name} is not JSON, and has no header in its first {FIRST_LINES} lines for beliefs "
+            "(subject, predicate, value) or decisions (id, question, choice, confidence)"
+        )
+    rows = list(islice(file.json_rows(), FIRST_LINES))
+    for row in rows:
+        if isinstance(row, Row) and (found := _format_of(row.fields)):
+            return found
+    if not rows:
+        raise ValidationError(f"{name} has no rows")
+    first = rows[0]
+    why = first.cause if isinstance(first, BadRow) else f"has the keys {[*first.fields]!s:.200}"
+    raise ValidationError(
+        f"{name} is in none of the formats {', '.join(READERS)} and {EXPORT}; "
+        f"{file.unit} {first.line}: {why}"
+    )
+
+
+def _format_of(fields: dict[str, Any]) -> str | None:
+    by_keys = next((name for name, keys in _KEYS if fields.keys() >= set(keys)), None)
+    return by_keys or ("cognitive-memory" if fields.get("type") in _LOG_TYPES else None)
 
 
 def _is_export(path: Path) -> bool:

@@ -1,5 +1,6 @@
 """Import rows from a file: all of them or none, and none twice."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
@@ -9,25 +10,42 @@ from typing import Any, NamedTuple
 
 from msgspec import Struct, field
 
-from ledger.projections.imports import imported
+from ledger.projections import imports as model
 from ledger.service.callers import Caller
 from ledger.service.ledger import Ledger
 from ledger.service.use_cases import Writes
 from ledger.service.write import Write
 from ledger.store import tail
 from ledger.store.tail import Tail
-from ledger.wire.errors import LedgerError
+from ledger.wire.errors import ErasedError, LedgerError
+
+MAX_INVALID = 1000
+"""Unless bad rows are skipped, checking stops once there are more than this."""
 
 _CHUNK_ROWS = 1000
+_PLACE_IN_BATCH = re.compile(r"^(decisions|outcomes)\[0\](\.|: )")
 
 
 class Item(NamedTuple):
-    """A row, as the write that it stands for. `identity` is the same whenever the row is."""
+    """A write that a row stands for. `identity` is the same whenever the row is.
+
+    If it `refers_to` identities, its use case also gets `Earlier`. One that refers to itself is
+    run even if it was imported before, and decides for itself what is new.
+    """
 
     line: int
+    kind: str
     identity: bytes
     use_case: Writes[..., Any]
-    arguments: tuple[Any, ...]
+    command: Any
+    refers_to: tuple[bytes, ...] = ()
+
+
+class Earlier(NamedTuple):
+    """The records of each identity referred to, oldest first, and where this import began."""
+
+    records: list[list[int]]
+    position: int
 
 
 class BadRow(Struct, frozen=True):
@@ -36,11 +54,16 @@ class BadRow(Struct, frozen=True):
 
 
 class Summary(Struct):
-    """`skipped` rows were imported before. Unless `written`, the counts are what would be."""
+    """`skipped` were there already, or erased. Unless `written`, the counts are what would be.
+
+    `kinds` divides `imported`. With `stopped`, there were too many bad rows to read on.
+    """
 
     imported: int = 0
+    kinds: dict[str, int] = field(default_factory=dict)
     skipped: int = 0
     invalid: list[BadRow] = field(default_factory=list)
+    stopped: bool = False
     written: bool = False
     position: int = 0
 
@@ -58,18 +81,21 @@ def import_rows(
     dry_run: bool,
     progress: Callable[[int], None] = lambda _rows: None,
 ) -> Summary:
-    """Each row is a command of its own, but all share one transaction and so hold the head."""
+    """Each item is a command of its own, but all share one transaction and so hold the head."""
     summary = Summary()
-    occurrences: Counter[bytes] = Counter()
     remaining = iter(rows)
+    # A reader may need its whole file for the first row, and nobody should wait for that.
+    chunk = list(islice(remaining, _CHUNK_ROWS))
     with suppress(_UndoError), ledger.database.write() as connection:
         [end] = tail.lock(connection, ledger.catalog, [caller.credential.tenant_id])
         summary.position = end.position
-        while chunk := list(islice(remaining, _CHUNK_ROWS)):
+        run = _Import(ledger, caller, end, summary)
+        while chunk:
             summary.invalid += [row for row in chunk if isinstance(row, BadRow)]
-            items = {_key(row, occurrences): row for row in chunk if isinstance(row, Item)}
-            _import_chunk(ledger, caller, end, items, summary)
-            progress(len(chunk))
+            run.add([row for row in chunk if isinstance(row, Item)])
+            progress(len({row.line for row in chunk}))
+            summary.stopped = len(summary.invalid) > MAX_INVALID and not skip_invalid
+            chunk = [] if summary.stopped else list(islice(remaining, _CHUNK_ROWS))
         summary.invalid.sort(key=lambda row: row.line)
         if dry_run or (summary.invalid and not skip_invalid):
             raise _UndoError
@@ -77,50 +103,94 @@ def import_rows(
     return summary
 
 
-def _key(item: Item, occurrences: Counter[bytes]) -> str:
-    """A value that returns later in the file is another row, not a repeat."""
-    digest = sha256(item.identity).digest()[:16]
-    occurrences[digest] += 1
-    return f"{digest.hex()}.{occurrences[digest]}"
+class _Step(NamedTuple):
+    item: Item
+    key: str
+    actor: Caller
+    arguments: tuple[Any, ...]
 
 
-def _import_chunk(
-    ledger: Ledger, caller: Caller, end: Tail, items: dict[str, Item], summary: Summary
-) -> None:
-    def write_for(actor: Caller) -> Write:
-        return Write(end, actor, ledger.settings, end.next_time(ledger.clock()))
+class _Import:
+    def __init__(self, ledger: Ledger, caller: Caller, end: Tail, summary: Summary) -> None:
+        self._ledger = ledger
+        self._caller = caller
+        self._end = end
+        self._summary = summary
+        self._occurrences: Counter[str] = Counter()
 
-    known = imported(write_for(caller).view(), list(items))
-    summary.skipped += len(known)
-    admitted: list[tuple[str, Item, Caller]] = []
-    for key, item in items.items():
+    def add(self, items: Sequence[Item]) -> None:
+        keys = [self._key(item) for item in items]
+        referred = {one: _first_key(one) for item in items for one in item.refers_to}
+        view = self._write(self._caller).view()
+        records = model.records_of(view, {*keys, *referred.values()})
+        erased = model.erased(view, keys)
+        steps = []
+        for key, item in zip(keys, items, strict=True):
+            if key in erased or (records[key] and item.identity not in item.refers_to):
+                self._summary.skipped += 1
+                continue
+            # These lists grow as the chunk is written, so an item sees those before it.
+            earlier = Earlier(
+                [records[referred[one]] for one in item.refers_to], self._summary.position
+            )
+            arguments = (item.command, earlier) if item.refers_to else (item.command,)
+            try:
+                steps.append(
+                    _Step(item, key, *self._ledger.admit(self._caller, item.use_case, arguments))
+                )
+            except LedgerError as error:
+                self._refuse(item, error)
+        stages = [
+            prepare(self._write(step.actor), *step.arguments)
+            for step in steps
+            if (prepare := step.item.use_case.prepare) is not None
+        ]
+        tail.load(self._end.connection, [self._end], stages)
+        for step in steps:
+            self._run(step, records[step.key])
+        self._end.flush()
+        self._end.sheets.clear()
+
+    def _run(self, step: _Step, records: list[int]) -> None:
+        item, end, summary = step.item, self._end, self._summary
+        write, position = self._write(step.actor), end.position
+        write.import_key = step.key
         try:
-            if key not in known:
-                actor, arguments = ledger.admit(caller, item.use_case, item.arguments)
-                admitted.append((key, item._replace(arguments=arguments), actor))
-        except LedgerError as error:
-            summary.invalid.append(BadRow(item.line, str(error)))
-    _load(end, [(item, write_for(actor)) for _key, item, actor in admitted])
-    for key, item, actor in admitted:
-        write, position = write_for(actor), end.position
-        write.import_key = key
-        try:
-            item.use_case.function(write, *item.arguments)
+            item.use_case.function(write, *step.arguments)
         except LedgerError as error:
             if not end.undo_after(position):
                 raise error.within(f"line {item.line}") from None
-            summary.invalid.append(BadRow(item.line, str(error)))
+            self._refuse(item, error)
+            return
+        if end.position == position:
+            summary.skipped += 1
         else:
-            summary.imported += end.position > position
-            summary.skipped += end.position == position
-    end.flush()
-    end.sheets.clear()
+            summary.imported += 1
+            summary.kinds[item.kind] = summary.kinds.get(item.kind, 0) + 1
+            records += sorted(record for record in write.shown if record > position)
+
+    def _refuse(self, item: Item, error: LedgerError) -> None:
+        if isinstance(error, ErasedError):
+            self._summary.skipped += 1
+        else:
+            self._summary.invalid.append(BadRow(item.line, _PLACE_IN_BATCH.sub("", str(error))))
+
+    def _key(self, item: Item) -> str:
+        """A value that returns later in the file is another row, not a repeat."""
+        if item.refers_to:
+            return _first_key(item.identity)
+        digest = _digest(item.identity)
+        self._occurrences[digest] += 1
+        return f"{digest}.{self._occurrences[digest]}"
+
+    def _write(self, actor: Caller) -> Write:
+        ledger, end = self._ledger, self._end
+        return Write(end, actor, ledger.settings, end.next_time(ledger.clock()))
 
 
-def _load(end: Tail, writes: Sequence[tuple[Item, Write]]) -> None:
-    stages = [
-        item.use_case.prepare(write, *item.arguments)
-        for item, write in writes
-        if item.use_case.prepare is not None
-    ]
-    tail.load(end.connection, [end], stages)
+def _digest(identity: bytes) -> str:
+    return sha256(identity).hexdigest()[:32]
+
+
+def _first_key(identity: bytes) -> str:
+    return f"{_digest(identity)}.1"

@@ -10,15 +10,6 @@ from tests.support.data import public_data
 CLEAN = 'subject,predicate,value,confidence\nodo,code,007,0.5\nŻaneta,likes,"tea, black",\n'
 
 
-@pytest.fixture
-def file(tmp_path):
-    def write(text, name="beliefs.csv", encoding="utf-8"):
-        (tmp_path / name).write_bytes(text.encode(encoding))
-        return tmp_path / name
-
-    return write
-
-
 def claims(api):
     return [(b["subject"], b["value"], b["confidence"]) for b in api.items("/v1/assertions")]
 
