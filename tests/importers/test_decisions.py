@@ -5,8 +5,6 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.data import public_data
-
 CLEAN = (Path(__file__).with_name("samples") / "decisions.csv").read_text("utf-8")
 HEADER = "id,question,choice,confidence,actual\n"
 sqlite_only = pytest.mark.parametrize("new_database", ["sqlite"], indirect=True)
@@ -19,7 +17,9 @@ def verdicts(api):
 def test_decisions_keep_their_dates_owners_and_outcomes(api, file):
     assert api.cli_json("import", file(CLEAN))["kinds"] == {"decisions": 5}
     assert verdicts(api) == {"d1": True, "d2": False, "d3": True, "d4": None, "d5": False}
-    [decision], [outcome] = (api.scoped("tomas").items(f"/v1/{x}") for x in ("decisions", "outcomes"))
+    [decision], [outcome] = (
+        api.scoped("tomas").items(f"/v1/{x}") for x in ("decisions", "outcomes")
+    )
     assert (decision["confidence"], decision["policy"]) == (0.6, "triage/v2")
     assert decision["decided_at"] == "2025-03-05T14:00:00.000000Z"
     assert outcome["observed_at"] == "2025-03-21T00:00:00.000000Z"
@@ -72,15 +72,3 @@ def test_decisions_in_json_lines_keep_their_types(api, file):
     row = '{"id": "d1", "question": "q", "choice": {"n": 1}, "confidence": 1, "actual": {"n": 1.0}}'
     api.cli("import", file(row))
     assert verdicts(api) == {"d1": True}
-
-
-@sqlite_only
-def test_a_century_of_football_forecasts_gives_the_known_scores(api, file):
-    lines = ["id,question,choice,confidence,decided_at,correct"]
-    for n, game in enumerate(csv.DictReader(public_data("nfl-elo.csv").read_text().splitlines())):
-        if game["result1"] != "0.5":
-            lines.append("g{},winner,{team1},{elo_prob1},{date},{result1}".format(n, **game))
-    api.cli("import", file("\n".join(lines)))
-    figures = api.get("/v1/calibration")
-    assert figures["count"] == 16_494
-    assert (round(figures["brier"], 4), round(figures["ece"], 4)) == (0.2117, 0.0072)

@@ -19,7 +19,11 @@ DATED = "subject,predicate,value,valid_from\ns,p,v,"
         ("01/02/2024", ["--date-format", "%d/%m/%Y"], "2024-02-01T00:00"),
         ("01/02/2024", ["--date-format", "%m/%d/%Y"], "2024-01-02T00:00"),
         ("2024-07-01 09:30", ["--timezone", "Europe/Rome"], "2024-07-01T07:30"),
-        ("1.2.24 09:30", ["--date-format", "%d.%m.%y %H:%M", "--timezone", "UTC"], "2024-02-01T09:30"),
+        (
+            "1.2.24 09:30",
+            ["--date-format", "%d.%m.%y %H:%M", "--timezone", "UTC"],
+            "2024-02-01T09:30",
+        ),
     ],
 )
 def test_a_time_is_read_if_it_or_an_option_says_how(api, file, cell, options, expected):

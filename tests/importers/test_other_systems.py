@@ -20,7 +20,7 @@ def memories(api, *names):
 
 def links(api):
     first, *_ = api.items("/v1/memories")
-    return [one["strength"] for one in api.items(f"/v1/memories/{first['id']}/associations")]
+    return [one["strength"] for one in api.items(f"/v1/memories/{first['id']}/links")]
 
 
 def results(*rows, **more):
@@ -72,7 +72,7 @@ def test_new_text_replaces_a_memory_but_no_file_undoes_a_change_or_an_erasure(ap
 
     assert [version("Lives in Porto"), version("Lives in Faro")] == [1, 1]
     assert version("Lives in Porto") == 0 and memories(api, "content") == [("Lives in Faro",)]
-    api.call("DELETE", f"/v1/memories/{memories(api, 'id')[0][0]}")
+    api.post(f"/v1/memories/{memories(api, 'id')[0][0]}/retract", {})
     assert version("Lives in Braga") == 0
     api.post("/v1/erasures", {"user_id": "ines"})
     assert version("Lives in Tomar") == 0 and memories(api) == []
@@ -135,7 +135,9 @@ def test_an_imported_memory_fades_from_its_last_use_and_goes_on_counting(api, cl
     lifetime_days = 125.382
     clock.micros = api.ledger.clock() + 10**6
     days = (clock.micros - Time.of("2025-04-01T10:00:00Z").micros) / 86_400e6
-    assert memories(api, "retention")[0][0] == pytest.approx(2.718282 ** (-days / lifetime_days), 1e-3)
+    assert memories(api, "retention")[0][0] == pytest.approx(
+        2.718282 ** (-days / lifetime_days), 1e-3
+    )
     api.post("/v1/recall", {"query": "bees", "user_id": "ines"})
     assert memories(api, "access_count")[0] == (5,)
 
@@ -165,7 +167,9 @@ def test_what_a_cognitive_memory_import_leaves_out_is_told(api, file):
         return json.dumps({"type": "memory", "memory": memory}) + "\n"
 
     file("", "log.jsonl.1741080000000.0")
-    text = line("a", category="core") + line("b", isSuperseded=True) + line("c", createdAt=1741080600)
+    text = (
+        line("a", category="core") + line("b", isSuperseded=True) + line("c", createdAt=1741080600)
+    )
     path = file(text + '{"type": "link", "a": "a", "b": "b", "strength": 1}', "log.jsonl")
     summary = api.cli_json("import", path, "--skip-invalid", "--user", "ines")
     assert memories(api, "content", "pinned", "user_id") == [("a", True, "ines")]
