@@ -1,0 +1,41 @@
+"""Bugs to plant in the servers, to show that the harness can fail."""
+
+import asyncio
+import time
+from typing import Any
+
+from ledger.api import requests
+from ledger.store.writer import Writer
+
+_SLOW_COMMIT_SECONDS = 0.03
+
+
+def reply_before_commit() -> None:
+    commit_async = Writer.commit_async
+
+    async def hasty(writer: Writer, command: Any) -> Any:
+        loop, decide = asyncio.get_running_loop(), command.run
+        decided = loop.create_future()
+
+        def run(tail: Any) -> Any:
+            reply = decide(tail)
+            loop.call_soon_threadsafe(lambda: decided.done() or decided.set_result(reply))
+            time.sleep(_SLOW_COMMIT_SECONDS)
+            return reply
+
+        command.run = run
+        committed = commit_async(writer, command)
+        await asyncio.wait([decided, committed], return_when=asyncio.FIRST_COMPLETED)
+        return (decided if decided.done() else committed).result()
+
+    Writer.commit_async = hasty
+
+
+def ignore_idempotency_keys() -> None:
+    requests._idempotency_key = lambda _ledger, _headers: None
+
+
+BUGS = {
+    "reply-before-commit": reply_before_commit,
+    "ignore-idempotency-keys": ignore_idempotency_keys,
+}
