@@ -20,6 +20,7 @@ from ledger.service import callers
 from ledger.service.access import Access
 from ledger.service.callers import Caller, Credential
 from ledger.service.commands import Command
+from ledger.service.tasks import Tasks
 from ledger.service.use_cases import Reply, Task, UseCase, Writes
 from ledger.settings import Settings
 from ledger.store import tenants
@@ -68,7 +69,7 @@ class Ledger:
             raise
         self._writer = Writer(self.database, catalog, settings.queue_size)
         self._readers = Readers(self.database, settings.pool_size, settings.queue_size)
-        self._tasks = ThreadPoolExecutor(2 * settings.pool_size, "ledger-task")
+        self._tasks = Tasks(settings.pool_size, settings.queue_size)
         self._errands = ThreadPoolExecutor(settings.pool_size, "ledger-errand")
         self._parts: dict[object, Any] = {}
         self._making_part = RLock()
@@ -81,7 +82,7 @@ class Ledger:
 
     def close(self) -> None:
         """Finish what was accepted."""
-        self._tasks.shutdown()
+        self._tasks.close()
         self._writer.close()
         self._readers.close()
         self._errands.shutdown()
@@ -154,9 +155,8 @@ class Ledger:
             command = Command(use_case, checked, caller, self.settings, self.clock)
             return await self._writer.commit_async(command)
         if isinstance(use_case, Task):
-            loop = asyncio.get_running_loop()
             task: Callable[[], Reply[T]] = partial(use_case.function, self, caller, *checked)
-            return await loop.run_in_executor(self._tasks, task)
+            return await asyncio.wrap_future(self._tasks.submit(caller.credential.tenant_id, task))
         read = partial(self._read, caller, use_case, checked)
         reply: Reply[T] = await self._readers.read(caller.credential.tenant_id, read)
         return reply

@@ -89,9 +89,15 @@ class Connection(ABC):
         return known
 
 
+class LockedError(UnavailableError):
+    """A prompt write met a lock that someone else holds for long. It was undone."""
+
+
 class Database(ABC):
     spans_tenants: bool = True
     """Whether one transaction may write to several tenants."""
+    side_lanes: int = 0
+    """How many slow writes may go on beside the others. None can where all share one lock."""
 
     @abstractmethod
     def read(self) -> AbstractContextManager[Connection]:
@@ -100,6 +106,10 @@ class Database(ABC):
     @abstractmethod
     def write(self) -> AbstractContextManager[Connection]:
         """One transaction, which is durable when the block ends and undone if it raises."""
+
+    def write_promptly(self) -> AbstractContextManager[Connection]:
+        """A short one. Where there are side lanes, it raises `LockedError` rather than wait."""
+        return self.write()
 
     @abstractmethod
     def revision(self) -> str | None:

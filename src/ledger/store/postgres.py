@@ -13,12 +13,18 @@ from psycopg.pq import TransactionStatus
 from sqlalchemy.dialects.postgresql.psycopg import PGDialect_psycopg
 
 from ledger.store import citus
-from ledger.store.database import Connection, Database, Pool, Probe
+from ledger.store.database import Connection, Database, LockedError, Pool, Probe
 from ledger.store.sql import Row
 from ledger.wire.codec import encode
 from ledger.wire.errors import UnavailableError, ValidationError
 
 _COPY_FROM_ROWS = 4
+_PATIENCE_SECONDS = 0.1
+_PASSING_FAULTS = (
+    psycopg.OperationalError,
+    psycopg.errors.ReadOnlySqlTransaction,
+    psycopg.errors.IdleInTransactionSessionTimeout,
+)
 _MIGRATION_LOCK = 0x6C6564676572
 _IS_SET_UP = "SELECT 1 WHERE to_regclass('alembic_version') IS NOT NULL"
 _TYPES = {int: "int8", str: "text", bytes: "bytea", float: "float8"}
@@ -103,6 +109,11 @@ class Postgres(Database):
         self._options: dict[str, Any] = {
             "connect_timeout": 5,
             "application_name": "ledger",
+            # By default, a database that has vanished is waited for for hours.
+            "keepalives_idle": 10,
+            "keepalives_interval": 5,
+            "keepalives_count": 4,
+            "tcp_user_timeout": 30_000,
             **given,
             "client_encoding": "UTF8",
         }
@@ -111,15 +122,24 @@ class Postgres(Database):
         # the planner would think the table small and scan it.
         self._settings = (
             "SET LOCAL enable_seqscan = off; SET LOCAL enable_bitmapscan = off; "
-            f"SET LOCAL jit = off; SET LOCAL lock_timeout = {round(wait_seconds * 1000)}; "
-            f"SET LOCAL statement_timeout = {round(statement_seconds * 1000)}"
+            f"SET LOCAL jit = off; SET LOCAL statement_timeout = {_millis(statement_seconds)}"
         )
+        self._patient = f"SET LOCAL lock_timeout = {_millis(wait_seconds)}"
+        # A process that freezes in a group commit must not keep its heads for good.
+        self._prompt = (
+            f"SET LOCAL lock_timeout = {_millis(min(wait_seconds, _PATIENCE_SECONDS))}; "
+            f"SET LOCAL idle_in_transaction_session_timeout = {_millis(statement_seconds)}"
+        )
+        self.side_lanes = max(pool_size // 2, 1)
 
     def read(self) -> AbstractContextManager[Connection]:
         return self._transaction("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")
 
     def write(self) -> AbstractContextManager[Connection]:
         return self._transaction("BEGIN ISOLATION LEVEL READ COMMITTED")
+
+    def write_promptly(self) -> AbstractContextManager[Connection]:
+        return self._transaction("BEGIN ISOLATION LEVEL READ COMMITTED", prompt=True)
 
     def revision(self) -> str | None:
         with self.read() as connection:
@@ -156,10 +176,11 @@ class Postgres(Database):
         self._pool.close()
 
     @contextmanager
-    def _transaction(self, begin: str) -> Iterator[Connection]:
+    def _transaction(self, begin: str, *, prompt: bool = False) -> Iterator[Connection]:
+        waits = self._prompt if prompt else self._patient
         try:
             with ExitStack() as stack:
-                connection = self._begin(stack, f"{begin}; {self._settings}")
+                connection = self._begin(stack, f"{begin}; {self._settings}; {waits}")
                 try:
                     yield connection
                 except BaseException:
@@ -170,7 +191,10 @@ class Postgres(Database):
                 if connection.raw.pgconn.transaction_status != TransactionStatus.INTRANS:
                     raise RuntimeError("a failed statement was ignored")
                 connection.raw.commit()
-        except (psycopg.OperationalError, psycopg.errors.ReadOnlySqlTransaction) as error:
+        except psycopg.errors.LockNotAvailable as error:
+            refusal = LockedError if prompt else UnavailableError
+            raise refusal("other work, such as an import, holds this tenant's log") from error
+        except _PASSING_FAULTS as error:
             cause = error.diag.message_primary or str(error).partition("\n")[0]
             raise UnavailableError(f"PostgreSQL is unavailable: {cause}") from error
 
@@ -184,6 +208,10 @@ class Postgres(Database):
             connection = stack.enter_context(self._pool.lend(_is_idle))
             connection.command(sql)
         return connection
+
+
+def _millis(seconds: float) -> int:
+    return max(round(seconds * 1000), 1)  # Zero would mean no limit.
 
 
 def _is_idle(connection: PostgresConnection) -> bool:

@@ -2,7 +2,6 @@
 
 import asyncio
 import time
-from collections import deque
 from collections.abc import Callable
 from threading import Condition, Thread
 from typing import Any, NamedTuple, TypeVar
@@ -11,6 +10,7 @@ from ledger.store import tenants
 from ledger.store.database import Connection, Database
 from ledger.store.settling import Settler
 from ledger.store.tenants import Head
+from ledger.store.turns import Turns
 from ledger.wire.errors import LedgerError, UnavailableError
 
 T = TypeVar("T")
@@ -34,8 +34,7 @@ class Readers:
 
     def __init__(self, database: Database, threads: int, queue_size: int) -> None:
         self._database = database
-        self._queue_size = queue_size
-        self._queue: deque[_Waiting] = deque()
+        self._queue: Turns[_Waiting] = Turns(queue_size, "reads")
         self._tickets = 0
         self._working = 0
         self._watching = False
@@ -54,10 +53,8 @@ class Readers:
         with self._changed:
             if self._closed:
                 raise UnavailableError("the ledger is shutting down")
-            if len(self._queue) >= self._queue_size:
-                raise UnavailableError("too many reads are waiting")
             self._tickets += 1
-            self._queue.append(_Waiting(self._tickets, tenant_id, read, future))
+            self._queue.put(tenant_id, _Waiting(self._tickets, tenant_id, read, future))
             if not (self._working and self._watching):
                 self._changed.notify()
         return future
@@ -79,15 +76,15 @@ class Readers:
 
     def _wait_for_turn(self) -> bool:
         with self._changed:
-            while not (self._queue and (not self._working or self._closed)):
+            while not (self._queue.length and (not self._working or self._closed)):
                 if self._closed:
                     return False
-                if not self._queue or self._watching:
+                if not self._queue.length or self._watching:
                     self._changed.wait()
                 elif self._help_is_needed():
                     break
             self._working += 1
-            if len(self._queue) > 1 and not self._watching:
+            if self._queue.length > 1 and not self._watching:
                 self._changed.notify()
             return True
 
@@ -98,7 +95,7 @@ class Readers:
         self._changed.wait(_PATIENCE_SECONDS)
         self._watching = False
         idle = time.process_time() - busy < (time.monotonic() - started) / 3
-        return bool(self._queue) and (idle or self.last_read < started - _PATIENCE_SECONDS)
+        return self._queue.length > 0 and (idle or self.last_read < started - _PATIENCE_SECONDS)
 
     def _serve(self) -> None:
         """Only reads that came before the snapshot use it, so each sees all earlier writes."""
@@ -125,5 +122,7 @@ class Readers:
     def _take(self, last_ticket: int) -> _Waiting | None:
         with self._changed:
             self.last_read = time.monotonic()
-            queue = self._queue
-            return queue.popleft() if queue and queue[0].ticket <= last_ticket else None
+            first = self._queue.first()
+            if first is None or first.ticket > last_ticket:
+                return None
+            return self._queue.take(first.tenant_id)

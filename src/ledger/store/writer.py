@@ -3,13 +3,14 @@
 import asyncio
 import time
 from collections import deque
-from collections.abc import Iterator, Sequence
-from concurrent.futures import Future
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import AbstractContextManager
 from threading import Condition, Thread
 from typing import Any, NamedTuple, Protocol, TypeVar
 
 from ledger.store import tail
-from ledger.store.database import Database
+from ledger.store.database import Connection, Database, LockedError
 from ledger.store.projection import Catalog
 from ledger.store.settling import Settler
 from ledger.store.tail import Tail
@@ -18,6 +19,7 @@ from ledger.wire.errors import LedgerError, UnavailableError
 T_co = TypeVar("T_co", covariant=True)
 
 _GROUP_WEIGHT = 2000
+_SLOW_REFUSAL_SECONDS = 0.5
 
 
 class Command(Protocol[T_co]):
@@ -41,24 +43,35 @@ class _Waiting(NamedTuple):
 
 
 _Outcome = tuple[Any, Exception | None]
+_Begin = Callable[[], AbstractContextManager[Connection]]
 
 
 class Writer:
-    """One thread per process. There is no timer: a lone command commits at once."""
+    """One thread per process. There is no timer: a lone command commits at once.
+
+    A tenant whose head is locked for long, or whose command may be slow, is set aside: its group
+    goes on in a side lane, and its later commands wait for that, while other tenants pass.
+    """
 
     def __init__(self, database: Database, catalog: Catalog, queue_size: int) -> None:
         self._database = database
         self._catalog = catalog
         self._queue_size = queue_size
         self._queues: dict[int, deque[_Waiting]] = {}
+        self._aside: dict[int, deque[_Waiting]] = {}
+        self._lanes = ThreadPoolExecutor(database.side_lanes or 1, "ledger-lane")
         self._waiting = 0
         self._changed = Condition()
         self._closed = False
         self._settler = Settler()
-        self.busy = False
+        self._committing = False
         self.last_commit = 0.0
         self._thread = Thread(target=self._work, name="ledger-writer", daemon=True)
         self._thread.start()
+
+    @property
+    def busy(self) -> bool:
+        return self._committing or bool(self._aside)
 
     def commit(self, command: Command[T_co]) -> T_co:
         future: Future[T_co] = Future()
@@ -77,33 +90,92 @@ class Writer:
             self._closed = True
             self._changed.notify()
         self._thread.join()
+        self._lanes.shutdown()
 
     def _enqueue(self, waiting: _Waiting) -> None:
         with self._changed:
             if self._closed:
                 raise UnavailableError("the ledger is shutting down")
-            queue = self._queues.get(waiting.command.tenant_id, ())
+            tenant_id = waiting.command.tenant_id
+            queues = self._aside if tenant_id in self._aside else self._queues
+            queue = queues.get(tenant_id, ())
             # A tenant's own commands count twice, so that it cannot take all the room.
             if self._waiting + len(queue) >= self._queue_size:
                 raise UnavailableError("too many writes are waiting")
-            self._queues.setdefault(waiting.command.tenant_id, deque()).append(waiting)
-            self._waiting += 1
-            if self._waiting == 1:
+            if not self._queues:
                 self._changed.notify()
+            queues.setdefault(tenant_id, deque()).append(waiting)
+            self._waiting += 1
 
     def _work(self) -> None:
         while group := self._next_group():
-            self.busy = True
-            outcomes = self._commit_group([waiting.command for waiting in group])
-            self.busy, self.last_commit = False, time.monotonic()
-            self._settler.settle(
-                (waiting.future, *outcome) for waiting, outcome in zip(group, outcomes, strict=True)
-            )
+            if group[0].command.alone and self._database.side_lanes:
+                self._set_aside(group)
+            else:
+                self._committing = True
+                self._commit_promptly(group)
+                self._committing = False
+
+    def _commit_promptly(self, group: list[_Waiting]) -> None:
+        locked = self._commit(group, self._database.write_promptly)
+        for part in locked.values():
+            if len(locked) == 1:
+                self._set_aside(part)
+            else:
+                self._commit_promptly(part)
+
+    def _set_aside(self, group: list[_Waiting]) -> None:
+        tenant_id = group[0].command.tenant_id
+
+        def commit() -> None:
+            try:
+                self._commit(group, self._database.write)
+            finally:
+                with self._changed:
+                    if queue := self._aside.pop(tenant_id):
+                        self._queues[tenant_id] = queue
+                    self._changed.notify()
+
+        with self._changed:
+            self._aside[tenant_id] = self._queues.pop(tenant_id, deque())
+        try:
+            self._lanes.submit(commit)
+        except RuntimeError:  # The interpreter is ending, and starts no more threads.
+            commit()
+
+    def _commit(self, group: list[_Waiting], begin: _Begin) -> dict[int, list[_Waiting]]:
+        """Answer the commands, except those that met a lock, which are given by tenant."""
+        started = time.monotonic()
+        outcomes = self._commit_group([waiting.command for waiting in group], begin)
+        self.last_commit = time.monotonic()
+        locked: dict[int, list[_Waiting]] = {}
+        results = []
+        for waiting, (value, error) in zip(group, outcomes, strict=True):
+            if type(error) is LockedError:
+                locked.setdefault(waiting.command.tenant_id, []).append(waiting)
+            else:
+                results.append((waiting.future, value, error))
+        if type(error) is UnavailableError and self.last_commit - started > _SLOW_REFUSAL_SECONDS:
+            # Else those behind would each wait as long again, one group after another.
+            behind = self._take_all({waiting.command.tenant_id for waiting in group})
+            results += [(one.future, None, UnavailableError(error.cause)) for one in behind]
+        self._settler.settle(results)
+        return locked
+
+    def _take_all(self, tenant_ids: set[int]) -> list[_Waiting]:
+        taken: list[_Waiting] = []
+        with self._changed:
+            for tenant_id in tenant_ids:
+                queue = self._aside.get(tenant_id) or self._queues.pop(tenant_id, deque())
+                taken += queue
+                queue.clear()
+            self._waiting -= len(taken)
+        return taken
 
     def _next_group(self) -> list[_Waiting]:
         """Take one command from each tenant in turn."""
         with self._changed:
-            self._changed.wait_for(lambda: self._queues or self._closed)
+            self._changed.wait_for(lambda: self._queues or (self._closed and not self._aside))
             group: list[_Waiting] = []
             weight = 0
             while self._queues and weight < _GROUP_WEIGHT:
@@ -121,19 +193,19 @@ class Writer:
             self._waiting -= len(group)
             return group
 
-    def _commit_group(self, commands: Sequence[Command[Any]]) -> list[_Outcome]:
+    def _commit_group(self, commands: Sequence[Command[Any]], begin: _Begin) -> list[_Outcome]:
         try:
-            return self._transact(commands)
+            return self._transact(commands, begin)
         except UnavailableError as error:
-            return [(None, UnavailableError(error.cause)) for _ in commands]
+            return [(None, type(error)(error.cause)) for _ in commands]
         except Exception as error:
             if len(commands) == 1:
                 return [(None, error)]
         # Everything was rolled back. One by one, only the culprit fails.
-        return [self._commit_group([command])[0] for command in commands]
+        return [self._commit_group([command], begin)[0] for command in commands]
 
-    def _transact(self, commands: Sequence[Command[Any]]) -> list[_Outcome]:
-        with self._database.write() as connection:
+    def _transact(self, commands: Sequence[Command[Any]], begin: _Begin) -> list[_Outcome]:
+        with begin() as connection:
             tenant_ids = list({command.tenant_id for command in commands})
             tails = tail.lock(connection, self._catalog, tenant_ids)
             tail_of = {one.head.tenant_id: one for one in tails}
