@@ -1,8 +1,11 @@
 """One server process: the edges that share its port, and its jobs."""
 
-import sys
+import asyncio
+import signal
+from collections.abc import Callable
+from contextlib import nullcontext
+from types import FrameType
 
-import structlog
 from granian import Granian
 from granian.constants import Interfaces
 from granian.log import LogLevels
@@ -11,40 +14,44 @@ from litestar import Litestar
 from ledger.api import coretx
 from ledger.api.app import create_app
 from ledger.mcp.mount import Mount
+from ledger.service import counters
 from ledger.service.jobs import start_jobs
+from ledger.service.journal import LibraryRecords
 from ledger.service.ledger import Ledger
 from ledger.settings import read_settings
 
-_STOP_SECONDS = 10
+_STOP_SECONDS = 25
+_CONNECTIONS_PER_WORKER = 1024
+_LOGGING = {
+    "handlers": {"journal": {"()": LibraryRecords, "level": "WARNING"}},
+    "loggers": {"_granian": {}},
+    "root": {"handlers": ["journal"]},
+}
 
 
 def serve(host: str, port: int, workers: int, target: str = "ledger.server:create_worker") -> None:
-    Granian(
-        target,
-        address=host,
-        port=port,
-        interface=Interfaces.ASGI,
-        factory=True,
-        workers=workers,
-        websockets=False,
-        log_level=LogLevels.warning,
-        respawn_failed_workers=True,
-        workers_kill_timeout=_STOP_SECONDS,
-    ).serve()
+    with counters.shared_by_workers() if read_settings().metrics_token else nullcontext():
+        Granian(
+            target,
+            address=host,
+            port=port,
+            interface=Interfaces.ASGI,
+            factory=True,
+            workers=workers,
+            websockets=False,
+            backpressure=_CONNECTIONS_PER_WORKER,
+            log_level=LogLevels.warning,
+            log_dictconfig=_LOGGING,
+            respawn_failed_workers=True,
+            workers_kill_timeout=_STOP_SECONDS,
+        ).serve()
 
 
 def create_worker() -> Litestar:
-    structlog.configure(
-        processors=[
-            structlog.processors.add_log_level,
-            structlog.processors.TimeStamper(fmt="iso"),
-            structlog.processors.JSONRenderer(),
-        ],
-        logger_factory=structlog.WriteLoggerFactory(sys.stderr),
-    )
     ledger = Ledger(read_settings())
     scheduler = start_jobs(ledger)
     app = create_site(ledger)
+    app.on_startup.append(lambda: _when_told_to_stop(app.state.traffic.end_streams))
     app.on_shutdown += [scheduler.stop, ledger.close]
     return app
 
@@ -55,3 +62,17 @@ def create_site(ledger: Ledger) -> Litestar:
     app = create_app(ledger, [coretx.handler(ledger), mcp.handler()])
     app.on_shutdown.append(mcp.stop)
     return app
+
+
+def _when_told_to_stop(act: Callable[[], None]) -> None:
+    """Granian tells the application only when the last request has ended, so listen beside it."""
+    loop = asyncio.get_running_loop()
+    theirs = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)}
+
+    def both(number: int, frame: FrameType | None) -> None:
+        loop.call_soon_threadsafe(act)
+        if callable(handler := theirs[signal.Signals(number)]):
+            handler(number, frame)
+
+    for number in theirs:
+        signal.signal(number, both)

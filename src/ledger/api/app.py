@@ -3,14 +3,7 @@
 from collections.abc import Sequence
 
 from litestar import Litestar, get
-from litestar.types import (
-    ASGIApp,
-    ControllerRouterHandler,
-    Message,
-    Receive,
-    Scope,
-    Send,
-)
+from litestar.types import ControllerRouterHandler
 
 from ledger import __version__
 from ledger.api import (
@@ -20,6 +13,7 @@ from ledger.api import (
     erasure,
     keys,
     log,
+    metrics,
     openapi,
     problems,
     routes_audit,
@@ -29,7 +23,7 @@ from ledger.api import (
     signals,
 )
 from ledger.api.routes import handlers
-from ledger.service.callers import new_request_id
+from ledger.api.traffic import Traffic
 from ledger.service.ledger import Ledger
 from ledger.wire.log import Health
 
@@ -60,29 +54,13 @@ def create_app(ledger: Ledger, others: Sequence[ControllerRouterHandler] = ()) -
         await ledger.in_thread(ledger.ping)
         return Health("ok", __version__)
 
+    own = [health, ready, metrics.handler(ledger)]
     app = Litestar(
-        [health, ready, openapi.router(ROUTES), *handlers(ledger, ROUTES), *others],
+        [*own, openapi.router(ROUTES), *handlers(ledger, ROUTES), *others],
         exception_handlers={Exception: problems.respond},
         request_max_body_size=ledger.settings.max_request_bytes,
         openapi_config=None,
         logging_config=None,
     )
-    app.asgi_handler = _with_request_id(app.asgi_handler)
+    app.asgi_handler = app.state.traffic = Traffic(app.asgi_handler, ledger.settings)
     return app
-
-
-def _with_request_id(app: ASGIApp) -> ASGIApp:
-    """Outside the router, so that a reply to an unknown path has one too."""
-
-    async def identified(scope: Scope, receive: Receive, send: Send) -> None:
-        request_id = new_request_id()
-        scope["state"]["request_id"] = request_id
-
-        async def send_identified(message: Message) -> None:
-            if message["type"] == "http.response.start":
-                message["headers"] = [*message["headers"], (b"x-request-id", request_id.encode())]
-            await send(message)
-
-        await app(scope, receive, send_identified)
-
-    return identified

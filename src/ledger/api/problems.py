@@ -40,6 +40,8 @@ def respond(request: HttpRequest, raised: Exception) -> Response[bytes]:
         headers["WWW-Authenticate"] = "Bearer"
     if error.status in (HTTPStatus.TOO_MANY_REQUESTS, HTTPStatus.SERVICE_UNAVAILABLE):
         headers["Retry-After"] = str(math.ceil(error.retry_after or 1))
+    if error.status == HTTPStatus.SERVICE_UNAVAILABLE:
+        request.scope["state"]["cause"] = error.cause
     problem = Problem(
         type="about:blank",
         title=HTTPStatus(error.status).phrase,

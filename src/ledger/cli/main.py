@@ -7,6 +7,7 @@ import click
 
 from ledger import __version__
 from ledger.cli import (
+    backup,
     commands_audit,
     commands_knowledge,
     commands_recall,
@@ -41,6 +42,7 @@ class _Group(click.Group):
         rebuild.rebuild,
         imports.import_,
         erase.erase,
+        backup.backup,
         *commands_audit.COMMANDS,
         *commands_knowledge.COMMANDS,
         *commands_recall.COMMANDS,

@@ -1,7 +1,9 @@
 """Reporting what was not expected, without the text that may be in it."""
 
 import traceback
+from contextlib import suppress
 
+from ledger.service import counters
 from ledger.service.journal import journal
 from ledger.wire.errors import LedgerError
 
@@ -16,4 +18,7 @@ def report(error: BaseException, **context: object) -> None:
         f"{frame.filename}:{frame.lineno} in {frame.name}"
         for frame in traceback.extract_tb(error.__traceback__)
     ]
-    journal().error("failed", error=describe(error), stack=stack, **context)
+    source = context.get("job", "projection" if "projection" in context else "request")
+    counters.count_failures(str(source))
+    with suppress(OSError):
+        journal().error("failed", error=describe(error), stack=stack, **context)

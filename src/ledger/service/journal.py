@@ -1,6 +1,8 @@
 """The process's own log: JSON lines on stderr. No key or stored text may go into it."""
 
+import logging
 import sys
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -20,3 +22,17 @@ def journal() -> "FilteringBoundLogger":
         ],
     )
     return logger
+
+
+class LibraryRecords(logging.Handler):
+    """A library's message can quote a request, so only the HTTP server's own is passed on."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        error = record.exc_info[0] if record.exc_info else None
+        with suppress(OSError):
+            (journal().error if record.levelno >= logging.ERROR else journal().warning)(
+                record.getMessage() if record.name.startswith("_granian") else "library",
+                logger=record.name,
+                at=f"{record.pathname}:{record.lineno}",
+                error=error and error.__name__,
+            )

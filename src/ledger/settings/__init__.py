@@ -13,6 +13,7 @@ from ledger.domain.inputs import Limits
 from ledger.settings.access import AccessSettings
 from ledger.settings.audit import AuditSettings
 from ledger.settings.knowledge import KnowledgeSettings
+from ledger.settings.operations import OperationsSettings
 from ledger.settings.recall import RecallSettings
 from ledger.wire.errors import ValidationError
 from ledger.wire.signals import SignalType
@@ -21,7 +22,14 @@ _DEFAULT = Limits()
 _Hours = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 
 
-class Settings(BaseSettings, AccessSettings, AuditSettings, KnowledgeSettings, RecallSettings):
+class Settings(
+    BaseSettings,
+    AccessSettings,
+    AuditSettings,
+    KnowledgeSettings,
+    OperationsSettings,
+    RecallSettings,
+):
     model_config = SettingsConfigDict(env_prefix="LEDGER_", env_ignore_empty=True)
 
     home: Path = Field(

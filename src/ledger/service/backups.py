@@ -1,0 +1,46 @@
+"""Copy a SQLite ledger while it serves."""
+
+import os
+import tempfile
+from pathlib import Path
+
+from msgspec import Struct
+
+from ledger.service.ledger import Ledger
+from ledger.store import snapshots
+from ledger.store.sqlite import Sqlite
+from ledger.wire.errors import UnavailableError, ValidationError
+
+
+class Backup(Struct, frozen=True):
+    """`positions` has each tenant's last position in the copy."""
+
+    file: str
+    bytes: int
+    positions: dict[str, int]
+
+
+def back_up(ledger: Ledger, file: Path) -> Backup:
+    """One snapshot of every tenant. The file appears only when it is whole and on disk."""
+    if not isinstance(ledger.database, Sqlite):
+        raise ValidationError("this copies SQLite; back up PostgreSQL with pg_dump")
+    try:
+        if file.exists():
+            raise ValidationError(f"{file} exists, and a backup never overwrites")
+        with tempfile.TemporaryDirectory(prefix=".partial-", dir=file.parent) as folder:
+            partial = Path(folder) / file.name
+            positions = snapshots.write(ledger.database, partial)
+            partial.rename(file)
+        _sync_folder(file.parent)
+        return Backup(str(file), file.stat().st_size, positions)
+    except OSError as error:
+        raise UnavailableError(f"cannot write {file}: {error.strerror}") from None
+
+
+def _sync_folder(folder: Path) -> None:
+    if os.name == "posix":
+        handle = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(handle)
+        finally:
+            os.close(handle)
