@@ -1,4 +1,4 @@
-from ledger.projections import memories
+from ledger.projections import embeddings, memories
 from ledger.store.projection import Projection
 
-PROJECTIONS: list[Projection] = [memories.PROJECTION]
+PROJECTIONS: list[Projection] = [memories.PROJECTION, embeddings.PROJECTION]

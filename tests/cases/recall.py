@@ -1,4 +1,5 @@
 from ledger.domain import consolidation
+from ledger.projections.embeddings import embeddings
 from ledger.projections.memories import MEMORIES
 from ledger.service.memories import defaults_of
 from ledger.service.use_cases import writes
@@ -19,6 +20,9 @@ def populate(world):
         ids[name] = ines.post("/v1/memories", {"content": f"{MARKER} honey", **turn})["id"]
     ines.post(f"/v1/memories/{ids['memory']}/links", {"to": ids["other_memory"]})
     world.admin.run(_summarise, ines.post("/v1/memories", {"content": MARKER})["id"])
+    with world.admin.ledger.database.write() as connection:
+        row = (world.admin.tenant_id, "any", ines.get(f"/v1/memories/{ids['memory']}")["position"])
+        connection.insert(embeddings, [(*row, MARKER.encode())])
     assert ines.post("/v1/recall", {"query": "honey"})["items"]
 
 
@@ -33,4 +37,5 @@ CALLS = {
     "POST /v1/memories/{id}/links": Call("memory", lambda ids: {"to": ids["other_memory"]}),
     "GET /v1/memories/{id}/links": Call("memory"),
     "POST /v1/recall": Call(given=lambda _ids: {"query": "honey bees"}),
+    "POST /v1/consolidate": Call(),
 }

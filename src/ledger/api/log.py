@@ -10,7 +10,7 @@ from litestar.response.streaming import ASGIStreamingResponse
 from ledger.api.problems import HttpRequest
 from ledger.api.routes import Route, position_header
 from ledger.domain.inputs import from_values
-from ledger.service import log, rebuilds
+from ledger.service import log, rebuilds, status
 from ledger.service.callers import Caller
 from ledger.service.ledger import Ledger
 from ledger.wire.codec import encode
@@ -65,7 +65,7 @@ async def _follow(
 
 
 ROUTES = [
-    Route("GET", "/v1/status", rebuilds.status),
+    Route("GET", "/v1/status", status.status),
     Route("GET", "/v1/events", log.events),
     Route(
         "GET",

@@ -1,5 +1,5 @@
 from ledger.api.routes import Route
-from ledger.service import memories, recall
+from ledger.service import consolidation, memories, recall
 
 ROUTES = [
     Route("POST", "/v1/memories", memories.create, 201),
@@ -10,4 +10,5 @@ ROUTES = [
     Route("POST", "/v1/memories/{id}/links", memories.link, 201),
     Route("GET", "/v1/memories/{id}/links", memories.associations),
     Route("POST", "/v1/recall", recall.recall),
+    Route("POST", "/v1/consolidate", consolidation.consolidate),
 ]

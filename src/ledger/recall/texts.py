@@ -19,7 +19,7 @@ def content_of(record: Searchable) -> str:
 def text_of(record: Searchable) -> str:
     """As it is searched. This never changes for a record, so its vector is made once."""
     if isinstance(record, Memory):
-        return f"{record.speaker}: {record.content}" if record.speaker else record.content
+        return record.content
     return f"{record.subject} {record.predicate.replace('_', ' ')}: {_plain(record.value)}"
 
 

@@ -1,60 +1,156 @@
 """One search over memories and current beliefs."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
-from ledger.domain.retention import final_score
+import numpy as np
+
 from ledger.domain.scope import may_act_as
-from ledger.projections import beliefs, memories
-from ledger.recall.texts import Searchable, content_of, text_of
-from ledger.recall.words import STOP_WORDS, term_of, words_of
+from ledger.projections import neighbours
+from ledger.projections.embeddings import last as last_embedded
+from ledger.recall import evidence, question, scorer
+from ledger.recall.arrays import Floats, Mask
+from ledger.recall.embedders import EmbedderError
+from ledger.recall.evidence import Meaning
+from ledger.recall.following import records_at
+from ledger.recall.index import Index
+from ledger.recall.scorer import Ranking
+from ledger.recall.stored_vectors import StoredVectors
+from ledger.recall.texts import Searchable, text_of
+from ledger.service import embeddings, hits
 from ledger.service.callers import Caller
+from ledger.service.embedder import Embedder
 from ledger.service.findings import Findings
+from ledger.service.indexes import Indexes
 from ledger.service.ledger import Ledger
 from ledger.service.reinforcement import reinforce
 from ledger.service.use_cases import Reply, task
-from ledger.wire.beliefs import Belief
+from ledger.settings import Settings
+from ledger.store.view import View
 from ledger.wire.common import Items
-from ledger.wire.memories import Memory
 from ledger.wire.recall import Hit, RecallQuery
+
+_CANDIDATES = 80
+_WIDER_FOR_RETENTION = 25
+_FRESH_RECORDS = 24
+
+
+class _Embedded(NamedTuple):
+    """The vector of a query's topic, and by position those of records too new to have one."""
+
+    model: str
+    topic: Floats
+    fresh: dict[int, Floats]
 
 
 @task()
 def recall(ledger: Ledger, caller: Caller, query: RecallQuery) -> Reply[Items[Hit]]:
-    """Search memories and current beliefs."""
-    kinds = query.kinds or (["memory"] if query.memory_types else ["belief", "memory"])
-    selected = {"user_id": query.user_id, "project": query.project}
-    records: list[Searchable] = []
-    with ledger.view(caller) as view:
-        if "belief" in kinds:
-            records += beliefs.holding(view).where(**selected).all()
-        if "memory" in kinds:
-            records += memories.strengthened(view, memories.active(view).where(**selected).all())
-    hits, position = rank(ledger, caller, query, records), view.position
-    found = [hit.memory.position for hit in hits if hit.memory]
-    if found and query.reinforce and may_act_as(caller.credential.role, "writer"):
-        position = ledger.run(caller, reinforce, Findings(found), query).position
-    return Reply(Items(hits), position)
+    """Search memories and current beliefs. Unless told not to, it strengthens what it finds."""
+    embedded, least = _embed_query(ledger, caller, query), _min_retention(ledger.settings, query)
+    found: list[Hit] = []
+    with ledger.part(Indexes).current(caller, query.user_id) as (view, index):
+        visible = index.visible(query, view.scope.agent_id, view.now)
+        if visible.any():
+            ranking = _rank(view, index, visible, query, embedded)
+            found = hits.direct(ranking, hits.read_from(view, index), query, least)
+        if found and query.include_associations:
+            found = hits.with_associations(view, index, visible, found, query, least)
+    position, recalled = view.position, hits.positions_to_reinforce(found)
+    if recalled and query.reinforce and may_act_as(caller.credential.role, "writer"):
+        position = ledger.run(caller, reinforce, Findings(recalled), query).position
+    return Reply(Items(found), position)
 
 
 def rank(
     ledger: Ledger, caller: Caller, query: RecallQuery, records: Sequence[Searchable]
 ) -> list[Hit]:
-    """Score just these records, whoever owns them. Call it outside any view; it writes nothing."""
-    asked = {term_of(one) for one in words_of(query.query, query=True) if one not in STOP_WORDS}
-    hits = []
-    for one in records:
-        if shared := asked.intersection(map(term_of, words_of(text_of(one)))):
-            relevance, left = len(shared) / len(asked), getattr(one, "retention", 1.0)
-            hits.append(
-                Hit(
-                    kind="memory" if isinstance(one, Memory) else "belief",
-                    id=one.id,
-                    content=content_of(one),
-                    relevance_score=relevance,
-                    retention=left,
-                    final_score=final_score(relevance, left, query.retention_weight),
-                    belief=one if isinstance(one, Belief) else None,
-                    memory=one if isinstance(one, Memory) else None,
-                )
-            )
-    return sorted(hits, key=lambda hit: -hit.final_score)[: query.limit]
+    """Score just these records of the caller's tenant, whoever owns them, and apply no filter.
+
+    It takes time with their number, and writes nothing. Call it outside any view.
+    """
+    index, by_position = Index(), {one.position: one for one in records}
+    index.update(list(by_position.values()))
+    if not index.row_of:
+        return []
+    visible, embedded = index["alive"], None
+    if (embedder := ledger.part(Embedder)).model is not None and embedder.ready():
+        with ledger.view(caller) as view:
+            fresh = [by_position[one] for one in _too_new(view, index, visible, embedder.model)]
+        embedded = _embed(ledger, caller, question.read(query.query, index, visible).topic, fresh)
+    with ledger.view(caller) as view:
+        ranking = _rank(view, index, visible, query, embedded)
+
+    def read(rows: list[int]) -> dict[int, Searchable]:
+        return {row: by_position[index["record"][row]] for row in rows}
+
+    return hits.direct(ranking, read, query, _min_retention(ledger.settings, query))
+
+
+def _rank(
+    view: View, index: Index, visible: Mask, query: RecallQuery, embedded: _Embedded | None
+) -> Ranking:
+    asked = question.read(query.query, index, visible)
+    breadth = _CANDIDATES + query.limit
+    if _min_retention(view.settings, query) > 0 or query.retention_weight > 0.5:
+        breadth += _CANDIDATES * _WIDER_FOR_RETENTION
+    meaning = None if embedded is None else _meaning(view, index, embedded)
+    found = evidence.gather(index, visible, asked, meaning, breadth)
+    if found is None:
+        return scorer.NOTHING
+    return scorer.rank(found, asked, view.settings.recall_min_similarity)
+
+
+def _meaning(view: View, index: Index, embedded: _Embedded) -> Meaning:
+    """With pgvector, the vectors of a large scope stay in the database."""
+    stored = StoredVectors(view, index, embedded.model, len(embedded.topic))
+    if len(index) > view.settings.recall_exact_records and neighbours.available(view.connection):
+        index.vectors.clear()
+        return Meaning(embedded.topic, stored)
+    stored.load()
+    for position, vector in embedded.fresh.items():
+        if position in index.row_of:
+            index.vectors.put(np.array([index.row_of[position]]), vector[None])
+    return Meaning(embedded.topic, index.vectors)
+
+
+def _embed_query(ledger: Ledger, caller: Caller, query: RecallQuery) -> _Embedded | None:
+    """The embedder works between two snapshots, with no connection or index held."""
+    embedder = ledger.part(Embedder)
+    if embedder.model is None:
+        return None
+    with ledger.part(Indexes).current(caller, query.user_id) as (view, index):
+        visible = index.visible(query, view.scope.agent_id, view.now)
+        if not visible.any() or not embedder.ready():
+            return None
+        topic = question.read(query.query, index, visible).topic
+        positions = _too_new(view, index, visible, embedder.model)
+        fresh = records_at(view, positions) if positions else []
+    return _embed(ledger, caller, topic, fresh)
+
+
+def _too_new(view: View, index: Index, visible: Mask, model: str) -> list[int]:
+    """The records that still wait for their vectors, if they are few enough to embed now."""
+    lacking = index["record"][visible & ~index.vectors.known]
+    if not len(lacking) or len(index) > view.settings.recall_exact_records:
+        return []
+    waiting = lacking[lacking > last_embedded(view.connection, view.head.tenant_id, model)[0]]
+    return waiting.tolist() if len(waiting) <= _FRESH_RECORDS else []
+
+
+def _embed(
+    ledger: Ledger, caller: Caller, topic: str, fresh: Sequence[Searchable]
+) -> _Embedded | None:
+    """None if the embedder fails, which status tells of."""
+    embedder = ledger.part(Embedder)
+    assert embedder.model is not None
+    try:
+        vector, *others = embedder.promptly([topic, *map(text_of, fresh)])
+        embeddings.confirm(ledger, caller.credential.tenant_id, embedder.promptly)
+    except EmbedderError:
+        return None
+    by_position = {one.position: own for one, own in zip(fresh, others, strict=True)}
+    return _Embedded(embedder.model, vector, by_position)
+
+
+def _min_retention(settings: Settings, query: RecallQuery) -> float:
+    return settings.recall_min_retention if query.min_retention is None else query.min_retention

@@ -1,0 +1,82 @@
+"""What the recall benchmarks share: a real server with default settings, and a timed client."""
+
+import argparse
+import http.client
+import json
+import tempfile
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, closing, contextmanager
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+from ops import postgres
+from ops.installation import Installation, Process, wait_until
+
+DATABASES = ("sqlite", "postgres")
+
+
+class Client:
+    """One connection that is kept open. `seconds` is how long the last call took."""
+
+    def __init__(self, server: Process, key: str) -> None:
+        self.server = server
+        self.seconds = 0.0
+        self._key = key
+        self._connection = http.client.HTTPConnection(urlsplit(server.url).netloc, timeout=300)
+
+    def call(self, method: str, path: str, body: object = None, user: str | None = None) -> Any:
+        headers = {"Authorization": f"Bearer {self._key}"} | ({"Ledger-User": user} if user else {})
+        started = time.perf_counter()
+        self._connection.request(method, path, body and json.dumps(body).encode(), headers)
+        reply = self._connection.getresponse()
+        value = json.loads(reply.read())
+        self.seconds = time.perf_counter() - started
+        if reply.status >= 300:
+            raise RuntimeError(f"{method} {path}: {value}")
+        return value
+
+    def remember(self, user: str, memories: list[dict[str, str]]) -> list[str]:
+        batches = (memories[start : start + 1000] for start in range(0, len(memories), 1000))
+        replies = (self.call("POST", "/v1/memories/batch", {"items": b}, user) for b in batches)
+        return [one["id"] for reply in replies for one in reply["items"]]
+
+    def recall(self, user: str, query: str) -> list[str]:
+        return [
+            one["id"] for one in self.call("POST", "/v1/recall", {"query": query}, user)["items"]
+        ]
+
+    def wait_for_embeddings(self) -> None:
+        def embedded() -> bool:
+            time.sleep(0.5)
+            status = self.call("GET", "/v1/status")["projections"]["embeddings"]
+            if status["error"]:
+                raise RuntimeError(status["error"])
+            return status["state"] == "live"
+
+        wait_until(embedded, "the embeddings", seconds=7200)
+
+    def close(self) -> None:
+        self._connection.close()
+
+
+def parser_for(documentation: str) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(description=documentation.splitlines()[0])
+    parser.add_argument("--database", choices=DATABASES, action="append", help="default: both")
+    return parser
+
+
+@contextmanager
+def serving(database: str, env: Mapping[str, str] | None = None) -> Iterator[Client]:
+    with ExitStack() as stack:
+        url = None
+        if database == "postgres":
+            programs = postgres.find_programs()
+            url = stack.enter_context(postgres.running(programs, durable=True)).url
+        installation = Installation(Path(stack.enter_context(tempfile.TemporaryDirectory())), url)
+        del installation.env["LEDGER_EMBEDDER"]
+        installation.env |= env or {}
+        key = installation.key()
+        server = stack.enter_context(installation.serving())
+        yield stack.enter_context(closing(Client(server, key)))

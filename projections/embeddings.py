@@ -1,0 +1,133 @@
+"""The vector of each memory and belief, by model.
+
+A record's text never changes, so vectors belong to no generation, and a rebuild keeps them. They
+are made in the order of the log, so the highest record that has one says how far that has come.
+"""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import sqlalchemy as sa
+
+from ledger.projections import neighbours
+from ledger.projections.beliefs import BELIEFS
+from ledger.projections.memories import MEMORIES
+from ledger.store import tenants
+from ledger.store.database import Connection
+from ledger.store.projection import Catalog, Projection, Target
+from ledger.store.records import CURRENT, RecordTable
+from ledger.store.schema import key, metadata, partial_index, required
+from ledger.store.sql import BYTES, INTEGER, TENANT, TEXT, number, one_of
+from ledger.store.tenants import Head
+from ledger.wire.beliefs import Belief
+from ledger.wire.common import Record
+from ledger.wire.memories import Memory
+
+SEARCHED: Sequence[RecordTable[Any]] = (BELIEFS, MEMORIES)
+
+embeddings = sa.Table(
+    "embeddings",
+    metadata,
+    key("tenant_id"),
+    key("model", TEXT),
+    key("record"),
+    required("vector", BYTES),
+    partial_index("embeddings_by_record", "tenant_id", "record", where="record > 0"),
+)
+
+
+class Embedding(NamedTuple):
+    """`point` is the vector as pgvector takes it, where the server has that."""
+
+    record: Belief | Memory
+    vector: bytes
+    point: str | None
+
+
+_e = embeddings.c
+_OF_MODEL = (_e.tenant_id == TENANT, _e.model == sa.bindparam("model"))
+_VECTORS = sa.select(_e.record, _e.vector).where(*_OF_MODEL)
+_OF_RECORDS = _VECTORS.where(one_of(_e.record, "records"))
+_LAST = _VECTORS.order_by(_e.record.desc()).limit(number(1))
+_DELETE_MODEL = sa.delete(embeddings).where(*_OF_MODEL)
+_DELETE_RECORDS = sa.delete(embeddings).where(
+    _e.tenant_id == TENANT, one_of(_e.record, "records"), _e.record > number(0)
+)
+_INSERT = sa.text(
+    "INSERT INTO embeddings VALUES (:tenant, :model, :record, :vector) ON CONFLICT DO NOTHING"
+)
+_FOLLOWING = {
+    table: sa.select(table.c.state)
+    .where(*table.within("record"), table.c.until == number(CURRENT))
+    .where(table.c.record > sa.bindparam("after", type_=INTEGER))
+    .order_by(table.c.record)
+    .limit(sa.bindparam("count", type_=INTEGER))
+    for table in SEARCHED
+}
+_PRESENT = {
+    table: sa.select(table.c.record).where(*table.within("record"), one_of(table.c.record, "all"))
+    for table in SEARCHED
+}
+
+
+def last(connection: Connection, tenant_id: int, model: str) -> tuple[int, bytes]:
+    """The highest record that has a vector, or 0, and that vector."""
+    rows = connection.run(_LAST, tenant=tenant_id, model=model)
+    return rows[0] if rows else (0, b"")
+
+
+def of(connection: Connection, tenant_id: int, model: str, records: list[int]) -> dict[int, bytes]:
+    return dict(connection.run(_OF_RECORDS, tenant=tenant_id, model=model, records=records))
+
+
+def following(
+    connection: Connection, catalog: Catalog, head: Head, after: int, count: int
+) -> list[Belief | Memory]:
+    """The tenant's next memories and beliefs, in any status."""
+    found: list[Belief | Memory] = []
+    for table, statement in _FOLLOWING.items():
+        target = catalog.target(connection, head, catalog.projection_of[table])
+        found += [table.decode(row[0]) for row in target.run(statement, after=after, count=count)]
+    return sorted(found, key=lambda one: one.position)[:count]
+
+
+def store(
+    connection: Connection, catalog: Catalog, tenant_id: int, model: str, made: Sequence[Embedding]
+) -> None:
+    """The head is locked only after the slow inserts, to take back what was erased meanwhile."""
+    rows = [
+        {"tenant": tenant_id, "model": model, "record": one.record.position}
+        | {"user": one.record.user_id, "vector": one.vector, "point": one.point}
+        for one in made
+    ]
+    connection.run_many(_INSERT, rows)
+    if made[0].point is not None:
+        connection.run_many(neighbours.INSERT, rows)
+    [head] = tenants.lock(connection, [tenant_id])
+    gone = {one.record.position for one in made}
+    for table, statement in _PRESENT.items():
+        target = catalog.target(connection, head, catalog.projection_of[table])
+        gone -= {record for (record,) in target.run(statement, all=sorted(gone))}
+    _delete(connection, tenant_id, sorted(gone))
+
+
+def discard(connection: Connection, tenant_id: int, model: str) -> None:
+    connection.run(_DELETE_MODEL, tenant=tenant_id, model=model)
+    if neighbours.available(connection):
+        connection.run(neighbours.DELETE_MODEL, tenant=tenant_id, model=model)
+
+
+def _delete(connection: Connection, tenant_id: int, records: list[int]) -> None:
+    if records:
+        connection.run(_DELETE_RECORDS, tenant=tenant_id, records=records)
+        if neighbours.available(connection):
+            connection.run(neighbours.DELETE_RECORDS, tenant=tenant_id, records=records)
+
+
+def _forget(target: Target, records: Sequence[Record]) -> None:
+    gone = [one.position for one in records if isinstance(one, Belief | Memory)]
+    _delete(target.connection, target.tenant_id, gone)
+
+
+PROJECTION = Projection("embeddings", version=1, forget=_forget)
+"""It projects nothing in a write. `ledger.service.embeddings` fills the table."""

@@ -1,0 +1,135 @@
+"""The three ways from text to a vector: an ONNX model, an HTTP endpoint, and a Python callable."""
+
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ledger.recall.arrays import Floats, unit
+from ledger.settings import Settings
+from ledger.settings.recall import Embed
+from ledger.wire.errors import UnavailableError
+
+_MODEL_FILES = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model.onnx")
+_TOKENIZER_FILE = "tokenizer.json"
+_MOST_TOKENS = 256
+_MOST_CHARACTERS = 2000
+_ENDPOINT_SECONDS = 30
+
+
+class EmbedderError(UnavailableError):
+    """Its message shows in status, so it quotes no text and no secret."""
+
+
+def name_of(settings: Settings) -> str | None:
+    """What its vectors are stored under. None: embeddings are off."""
+    chosen = settings.embedder
+    if callable(chosen):
+        return f"python:{getattr(chosen, '__qualname__', type(chosen).__qualname__)}"
+    return None if chosen.lower() == "none" else chosen
+
+
+def load(settings: Settings) -> Embed:
+    """This may download a model."""
+    if callable(settings.embedder):
+        return settings.embedder
+    if settings.embedder_url is not None:
+        return _endpoint(settings.embedder_url, settings.embedder, settings)
+    return _onnx(*files_of(settings.embedder))
+
+
+def vectors_of(embed: Embed, texts: list[str]) -> Floats:
+    """Of length 1, and rounded as they are stored, so a fresh one scores as a stored one does."""
+    vectors = np.asarray(embed([text[:_MOST_CHARACTERS] for text in texts]), np.float32)
+    if vectors.ndim != 2 or len(vectors) != len(texts) or not vectors.size:
+        raise EmbedderError("the embedder must take a list of texts and give one vector for each")
+    if not np.isfinite(vectors).all():
+        raise EmbedderError("the embedder gave a number that is not finite")
+    return unit(vectors).astype(np.float16).astype(np.float32)
+
+
+def _endpoint(url: str, model: str, settings: Settings) -> Embed:
+    import httpx
+
+    key = settings.embedder_api_key
+    headers = {"Authorization": f"Bearer {key.get_secret_value()}"} if key else {}
+    client = httpx.Client(headers=headers, timeout=_ENDPOINT_SECONDS)
+    address = url.rstrip("/").removesuffix("/embeddings") + "/embeddings"
+
+    def embed(texts: list[str]) -> list[list[float]]:
+        try:
+            reply = client.post(address, json={"model": model, "input": texts})
+        except httpx.HTTPError as error:
+            raise EmbedderError(f"the endpoint cannot be reached: {type(error).__name__}") from None
+        if not reply.is_success:
+            raise EmbedderError(f"the endpoint answered {reply.status_code}")
+        try:
+            items = sorted(reply.json()["data"], key=lambda item: item.get("index", 0))
+            return [item["embedding"] for item in items]
+        except (ValueError, LookupError, TypeError, AttributeError):
+            raise EmbedderError("the endpoint's reply is not a list of embeddings") from None
+
+    return embed
+
+
+def files_of(name: str) -> tuple[str, str]:
+    """The model and its tokenizer, from a folder or else from Hugging Face."""
+    folder = Path(name).expanduser()
+    if folder.is_dir() or folder.is_absolute() or name.startswith("."):
+        found = _find(lambda file: str(folder / file) if (folder / file).is_file() else None)
+    else:
+        os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+        found = _find(_from_hub(name, cached=True)) or _find(_from_hub(name, cached=False))
+    if found is None:
+        raise EmbedderError(f"{name} needs {_TOKENIZER_FILE} and one of {', '.join(_MODEL_FILES)}")
+    return found
+
+
+def _find(locate: Callable[[str], str | None]) -> tuple[str, str] | None:
+    tokenizer = locate(_TOKENIZER_FILE)
+    model = next(filter(None, map(locate, _MODEL_FILES)), None) if tokenizer else None
+    return (model, tokenizer) if model and tokenizer else None
+
+
+def _from_hub(name: str, *, cached: bool) -> Callable[[str], str | None]:
+    from huggingface_hub import errors, hf_hub_download
+
+    def locate(file: str) -> str | None:
+        try:
+            return hf_hub_download(name, file, local_files_only=cached)
+        except errors.RemoteEntryNotFoundError:
+            return None
+        except Exception as error:
+            if cached:
+                return None
+            cause = type(error).__name__
+            raise EmbedderError(f"{name} cannot be fetched from Hugging Face: {cause}") from None
+
+    return locate
+
+
+def _onnx(model_file: str, tokenizer_file: str) -> Embed:
+    # Unless this is set before it loads, ONNX Runtime reports its use to its makers.
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+    import onnxruntime
+    from tokenizers import Tokenizer, Truncation
+
+    onnxruntime.disable_telemetry_events()
+    editable = Tokenizer.from_file(tokenizer_file)
+    editable.padding, editable.truncation = None, Truncation(max_length=_MOST_TOKENS)
+    tokenizer = editable.compile()
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = options.inter_op_num_threads = 1
+    session = onnxruntime.InferenceSession(model_file, options, ["CPUExecutionProvider"])
+    wanted = [one.name for one in session.get_inputs()]
+
+    def one(text: str) -> Any:
+        ids = np.array([tokenizer.encode(text).ids], np.int64)
+        inputs = {"input_ids": ids, "attention_mask": ids * 0 + 1, "token_type_ids": ids * 0}
+        output = session.run(None, {name: inputs[name] for name in wanted})[0][0]
+        return output.mean(axis=0) if output.ndim == 2 else output
+
+    # A quantised model scales by the whole batch, so a text's vector would depend on its company.
+    return lambda texts: [one(text) for text in texts]

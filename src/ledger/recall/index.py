@@ -1,0 +1,148 @@
+"""What search knows of a set of records, as one row each in columns of numbers."""
+
+from collections.abc import Hashable, Iterable, Sequence
+from typing import Any, get_args
+
+import numpy as np
+
+from ledger.domain.beliefs import is_void
+from ledger.domain.validity import ALWAYS, FOREVER, end_of, start_of
+from ledger.recall.arrays import Integers, Mask
+from ledger.recall.cues import Wording, wording_of
+from ledger.recall.postings import Postings
+from ledger.recall.texts import Searchable, text_of
+from ledger.recall.vectors import Vectors
+from ledger.recall.words import term_of, words_of
+from ledger.wire.memories import Memory, MemoryType
+from ledger.wire.recall import RecallQuery
+from ledger.wire.time import DAY, Time
+
+NONE = 0
+"""The code of a missing name, and the row that stands for a missing neighbour. It is never seen."""
+
+_TYPES = {"belief": 1, "episodic": 2, "semantic": 4, "procedural": 8}
+_COLUMNS: dict[str, Any] = {
+    **dict.fromkeys(("record", "start", "end", "time", "wording"), np.int64),
+    **dict.fromkeys(("day", "user", "agent", "project", "thread", "speaker"), np.int32),
+    "type": np.int8,
+    **dict.fromkeys(("length", *Wording._fields), np.float32),
+    **dict.fromkeys(("before", "after", "turn"), np.int32),
+    "alive": np.bool_,
+}
+_ROW_OVERHEAD_BYTES = 100
+
+
+def is_searchable(record: Searchable) -> bool:
+    return record.status == "active" if isinstance(record, Memory) else not is_void(record)
+
+
+class Index:
+    """Rows are only added. A record that changes gets a new row, and its old one dies."""
+
+    def __init__(self, user_id: str | None = None) -> None:
+        self.user_id = user_id
+        self.head = (0, 0)
+        """The position and time of the last event that it has seen."""
+        self.columns = {name: np.zeros(1, kind) for name, kind in _COLUMNS.items()}
+        self.postings = Postings()
+        self.vectors = Vectors()
+        self.row_of: dict[int, int] = {}
+        self.speakers: dict[str, dict[int, list[str]]] = {}
+        """The code and words of each speaker's name, by its first word."""
+        self._codes: dict[Hashable, int] = {None: NONE}
+
+    def __getitem__(self, column: str) -> Any:
+        return self.columns[column]
+
+    def __len__(self) -> int:
+        return len(self["record"])
+
+    @property
+    def size_bytes(self) -> int:
+        own = sum(column.nbytes for column in self.columns.values())
+        own += _ROW_OVERHEAD_BYTES * (len(self.row_of) + len(self._codes))
+        return own + self.postings.size_bytes + self.vectors.size_bytes
+
+    def update(self, records: Sequence[Searchable], changed: Iterable[int] = ()) -> None:
+        """Drop the changed positions, and add those of the records that can be found."""
+        dead = [self.row_of.pop(position) for position in changed if position in self.row_of]
+        self["alive"][dead] = False
+        first = len(self)
+        if standing := [one for one in records if is_searchable(one)]:
+            self._append(standing)
+        threads = np.concatenate([self["thread"][dead], self["thread"][first:]])
+        if threads.any():
+            self._order_turns(threads[threads != NONE])
+
+    def visible(self, query: RecallQuery, agent_id: str | None, now: Time) -> Mask:
+        """The rows that hold now, are the agent's to see, and pass the query's filters."""
+        mask: Mask = self["alive"] & (self["start"] <= now.micros) & (self["end"] > now.micros)
+        for column, name in (("user", query.user_id), ("project", query.project)):
+            if name is not None:
+                mask &= self[column] == self._codes.get(name, -1)
+        if agent_id is not None:
+            mask &= (self["agent"] == NONE) | (self["agent"] == self._codes.get(agent_id, -1))
+        kinds = query.kinds or (["memory"] if query.memory_types else ["belief", "memory"])
+        types = (query.memory_types or get_args(MemoryType)) if "memory" in kinds else ()
+        bits = sum(_TYPES.get(one, 0) for one in {*kinds, *types})
+        mask &= self["type"] & bits != 0
+        return mask
+
+    def positions_by_kind(self, rows: list[int]) -> tuple[list[int], list[int]]:
+        """Of the beliefs in these rows, and of the memories."""
+        positions, is_belief = self["record"][rows], self["type"][rows] == _TYPES["belief"]
+        return positions[is_belief].tolist(), positions[~is_belief].tolist()
+
+    def _append(self, records: Sequence[Searchable]) -> None:
+        first, counts, rows = len(self), [], []
+        all_terms: list[int] = []
+        for row, record in enumerate(records, first):
+            text = text_of(record)
+            words = words_of(text)
+            own = tuple(map(term_of, words))
+            labels = " ".join([*record.tags, getattr(record, "speaker", None) or ""])
+            terms = (*own, *map(term_of, words_of(labels)))
+            all_terms += terms
+            counts.append(len(terms))
+            described = self._describe(record, hash(own))
+            rows.append((*described, len(words), *wording_of(text, words), NONE, NONE, 0, True))
+            self.row_of[record.position] = row
+        for (name, kind), values in zip(_COLUMNS.items(), zip(*rows, strict=True), strict=True):
+            self.columns[name] = np.concatenate([self[name], np.array(values, kind)])
+        self.postings.add(all_terms, np.repeat(np.arange(first, len(self)), counts))
+        self.vectors.extend(len(self))
+
+    def _describe(self, record: Searchable, wording: int) -> tuple[int, ...]:
+        names = (record.user_id, record.agent_id, record.project)
+        if isinstance(record, Memory):
+            span, time, kind = (ALWAYS, FOREVER), record.occurred_at, _TYPES[record.memory_type]
+            # Whoever sees one turn of a thread sees them all, so no hidden turn is a neighbour.
+            public = record.user_id is None and record.visibility == "public"
+            thread = self._code(record.thread and (*names, public, record.thread))
+            speaker = self._speaker(record.speaker)
+        else:
+            span = (start_of(record.valid_from), end_of(record.valid_to))
+            time, kind = record.valid_from or record.recorded_at, _TYPES["belief"]
+            thread = speaker = NONE
+        when = (time.micros, wording, time.micros // DAY)
+        return (record.position, *span, *when, *map(self._code, names), thread, speaker, kind)
+
+    def _code(self, name: Hashable) -> int:
+        return self._codes.setdefault(name, len(self._codes))
+
+    def _speaker(self, name: str | None) -> int:
+        code = self._code(name)
+        if name and (words := words_of(name, query=True)):
+            self.speakers.setdefault(words[0], {})[code] = words
+        return code
+
+    def _order_turns(self, threads: Integers) -> None:
+        rows = np.flatnonzero(np.isin(self["thread"], threads) & self["alive"])
+        if not len(rows):
+            return
+        rows = rows[np.lexsort([self[name][rows] for name in ("record", "time", "thread")])]
+        thread = self["thread"][rows]
+        same = thread[1:] == thread[:-1]
+        self["before"][rows] = np.append(NONE, np.where(same, rows[:-1], NONE))
+        self["after"][rows] = np.append(np.where(same, rows[1:], NONE), NONE)
+        self["turn"][rows] = np.arange(len(rows)) - thread.searchsorted(thread)

@@ -1,0 +1,101 @@
+"""The real model, which is fetched from Hugging Face unless it is cached."""
+
+import os
+import shutil
+
+import pytest
+
+from ledger.recall import embedders
+from ledger.service import embeddings
+from ledger.settings import Settings
+from ops.installation import wait_until
+from tests.support.api import Api
+from tests.support.memories import found, recall, remember, remember_all
+from tests.support.site import Site
+
+MODEL = Settings.model_fields["embedder"].default
+FACTS = [
+    "User is allergic to shellfish",
+    "User went hiking at Mount Rainier on March 12",
+    "User prefers dark roast coffee",
+    "User runs every morning at 6am",
+    "User works as a nurse",
+    "User has a golden retriever",
+]
+
+
+@pytest.fixture(scope="module")
+def files():
+    try:
+        return embedders.files_of(MODEL)
+    except embedders.EmbedderError as error:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(str(error))
+
+
+@pytest.fixture(scope="module")
+def site(new_database, files, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("model")
+    for source, name in zip(files, ("model.onnx", "tokenizer.json"), strict=True):
+        shutil.copy(source, folder / name)
+    with new_database() as place, Site(*place, embedder=str(folder)) as site:
+        yield site
+
+
+def embedded(api, contents, **fields):
+    made = remember_all(api, contents, **fields)
+    embeddings.catch_up(api.ledger, api.tenant_id)
+    return made
+
+
+def test_a_question_finds_its_fact_without_a_word_in_common(api):
+    embedded(api, FACTS)
+    assert found(api, "can they eat seafood?") == [FACTS[0]]
+    assert found(api, "what food allergies does the user have?")[0] == FACTS[0]
+    assert found(api, "pet dog") == [FACTS[5]]
+
+
+def test_unrelated_queries_return_and_strengthen_nothing(api):
+    embedded(api, FACTS)
+    for query in (
+        "quantum chromodynamics",
+        "dark matter in distant galaxy clusters",
+        "the user's PIN",
+        "?",
+    ):
+        assert recall(api, query) == [], query
+    assert api.position == len(FACTS)
+
+
+def test_an_old_allergy_comes_before_200_fresh_notes(api):
+    remember(api, FACTS[0], occurred_at="2020-01-01")
+    embedded(api, [f"User had lunch with Odo and talked about project {n}" for n in range(200)])
+    assert found(api, "what food allergies does the user have?")[0] == FACTS[0]
+
+
+def test_consolidation_groups_by_meaning(api, clock):
+    coffee = [
+        "User grinds fresh coffee for espresso",
+        "User brews coffee in a moka pot",
+        "User buys coffee beans from Kenya",
+        "User takes coffee without sugar",
+        "User prefers dark roast coffee",
+    ]
+    others = ["User has a cat", "User lives in Ghent", "User plays cello", "User likes jazz"]
+    others += [f"Alice likes {one}" for one in ("cats", "sailing", "chess", "opera", "maths")]
+    made = embedded(api, [*coffee, *others, *FACTS[:2], *FACTS[3:]])
+    clock.advance(days=100)
+    [group] = api.post("/v1/consolidate")["compressed"]
+    assert group["original_ids"] == [one["id"] for one in made[:5]]
+
+
+def test_a_server_with_default_settings_embeds_behind_the_writes(installation, files):
+    del installation.env["LEDGER_EMBEDDER"]
+    key = installation.key()
+    with installation.serving() as server:
+        api = Api(server.url, key)
+        assert api.get("/v1/status")["embedder"]["state"] == "idle"
+        remember_all(api, FACTS)
+        wait_until(
+            lambda: api.get("/v1/status")["projections"]["embeddings"]["state"] == "live", "vectors"
+        )
+        assert found(api, "seafood") == [FACTS[0]]
