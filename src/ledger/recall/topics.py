@@ -2,17 +2,17 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 
 import numpy as np
 
 from ledger.recall.arrays import Floats
 from ledger.recall.words import STOP_WORDS, term_of, words_of
 
-_COSINE_ALONE = 0.6
-_COSINE_WITH_A_WORD = 0.4
+_COSINE_WITH_A_TOPIC_WORD, _COSINE_WITH_NO_WORD, _COSINE_WITH_A_FRAME_WORD = 0.4, 0.6, 0.85
 _SHARE_OF_WORDS = 0.25
-# Whom a statement is about, and that they like or have something, is not yet its topic.
+# Whom a statement is about, and that they like or have something, is its frame and not its
+# topic. A shared frame alone makes vectors alike.
 _SUBJECT = re.compile(r"^\w+(?:['’]s(?= )|(?= \w*(?:s|ed)\b))")
 _FRAME = "like love enjoy prefer hate dislike want need use own get go make say mention always"
 
@@ -22,11 +22,16 @@ def groups_of(texts: Sequence[str], vectors: Floats | None) -> list[list[int]]:
 
     The text with the most like it goes first. Without vectors, shared words decide.
     """
-    shares = _shared_words(texts)
+    shares = _shared_words([_SUBJECT.sub("", one) for one in texts], {*_FRAME.split(), *STOP_WORDS})
     if vectors is None:
         alike = shares >= _SHARE_OF_WORDS
     else:
-        alike = vectors @ vectors.T >= np.where(shares > 0, _COSINE_WITH_A_WORD, _COSINE_ALONE)
+        needed = np.select(
+            [shares > 0, _shared_words(texts, STOP_WORDS) == 0],
+            [_COSINE_WITH_A_TOPIC_WORD, _COSINE_WITH_NO_WORD],
+            _COSINE_WITH_A_FRAME_WORD,
+        )
+        alike = vectors @ vectors.T >= needed
     np.fill_diagonal(alike, True)
     free, groups = np.ones(len(texts), np.bool_), []
     for centre in np.argsort(-alike.sum(axis=1), kind="stable"):
@@ -36,12 +41,12 @@ def groups_of(texts: Sequence[str], vectors: Floats | None) -> list[list[int]]:
     return groups
 
 
-def _shared_words(texts: Sequence[str]) -> Floats:
-    """For each pair, Dice's coefficient of the words that may name their topics."""
+def _shared_words(texts: Sequence[str], ignored: Set[str]) -> Floats:
+    """For each pair, Dice's coefficient of their other words."""
     having, sizes = defaultdict(list), np.zeros(len(texts), np.float32)
-    frame = set(map(term_of, [*_FRAME.split(), *STOP_WORDS]))
+    left_out = set(map(term_of, ignored))
     for place, text in enumerate(texts):
-        terms = set(map(term_of, words_of(_SUBJECT.sub("", text), query=True))) - frame
+        terms = set(map(term_of, words_of(text, query=True))) - left_out
         sizes[place] = len(terms)
         for term in terms:
             having[term].append(place)
