@@ -100,7 +100,8 @@ class Tree:
     def _tile(self, level: int, number: int) -> list[bytes]:
         if (level, number) not in self._tiles:
             expected = min(max((self._stored_size >> level) - number * _WIDTH, 0), _WIDTH)
-            found = self._read(level, number, number) if expected else []
+            # Outside a snapshot, as when signing, the follower may have added to it since.
+            found = self._read(level, number, number)[:expected] if expected else []
             if len(found) != expected:
                 raise ConflictError("the stored tree is damaged; run `ledger rebuild tree`")
             self._tiles[level, number] = found
