@@ -1,4 +1,4 @@
-"""Shares, signing keys and OAuth grants."""
+"""Shares, signing keys, OAuth grants and MCP sessions."""
 
 from ledger.migrations.shapes import create_record_table, create_table
 
@@ -21,4 +21,9 @@ def upgrade() -> None:
         key="tenant_id int, id text",
         columns="key_id text, user_id text, client_id text, request text?, voucher_hash bytes, "
         "spent_hash bytes?, expires_at int, access_hash bytes?, access_expires_at int?",
+    )
+    create_table(
+        "mcp_sessions",
+        key="tenant_id int, id text",
+        columns="user_id text, expires_at int, state bytes",
     )

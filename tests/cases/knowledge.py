@@ -1,7 +1,9 @@
 from base64 import b64encode
 
+from ledger.domain.scope import Scope
 from ledger.service import grants
-from tests.cases import MARKER, Call
+from ledger.service.mcp_sessions import Locker
+from tests.cases import MARKER, USER, Call
 
 FRIEND = "petra"
 KEY = {"subject": "hive", "predicate": "decided as"}
@@ -18,7 +20,9 @@ def populate(world):
     ines.post("/v1/knowledge/bootstrap", {"items": [seed]})
     ines.post("/v1/shares", {"recipient": FRIEND, "ko_hashes": [ids["ko"]]})
     ines.post("/v1/signing-keys", {"public_key": PUBLIC_KEY, "label": MARKER})
-    grants.consent(world.admin.ledger, ines.key, MARKER, MARKER)
+    ledger = world.admin.ledger
+    grants.consent(ledger, ines.key, MARKER, MARKER)
+    Locker(ledger, ledger.local(world.admin.name, Scope(USER))).begin(MARKER.encode())
 
 
 _WRITE = {**KEY, "object_value": "pine", "any_project": True}

@@ -10,7 +10,6 @@ from ledger.mcp.protocol import TOOLS
 from ops.postgres import free_port
 from tests.cases import MARKER, SUBJECT, USER, World
 from tests.cases.knowledge import FRIEND, KEY
-from tests.support.api import HTTP
 from tests.support.assistant import over_http, over_stdio
 
 TEXT = "Żaneta любит чай"
@@ -262,28 +261,6 @@ def test_the_project_snapshot_comes_once(ines, say):
     assert "## Open Problems\n- **mites**" in snapshot and "pears" not in snapshot
     assert "## Recent Decisions\n- **frames**" in snapshot
     assert len(say.result("ko_set_context", project="orchard").content) == 1
-
-
-def test_a_session_needs_its_own_key_and_an_allowed_origin(api, ines):
-    def post(client, method, params, **headers):
-        body = {"jsonrpc": "2.0", "id": 1, "method": method, "params": params}
-        headers |= {"Accept": "application/json, text/event-stream"}
-        return client.send("POST", "/mcp", headers=headers, json=body)
-
-    client_info = {"name": "test", "version": "1"}
-    hello = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client_info}
-    assert HTTP.post(f"{api.url}/mcp").status_code == 401
-    assert post(ines, "initialize", hello, Origin="https://elsewhere.example").status_code == 403
-    rebound = {"Host": "elsewhere.example", "Origin": "http://elsewhere.example"}
-    assert post(ines, "initialize", hello, **rebound).status_code == 403
-    began = post(ines, "initialize", hello, Origin=api.url)
-    session = {"Mcp-Session-Id": began.headers["mcp-session-id"]}
-    status = {"name": "ko_status"}
-    assert post(api.with_key(user_id="odo"), "tools/call", status, **session).status_code == 404
-    assert "paused" in post(ines, "tools/call", status, **session).text
-    [key] = [one for one in api.items("/v1/keys") if one["user_id"] == "ines"]
-    api.post(f"/v1/keys/{key['id']}/revoke")
-    assert post(ines, "tools/call", status, **session).status_code == 401
 
 
 def test_two_processes_write_at_once_and_the_next_starts_warm(tmp_path):

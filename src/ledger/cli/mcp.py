@@ -53,7 +53,7 @@ def mcp(context: click.Context, test: bool, tenant: str) -> None:
         except LedgerError as error:
             raise error.within("LEDGER_PROJECT") from None
     with closing(store_for(given, tenant, with_jobs=not test)) as store:
-        session = Session(store, given, wall_clock, project, Signer(given))
+        session = Session(store, given, wall_clock, home_project=project, signer=Signer(given))
         if test:
             _self_test(session)
         else:

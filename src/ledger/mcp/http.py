@@ -1,36 +1,37 @@
-"""Streamable HTTP at `/mcp`. A session lives in the process that began it."""
+"""Streamable HTTP at `/mcp`. The SDK runs without sessions, and ours are in the database."""
 
 import asyncio
 import re
-from functools import lru_cache
+from functools import lru_cache, partial
 
 import litestar
 import mcp_types as types
-from mcp.server.auth.middleware.bearer_auth import AuthenticatedUser
-from mcp.server.auth.provider import AccessToken
+import msgspec
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
+from mcp.server.transport_security import RequestBodyLimitMiddleware
 from mcp_types.version import HANDSHAKE_PROTOCOL_VERSIONS
 from msgspec.structs import replace
+from starlette.datastructures import MutableHeaders
 from starlette.middleware.cors import CORSMiddleware
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
-from starlette.types import Receive, Scope, Send
+from starlette.types import Message, Receive, Scope, Send
 
 from ledger.api.problems import HttpRequest, request_id
 from ledger.api.requests import caller_of, confirm_key
 from ledger.mcp import oauth
 from ledger.mcp.protocol import Context, create_server
-from ledger.mcp.sessions import Session
+from ledger.mcp.sessions import Session, State
 from ledger.mcp.stores import Direct
 from ledger.service import grants, identity
 from ledger.service.callers import Caller
 from ledger.service.ledger import Ledger
-from ledger.wire.codec import encode
-from ledger.wire.errors import AuthenticationError, ForbiddenError, NotFoundError
+from ledger.service.mcp_sessions import Locker
+from ledger.wire.codec import decode, encode
+from ledger.wire.errors import AuthenticationError, ForbiddenError, MalformedError, NotFoundError
 
-_IDLE_SECONDS = 8 * 3600
 _LOOPBACK = re.compile(r"(localhost|127\.0\.0\.1|\[::1\])(?::([0-9]{1,5}))?")
-_CALLER = "ledger.caller"
+_SESSION = "ledger.session"
 
 
 class Endpoint:
@@ -41,16 +42,16 @@ class Endpoint:
         self._origins = [one.rstrip("/").lower() for one in ledger.settings.mcp_allowed_origins]
         self._oauth = lru_cache(8)(lambda base: oauth.create_app(ledger, base))
         self._mcp = CORSMiddleware(
-            self._serve,
+            RequestBodyLimitMiddleware(self._serve, ledger.settings.max_request_bytes),
             allow_origins=self._origins,
             allow_methods=["GET", "POST", "DELETE"],
             allow_headers=["*"],
             expose_headers=["Mcp-Session-Id", "WWW-Authenticate"],
         )
         self._manager = StreamableHTTPSessionManager(
-            create_server(self._session_of),
+            create_server(_session_of),
             json_response=True,
-            session_idle_timeout=_IDLE_SECONDS,
+            stateless=True,
             max_request_body_size=ledger.settings.max_request_bytes,
         )
         self._started, self._stopping = asyncio.Event(), asyncio.Event()
@@ -81,15 +82,35 @@ class Endpoint:
             if origin.lower() not in (base, *self._origins):
                 raise ForbiddenError("is not in LEDGER_MCP_ALLOWED_ORIGINS", field="Origin")
         try:
-            caller = scope[_CALLER] = await self._caller(litestar.Request(scope))  # type: ignore[arg-type]
+            caller = await self._caller(litestar.Request(scope))  # type: ignore[arg-type]
         except AuthenticationError as error:
             await _challenge(request, base, error)(scope, receive, send)
+        else:
+            await (_refusal(request) or partial(self._in_session, caller))(scope, receive, send)
+
+    async def _in_session(self, caller: Caller, scope: Scope, receive: Receive, send: Send) -> None:
+        ledger, token = self._ledger, Request(scope).headers.get("mcp-session-id")
+        locker = Locker(ledger, caller, token)
+        session = Session(Direct(ledger, caller), ledger.settings, ledger.clock, locker=locker)
+        if token:
+            session.state = decode(State, await ledger.in_thread(locker.read))
+        if token and scope["method"] == "DELETE":
+            await ledger.in_thread(locker.end)
+            await Response(status_code=204)(scope, receive, send)
             return
-        # The SDK lets only the one who began a session go on with it.
-        credential = caller.credential
-        who = encode([credential.tenant_id, credential.key_id, credential.role, caller.scope])
-        scope["user"] = AuthenticatedUser(AccessToken(token="", client_id=who.decode(), scopes=[]))
-        await (_refusal(request) or self._manager.handle_request)(scope, receive, send)
+        if not token:
+            body = await Request(scope, receive).body()
+            if not _is_greeting(body):
+                raise MalformedError("is required, except by `initialize`", field="Mcp-Session-Id")
+            await ledger.in_thread(partial(locker.begin, encode(session.state)))
+            receive = _replaying(body, receive)
+
+        async def send_with_token(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                MutableHeaders(scope=message)["Mcp-Session-Id"] = locker.token
+            await send(message)
+
+        await self._manager.handle_request({**scope, _SESSION: session}, receive, send_with_token)
 
     async def _caller(self, request: HttpRequest) -> Caller:
         ledger = self._ledger
@@ -103,17 +124,6 @@ class Endpoint:
         # One header serves a client's every call, so it cannot name one write.
         return identity.with_user(ledger, replace(caller, idempotency_key=None))
 
-    def _session_of(self, context: Context) -> Session:
-        assert context.request is not None
-        store = Direct(self._ledger, context.request.scope[_CALLER])
-        # The SDK keeps this for just such use, but does not yet hand it to a handler.
-        state = context.session._connection.state
-        if "session" not in state:
-            state["session"] = Session(store, self._ledger.settings, self._ledger.clock)
-        session: Session = state["session"]
-        session.store = store
-        return session
-
     def _base(self, request: Request) -> str | None:
         """Our own origin. A caller chooses `Host`, so it is believed only if it is loopback."""
         if public := self._ledger.settings.public_url:
@@ -121,6 +131,32 @@ class Endpoint:
         host = request.headers.get("host", "").lower()
         match = _LOOPBACK.fullmatch(host)
         return f"http://{host}" if match and int(match[2] or 0) < 2**16 else None
+
+
+class _Request(msgspec.Struct):
+    method: str
+
+
+def _is_greeting(body: bytes) -> bool:
+    try:
+        return decode(_Request, body).method == "initialize"
+    except (ValueError, RecursionError):
+        return False
+
+
+def _replaying(body: bytes, receive: Receive) -> Receive:
+    unread = [{"type": "http.request", "body": body}]
+
+    async def receive_again() -> Message:
+        return unread.pop() if unread else await receive()
+
+    return receive_again
+
+
+def _session_of(context: Context) -> Session:
+    assert context.request is not None
+    session: Session = context.request.scope[_SESSION]
+    return session
 
 
 def _challenge(request: Request, base: str | None, error: AuthenticationError) -> Response:

@@ -75,7 +75,7 @@ def ko_write(
     )
     signed = session.signer.sign(command) if session.signer else command
     ko = session.store.run(knowledge.put, signed)
-    session.note_written(ko)
+    session.note_written(_name(ko), ko.ko_type)
     verb = "Confirmed" if ko.reinforcements else "Replaced" if ko.supersedes else "Stored"
     return f"{verb}: {_name(ko)}, id {ko.id}"
 
@@ -96,7 +96,7 @@ def ko_delete(
     """Delete a knowledge object. It works while capture is paused. The audit log keeps the
     object's history until an admin erases it."""
     ko = session.store.run(knowledge.delete, _to_change(session, subject, predicate, project).id)
-    session.written.pop((ko.project, ko.subject, ko.predicate), None)
+    session.note_written(_name(ko), None)
     return f"Deleted: {_name(ko)}, id {ko.id}"
 
 
@@ -168,7 +168,7 @@ def ko_stats(session: Session) -> str:
     projects = ", ".join(f"{one_line(name)} ({count})" for name, count in stats.projects.items())
     return (
         f"Total: {stats.total}\nPinned: {stats.pinned}\nSemantic: {stats.semantic}\n"
-        f"Projects: {projects or 'none'}\nWritten in this session: {len(session.written)}"
+        f"Projects: {projects or 'none'}\nWritten in this session: {len(session.state.written)}"
     )
 
 
@@ -215,7 +215,7 @@ def ko_set_visibility(
 
 
 def project_for(session: Session, given: str | None) -> str | None:
-    return session.capture.project if given is None else given or None
+    return session.state.capture.project if given is None else given or None
 
 
 def _lookup(session: Session, subject: str, predicate: str, project: str | None) -> KnowledgeObject:

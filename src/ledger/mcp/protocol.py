@@ -1,6 +1,7 @@
 """The tools and the warm starts, on the official SDK. Both transports serve this."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from typing import Any
 
@@ -85,13 +86,21 @@ async def _call(session: Session, tool: Tool, arguments: dict[str, Any]) -> type
         texts = [await anyio.to_thread.run_sync(tool.call, session, arguments)]
     except Exception as error:
         return _result([_explained(error)], is_error=True)
-    project = session.capture.project
-    if session.snapshot_due and project is not None:
+    project = session.state.capture.project
+    is_due = project is not None and await anyio.to_thread.run_sync(_claim_snapshot, session)
+    if is_due and tool is not knowledge_tools.ko_context:
         query = BriefingQuery(project=project, confined=True, layout="snapshot")
-        snapshot = "" if tool is knowledge_tools.ko_context else await _briefing(session, query)
-        session.snapshot_due = False
-        texts = [snapshot, *texts] if snapshot else texts
+        texts = [*filter(None, [await _briefing(session, query)]), *texts]
     return _result(texts, is_error=False)
+
+
+def _claim_snapshot(session: Session) -> bool:
+    """True once in a session."""
+    is_due = False
+    if session.settings.mcp_snapshot and not session.state.has_had_snapshot:
+        with suppress(LedgerError), session.changing() as state:
+            is_due, state.has_had_snapshot = not state.has_had_snapshot, True
+    return is_due
 
 
 async def _instructions(session: Session) -> str:

@@ -31,7 +31,7 @@ def ko_set_context(
 ) -> str:
     """Say which project the conversation is about. Call it first, with the working directory if
     you have one. A project turns capture on, unless the user has paused it."""
-    was = session.capture
+    was = session.state.capture
     capture = replace(was, named_project=(project or "").strip() or was.named_project)
     capture = replace(capture, cwd=cwd or was.cwd)
     try:
@@ -39,7 +39,7 @@ def ko_set_context(
             check_name(capture.project, session.settings.limits)
     except LedgerError as error:
         raise error.within("project" if project else "cwd") from None
-    session.capture, session.goal = capture, goal or session.goal
+    session.state.capture, session.state.goal = capture, goal or session.state.goal
     return ko_status.function(session)
 
 
@@ -47,32 +47,41 @@ def ko_set_context(
 def ko_pause(session: Session, reason: Label | None = None) -> str:
     """Stop all writing to memory until ko_resume. Call it when the user asks not to be remembered,
     or turns to something sensitive, such as health, money, law or family."""
-    session.capture = replace(session.capture, choice=False, reason=reason and one_line(reason))
+    session.state.capture = replace(
+        session.state.capture, choice=False, reason=reason and one_line(reason)
+    )
     return f"{session.capture_status()} Nothing is written until ko_resume."
 
 
 @tool("Resume capture", "session")
 def ko_resume(session: Session) -> str:
     """Allow writing to memory. Call it only when the user asks for that."""
-    session.capture = replace(session.capture, choice=True, reason=None)
+    session.state.capture = replace(session.state.capture, choice=True, reason=None)
     return session.capture_status()
 
 
 @tool("Show capture status", "reads")
 def ko_status(session: Session) -> str:
     """Say whether capture is active or paused, why, and which project is set."""
-    lines = [session.capture_status(), f"Project: {one_line(session.capture.project or 'none')}"]
-    return "\n".join([*lines, f"Goal: {one_line(session.goal)}"] if session.goal else lines)
+    lines = [
+        session.capture_status(),
+        f"Project: {one_line(session.state.capture.project or 'none')}",
+    ]
+    return "\n".join(
+        [*lines, f"Goal: {one_line(session.state.goal)}"] if session.state.goal else lines
+    )
 
 
 @tool("Summarise this session", "reads")
 def ko_session_summary(session: Session) -> str:
     """List what this conversation has written to memory."""
-    if not session.written:
+    written = session.state.written
+    if not written:
         return "Nothing was written in this session."
-    kinds = ", ".join(f"{n} {kind}" for kind, n in Counter(session.written.values()).most_common())
-    lines = [f"- {subject} ({predicate})" for _project, subject, predicate in session.written]
-    return "\n".join(map(one_line, [f"Written: {len(lines)} ({kinds})", *lines]))
+    kinds = ", ".join(
+        f"{n} {one_line(kind)}" for kind, n in Counter(written.values()).most_common()
+    )
+    return "\n- ".join([f"Written: {len(written)} ({kinds})", *written])
 
 
 @tool("Working memory", "session")
@@ -85,9 +94,11 @@ def ko_working_memory(
     tags: Annotated[Texts | None, Field(max_length=50)] = None,
     ttl_seconds: Annotated[float, Field(gt=0, le=10**7)] = 3600,
 ) -> str:
-    """Keep scratch notes for this conversation. They expire, and are never stored."""
+    """Keep scratch notes for this conversation. They expire, and never enter memory."""
     now = session.clock()
-    notes = session.notes = {k: one for k, one in session.notes.items() if one.expires_at > now}
+    notes = session.state.notes = {
+        k: one for k, one in session.state.notes.items() if one.expires_at > now
+    }
     if action == "clear":
         notes.clear()
         return "Working memory is empty."
@@ -121,8 +132,8 @@ def ko_todos(
     project: Label | None = None,
     status: Literal["open", "done", "all"] = "open",
 ) -> str:
-    """Keep a to-do list for this conversation. It is never stored."""
-    todos = session.todos
+    """Keep a to-do list for this conversation. It never enters memory."""
+    todos = session.state.todos
     if action == "list":
         lines = [
             _todo_line(number, one)
@@ -135,8 +146,8 @@ def ko_todos(
     if action == "add":
         _require_room(todos, "text")
         text = _required(text or None, "text", action)
-        id = next(session.todo_ids)
-        todos[id] = Todo(text, priority, category, project or session.capture.project)
+        id = session.state.last_todo = session.state.last_todo + 1
+        todos[id] = Todo(text, priority, category, project or session.state.capture.project)
     id = _required(id, "id", action)
     if id not in todos:
         raise NotFoundError("no to-do has it", field="id")

@@ -1,30 +1,31 @@
-"""What one connection holds. None of it is stored, and none is shared with another."""
+"""What one connection holds. None of it is in the log, and none is shared with another."""
 
 import asyncio
-from collections.abc import Callable
-from dataclasses import dataclass
-from itertools import count
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from typing import Literal
+
+from msgspec import Struct, field
 
 from ledger.domain.capture import Capture
 from ledger.mcp.signer import Signer
 from ledger.mcp.stores import Store
+from ledger.service.mcp_sessions import Locker
 from ledger.settings import Settings
-from ledger.wire.knowledge import KnowledgeObject
+from ledger.wire.codec import decode, encode
+from ledger.wire.errors import LedgerError
 
 Priority = Literal["high", "normal", "low"]
 
 
-@dataclass
-class Note:
+class Note(Struct):
     value: str
     priority: Priority
     tags: list[str]
     expires_at: int
 
 
-@dataclass
-class Todo:
+class Todo(Struct):
     text: str
     priority: Priority
     category: str | None
@@ -32,37 +33,64 @@ class Todo:
     status: Literal["open", "done"] = "open"
 
 
+class State(Struct, kw_only=True):
+    """`written` has the `ko_type` of each object that was written, by its name."""
+
+    capture: Capture = Capture()
+    goal: str | None = None
+    has_had_snapshot: bool = False
+    written: dict[str, str] = field(default_factory=dict)
+    notes: dict[str, Note] = field(default_factory=dict)
+    todos: dict[int, Todo] = field(default_factory=dict)
+    last_todo: int = 0
+
+
 class Session:
-    """`home_project` is the one that warm starts are confined to. `clock` gives microseconds."""
+    """`home_project` is the one that warm starts are confined to. `clock` gives microseconds.
+
+    Over stdio it lasts as long as the process. Over HTTP it lasts one request, and its `locker`
+    keeps the state.
+    """
 
     def __init__(
         self,
         store: Store,
         settings: Settings,
         clock: Callable[[], int],
+        *,
         home_project: str | None = None,
         signer: Signer | None = None,
+        locker: Locker | None = None,
     ) -> None:
         self.store = store
         self.settings = settings
         self.clock = clock
-        self.signer = signer
         self.home_project = home_project
-        self.capture = Capture(named_project=home_project)
-        self.goal: str | None = None
-        self.snapshot_due = settings.mcp_snapshot
-        self.written: dict[tuple[str | None, str, str], str] = {}
-        self.notes: dict[str, Note] = {}
-        self.todos: dict[int, Todo] = {}
-        self.todo_ids = count(1)
+        self.signer = signer
+        self.locker = locker
+        self.state = State(capture=Capture(named_project=home_project))
         # Calls take turns, so that a write sent after a pause cannot overtake it.
         self.turn = asyncio.Lock()
 
-    def note_written(self, ko: KnowledgeObject) -> None:
-        self.written[ko.project, ko.subject, ko.predicate] = ko.ko_type
+    @contextmanager
+    def changing(self) -> Iterator[State]:
+        if self.locker is None:
+            yield self.state
+            return
+        with self.locker.changing() as stored:
+            self.state = decode(State, bytes(stored))
+            yield self.state
+            stored[:] = encode(self.state)
+
+    def note_written(self, name: str, ko_type: str | None) -> None:
+        """None: it was deleted. The write stands even if the session has ended meanwhile."""
+        with suppress(LedgerError), self.changing() as state:
+            state.written.pop(name, None)
+            if ko_type is not None:
+                state.written[name] = ko_type
 
     def capture_status(self) -> str:
-        capture = self.capture
+        capture = self.state.capture
         state = "active" if capture.is_on else "paused"
         if capture.choice is not None:
             reason = f": {capture.reason}" if capture.reason else ""

@@ -3,7 +3,7 @@
 import inspect
 import json
 from collections.abc import Callable, Mapping
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Annotated, Any, Literal
@@ -76,12 +76,13 @@ class Tool:
                 f"{'.'.join(map(str, e['loc']))[:64]}: {e['msg']}" for e in error.errors()[:5]
             )
             raise ValidationError("; ".join(faults)) from None
-        if self.needs_capture and not session.capture.is_on:
+        if self.needs_capture and not session.state.capture.is_on:
             raise ForbiddenError(
                 f"Nothing was written. {session.capture_status()} Tell the user, and call "
                 "ko_resume only if they ask for it."
             )
-        return self.function(session, **dict(given))
+        with session.changing() if self.effect == "session" else nullcontext():
+            return self.function(session, **dict(given))
 
 
 def tool(title: str, effect: Effect) -> Callable[[Callable[..., str]], Tool]:

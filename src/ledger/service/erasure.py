@@ -17,7 +17,7 @@ from ledger.service.grants import REFRESH_LIFE
 from ledger.service.ledger import Ledger
 from ledger.service.use_cases import Reply, reads, task, writes
 from ledger.service.write import Write
-from ledger.store import erasure, grants, keys, log, receipts, tenants
+from ledger.store import erasure, grants, keys, log, mcp_sessions, receipts, tenants
 from ledger.store.erasure import Found
 from ledger.store.tenants import Head
 from ledger.store.view import View
@@ -137,6 +137,7 @@ def _take(
     if user_id is not None:
         deleted += keys.forget_user(connection, tenant_id, user_id)
         deleted += grants.forget_user(connection, tenant_id, user_id)
+        deleted += mcp_sessions.forget_user(connection, tenant_id, user_id)
         deleted += receipts.forget_user(connection, tenant_id, user_id)
     if taken:
         positions = clear(view, taken)

@@ -8,6 +8,7 @@ import hmac
 import re
 import secrets
 from base64 import urlsafe_b64decode, urlsafe_b64encode
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import Literal, NamedTuple
 
@@ -16,7 +17,7 @@ from ledger.service import callers
 from ledger.service.callers import Caller, Credential, hash_token
 from ledger.service.identity import with_user
 from ledger.service.ledger import DEFAULT_TENANT, Ledger
-from ledger.store import grants, keys, tenants
+from ledger.store import grants, keys, mcp_sessions, tenants
 from ledger.store.database import Connection
 from ledger.store.grants import Grant
 from ledger.store.tenants import Head
@@ -58,7 +59,6 @@ def consent(ledger: Ledger, key: str, client_id: str, request: str) -> str:
     with ledger.database.write() as connection:
         tenants.lock(connection, [tenant_id])
         _credential(connection, grant, now)
-        grants.expire(connection, tenant_id, now)
         grants.save(connection, grant)
     return code
 
@@ -123,6 +123,17 @@ def revoke(ledger: Ledger, token: str) -> None:
         hashes = (grant.voucher_hash, grant.spent_hash, grant.access_hash) if grant else ()
         if grant is not None and any(_matches(one, token) for one in hashes):
             grants.delete(connection, grant)
+
+
+def expire(ledger: Ledger) -> Iterator[None]:
+    """Delete the grants, and the MCP sessions, whose time is up."""
+    with ledger.database.read() as connection:
+        heads = tenants.every(connection)
+    for head in heads:
+        with ledger.database.write() as connection:
+            grants.expire(connection, head.tenant_id, ledger.clock())
+            mcp_sessions.expire(connection, head.tenant_id, ledger.clock())
+        yield
 
 
 def seal(ledger: Ledger, purpose: str, data: bytes) -> str:

@@ -1,6 +1,7 @@
+from ledger.service import grants
 from ledger.service.ledger import Ledger
 from ledger.service.scheduler import Job
 
 
 def jobs_of(ledger: Ledger) -> list[Job]:
-    return []
+    return [Job("grants", 3600, grants.expire)]
