@@ -56,7 +56,9 @@ def over_http(api, auth=None, **options):
     @asynccontextmanager
     async def transport():
         async with (
-            httpx2.AsyncClient(headers=headers, auth=auth, trust_env=False, verify=False) as http,
+            httpx2.AsyncClient(
+                headers=headers, auth=auth, timeout=90, trust_env=False, verify=False
+            ) as http,
             streamable_http_client(f"{api.url}/mcp", http_client=http) as streams,
         ):
             yield streams
