@@ -113,7 +113,7 @@ def work_on(ledger: Ledger, build: Build) -> Iterator[Progress]:
         written = 0 if last_head is None else head - last_head
         last_head, ended = head, time.monotonic()
         last_write = ended if written else last_write
-        if ended - last_write < _QUIET_AFTER_SECONDS:
+        if min(ended - last_write, ledger.seconds_since_write()) < _QUIET_AFTER_SECONDS:
             size = min(_BUSY_STEP_EVENTS + 2 * written, 5 * _STEP_EVENTS)
             time.sleep(ended - started)
         else:
@@ -183,7 +183,7 @@ def _step(ledger: Ledger, build: Build, size: int) -> tuple[Build | None, int]:
 
 def _advance(ledger: Ledger, build: Build, size: int) -> tuple[Build | None, int]:
     projection = ledger.catalog.projections[build.name]
-    with ledger.database.write() as connection:
+    with ledger.database.write(durable=False) as connection:
         head = tenants.read(connection, build.tenant_id)
         finishing = build.state == "rebuilding" and head.position - build.position <= size
         if finishing:

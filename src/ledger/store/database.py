@@ -104,8 +104,12 @@ class Database(ABC):
         """One snapshot."""
 
     @abstractmethod
-    def write(self) -> AbstractContextManager[Connection]:
-        """One transaction, which is durable when the block ends and undone if it raises."""
+    def write(self, *, durable: bool = True) -> AbstractContextManager[Connection]:
+        """One transaction, which is durable when the block ends and undone if it raises.
+
+        One that is not `durable` does not wait for the disk, so a crash may undo it, as a whole.
+        That is for work that the log can give again.
+        """
 
     def write_promptly(self) -> AbstractContextManager[Connection]:
         """A short one. Where there are side lanes, it raises `LockedError` rather than wait."""

@@ -135,8 +135,9 @@ class Postgres(Database):
     def read(self) -> AbstractContextManager[Connection]:
         return self._transaction("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")
 
-    def write(self) -> AbstractContextManager[Connection]:
-        return self._transaction("BEGIN ISOLATION LEVEL READ COMMITTED")
+    def write(self, *, durable: bool = True) -> AbstractContextManager[Connection]:
+        hasty = "" if durable else "; SET LOCAL synchronous_commit = off"
+        return self._transaction(f"BEGIN ISOLATION LEVEL READ COMMITTED{hasty}")
 
     def write_promptly(self) -> AbstractContextManager[Connection]:
         return self._transaction("BEGIN ISOLATION LEVEL READ COMMITTED", prompt=True)

@@ -38,6 +38,7 @@ class SqliteConnection(Connection):
 
     def __init__(self, path: Path | str, wait_seconds: float = 0) -> None:
         """An empty path gives a private database that leaves nothing behind."""
+        self.is_durable = True
         self.raw = sqlite3.connect(
             path, wait_seconds, isolation_level=None, check_same_thread=False, cached_statements=512
         )
@@ -101,8 +102,11 @@ class Sqlite(Database):
                 connection.raw.rollback()
 
     @contextmanager
-    def write(self) -> Iterator[Connection]:
+    def write(self, *, durable: bool = True) -> Iterator[Connection]:
         with self._faults(), self._writers.lend(_is_idle) as connection:
+            if connection.is_durable != durable:
+                connection.raw.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
+                connection.is_durable = durable
             self._in_turn(connection, "BEGIN IMMEDIATE")
             try:
                 yield connection
