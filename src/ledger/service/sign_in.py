@@ -33,8 +33,9 @@ def unseal(ledger: Ledger, session: str) -> tuple[str, str]:
     if match is None:
         raise AuthenticationError(_ENDED)
     cipher, name = _of_tenant(ledger, int(match[1], 16))
+    sealed = match[2] + "=" * (-len(match[2]) % 4)
     try:
-        token = cipher.decrypt_at_time(f"{match[2]}==", SESSION_SECONDS, ledger.clock() // SECOND)
+        token = cipher.decrypt_at_time(sealed, SESSION_SECONDS, ledger.clock() // SECOND)
     except InvalidToken:
         raise AuthenticationError(_ENDED) from None
     return token.decode(), name

@@ -4,7 +4,6 @@ from msgspec import Struct
 
 from ledger.projections import browsing
 from ledger.projections.beliefs import BELIEFS
-from ledger.projections.memories import MEMORIES, strengthened
 from ledger.service import decisions, hindsight
 from ledger.service.browsing.subjects import Standing, standings
 from ledger.service.log import history_of
@@ -33,11 +32,10 @@ class Reach(Struct, frozen=True):
 @reads()
 def find(view: View, query: RecordsQuery) -> dict[str, AnyRecord]:
     """Give, by id, those of these records that exist in scope."""
-    found = {}
-    for table, record in filter(None, map(view.find_any, query.ids)):
-        shown = strengthened(view, [record])[0] if table is MEMORIES else record  # type: ignore[list-item]
-        found[record.id] = AnyRecord(table.kind, present(view, table, shown))
-    return found
+    return {
+        record.id: AnyRecord(table.kind, present(view, table, record))
+        for table, record in filter(None, map(view.find_any, query.ids))
+    }
 
 
 @reads()

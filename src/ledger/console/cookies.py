@@ -1,0 +1,50 @@
+"""The session cookie, and the checks that a form came from the console itself."""
+
+import hmac
+from hashlib import sha256
+from urllib.parse import urlsplit
+
+from litestar.datastructures import Cookie
+
+from ledger.api.problems import HttpRequest
+from ledger.console.visit import ROOT
+from ledger.wire.errors import ForbiddenError
+
+NAME = "ledger_session"
+
+
+def cookie(request: HttpRequest, session: str, seconds: int) -> Cookie:
+    # Behind a proxy that ends TLS, only the browser's `Origin` tells of it.
+    is_secure = request.headers.get("origin", request.scope["scheme"]).startswith("https")
+    return Cookie(
+        NAME, ROOT, session, max_age=seconds, secure=is_secure, httponly=True, samesite="lax"
+    )
+
+
+def csrf_token(session: str) -> str:
+    return hmac.new(session.encode(), b"csrf", sha256).hexdigest()
+
+
+def require_token(session: str, given: str) -> None:
+    if not hmac.compare_digest(csrf_token(session).encode(), given.encode()):
+        raise ForbiddenError("this form is from another session; load its page again")
+
+
+def require_same_origin(request: HttpRequest) -> None:
+    """This also guards signing in, which has no session to take a token from."""
+    site, origin = request.headers.get("sec-fetch-site"), request.headers.get("origin")
+    if site is not None:
+        is_own = site in ("same-origin", "none")
+    else:
+        is_own = origin is None or origin.partition("://")[2] == request.headers.get("host")
+    if not is_own:
+        raise ForbiddenError("this form was sent from another site")
+
+
+def within_console(target: str | None) -> str:
+    """Where to go after signing in. It is never another site."""
+    if target and target.isascii() and target.isprintable() and target.startswith(ROOT):
+        path = urlsplit(target).path
+        if path == ROOT or path.startswith(f"{ROOT}/"):
+            return target
+    return ROOT

@@ -1,0 +1,179 @@
+"""From a request under /console to a screen's answer, as HTML."""
+
+import math
+import re
+from functools import partial
+from http import HTTPStatus
+from importlib.util import find_spec
+from pathlib import Path
+from urllib.parse import parse_qsl, quote
+
+from litestar import Response, Router, get, post
+from litestar.handlers import HTTPRouteHandler
+from litestar.static_files import create_static_files_router
+
+from ledger.api.problems import HttpRequest, as_ledger_error, request_id
+from ledger.console import cookies
+from ledger.console.pages import SCREENS
+from ledger.console.rendering import render
+from ledger.console.visit import ROOT, Redirect, Screen, Shown, Unchanged, Visit, url
+from ledger.domain.inputs import from_values
+from ledger.service import sign_in
+from ledger.service.callers import Caller
+from ledger.service.ledger import Ledger
+from ledger.wire.errors import AuthenticationError, LedgerError, NotFoundError, ValidationError
+from ledger.wire.time import Time
+
+SIGN_IN = f"{ROOT}/sign-in"
+
+_MAX_FORM_BYTES = 256 * 1024
+_HEADERS = {
+    "content-security-policy": (
+        "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
+        "connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+    ),
+    "x-content-type-options": "nosniff",
+    "referrer-policy": "same-origin",
+    "cache-control": "no-store",
+}
+_WITHOUT_OFFSET = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d(?P<seconds>:\d\d(\.\d+)?)?")
+
+
+def router(ledger: Ledger) -> Router:
+    @get("/sign-in")
+    async def sign_in_page(request: HttpRequest) -> Response[str]:
+        target = _fields(request.scope["query_string"]).get("next")
+        return _html(render(Shown("sign_in.html", next=cookies.within_console(target))))
+
+    @post("/sign-in")
+    async def open_session(request: HttpRequest) -> Response[str]:
+        form = await _form(request)
+        target, token = cookies.within_console(form.get("next")), form.get("key", "").strip()
+        try:
+            session = await ledger.in_thread(partial(sign_in.seal, ledger, token))
+        except AuthenticationError as error:
+            return _html(render(Shown("sign_in.html", next=target, refusal=str(error))), 401)
+        response = _redirect(target)
+        response.set_cookie(cookies.cookie(request, session, sign_in.SESSION_SECONDS))
+        return response
+
+    @post("/sign-out")
+    async def close_session(request: HttpRequest) -> Response[str]:
+        form = await _form(request)
+        if session := request.cookies.get(cookies.NAME):
+            cookies.require_token(session, form.get("csrf_token", ""))
+        response = _redirect(SIGN_IN)
+        response.set_cookie(cookies.cookie(request, "", 0))
+        return response
+
+    screens = [*SCREENS, Screen("GET", "/{unknown:path}", _unknown)]
+    handlers = [_handler(ledger, screen) for screen in screens]
+    return Router(
+        ROOT,
+        route_handlers=[sign_in_page, open_session, close_session, _static_files(), *handlers],
+        exception_handlers={Exception: _refuse},
+        request_max_body_size=_MAX_FORM_BYTES,
+    )
+
+
+def _static_files() -> Router:
+    package = find_spec("django_htmx")
+    assert package is not None and package.origin is not None
+    folders = [Path(__file__).parent / "static", Path(package.origin).parent / "static/django_htmx"]
+    return create_static_files_router("/static", directories=[*folders])
+
+
+def _handler(ledger: Ledger, screen: Screen) -> HTTPRouteHandler:
+    async def handle(request: HttpRequest) -> Response[str]:
+        session = request.cookies.get(cookies.NAME, "")
+        visit = request.state.visit = await _visit(ledger, request, session)
+        if screen.method == "POST":
+            visit.given = await _form(request)
+            cookies.require_token(session, visit.given.pop("csrf_token", ""))
+        else:
+            visit.given = _fields(request.scope["query_string"])
+        if screen.travels and "as_of" in visit.given:
+            visit.as_of = _moment(visit.given.pop("as_of"))
+        given = from_values(screen.takes, visit.given, from_text=True)
+        answer = await screen.answer(visit, *request.path_params.values(), given)
+        if isinstance(answer, Redirect):
+            return _redirect(answer.url)
+        if isinstance(answer, Unchanged):
+            return _html("", HTTPStatus.NO_CONTENT)
+        return _html(await ledger.in_thread(partial(render, answer, visit)))
+
+    return HTTPRouteHandler(screen.path, http_method=screen.method)(handle)
+
+
+async def _visit(ledger: Ledger, request: HttpRequest, session: str) -> Visit:
+    token, tenant = await ledger.in_thread(partial(sign_in.unseal, ledger, session))
+    # Some screens run no use case, so none would notice that the key has been revoked.
+    await ledger.authenticate_async(token, cached=False)
+    credential = await ledger.authenticate_async(token)
+    caller = Caller(credential, credential.bound, request_id(request))
+    return Visit(ledger, caller, tenant, cookies.csrf_token(session), _path(request))
+
+
+async def _unknown(_visit: Visit, _path: object, _given: object) -> Shown:
+    raise NotFoundError("the console has no such page")
+
+
+async def _form(request: HttpRequest) -> dict[str, str]:
+    cookies.require_same_origin(request)
+    return _fields(await request.body())
+
+
+def _fields(encoded: bytes) -> dict[str, str]:
+    """A field that was left empty is not given."""
+    try:
+        return dict(parse_qsl(encoded.decode(), errors="strict", max_num_fields=100))
+    except ValueError:
+        raise ValidationError("the request is not percent-encoded UTF-8, or too long") from None
+
+
+def _moment(text: str) -> Time:
+    """The time control is labelled UTC, and a browser sends its value without an offset."""
+    if match := _WITHOUT_OFFSET.fullmatch(text):
+        text += "Z" if match["seconds"] else ":00Z"
+    try:
+        return Time.of(text)
+    except ValueError as error:
+        raise ValidationError(str(error), field="as_of") from None
+
+
+def _refuse(request: HttpRequest, raised: Exception) -> Response[str]:
+    error = as_ledger_error(request, raised)
+    if isinstance(error, AuthenticationError):
+        return _to_sign_in(request)
+    page = render(_problem(request, error), request.state.get("visit"))
+    response = _html(page, error.status)
+    if error.status in (HTTPStatus.TOO_MANY_REQUESTS, HTTPStatus.SERVICE_UNAVAILABLE):
+        response.set_header("retry-after", str(math.ceil(error.retry_after or 1)))
+    return response
+
+
+def _problem(request: HttpRequest, error: LedgerError) -> Shown:
+    title = HTTPStatus(error.status).phrase
+    return Shown("problem.html", title=title, error=error, request_id=request_id(request))
+
+
+def _to_sign_in(request: HttpRequest) -> Response[str]:
+    if "hx-request" in request.headers:
+        return _html("", headers={"hx-refresh": "true"})
+    query = quote(request.scope["query_string"], safe="%=&+:")
+    target = _path(request) + (f"?{query}" if query else "")
+    is_worth_returning = request.method == "GET" and target != ROOT
+    return _redirect(url(SIGN_IN, next=target if is_worth_returning else None))
+
+
+def _path(request: HttpRequest) -> str:
+    return quote(request.scope["path"], safe="/:")
+
+
+def _html(page: str, status: int = 200, headers: dict[str, str] | None = None) -> Response[str]:
+    headers = _HEADERS | (headers or {})
+    return Response(page, status_code=status, media_type="text/html", headers=headers)
+
+
+def _redirect(target: str) -> Response[str]:
+    return _html("", HTTPStatus.SEE_OTHER, {"location": target})

@@ -1,0 +1,34 @@
+"""Templates. Jinja is loaded when the first page is shown, and it escapes every value."""
+
+from functools import cache
+from typing import TYPE_CHECKING
+
+from ledger import __version__
+from ledger.console import wording
+from ledger.console.pages import SECTIONS
+from ledger.console.visit import ROOT, Shown, Visit, url
+
+if TYPE_CHECKING:
+    from jinja2 import Environment
+
+
+def render(shown: Shown, visit: Visit | None = None) -> str:
+    page = _environment().get_template(shown.template).render(shown.context, visit=visit)
+    return page.encode(errors="backslashreplace").decode()
+
+
+@cache
+def _environment() -> "Environment":
+    from jinja2 import Environment, PackageLoader, StrictUndefined
+
+    environment = Environment(
+        loader=PackageLoader("ledger.console"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    environment.globals.update(root=ROOT, url=url, version=__version__, sections=SECTIONS)
+    environment.filters.update(wording.FILTERS)
+    return environment

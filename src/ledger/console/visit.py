@@ -1,0 +1,101 @@
+"""What a page is, what it has to work with, and what it gives back."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, field
+from typing import Any, Literal, ParamSpec, TypeVar
+from urllib.parse import urlencode
+
+from ledger.service.callers import Caller
+from ledger.service.ledger import Ledger, require_role
+from ledger.service.use_cases import UseCase
+from ledger.wire.common import Input, Text
+from ledger.wire.errors import ForbiddenError
+from ledger.wire.time import Time
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+ROOT = "/console"
+
+
+class Nothing(Input):
+    pass
+
+
+class Paging(Input, kw_only=True):
+    cursor: Text | None = None
+
+
+class Shown:
+    def __init__(self, template: str, /, **context: object) -> None:
+        self.template = template
+        self.context = context
+
+
+@dataclass(frozen=True)
+class Redirect:
+    url: str
+
+
+class Unchanged:
+    """The answer to a poll that has no news."""
+
+
+Answer = Shown | Redirect | Unchanged
+
+
+@dataclass(frozen=True)
+class Screen:
+    """`answer` gets the visit, the path's parameter if any, and the query or form as `takes`.
+
+    A screen that `travels` also takes `as_of`.
+    """
+
+    method: Literal["GET", "POST"]
+    path: str
+    answer: Callable[..., Awaitable[Answer]]
+    takes: type[Input] = Nothing
+    travels: bool = False
+
+
+@dataclass
+class Visit:
+    """One request of someone who has signed in. `given` is its query or form, less `as_of`."""
+
+    ledger: Ledger
+    caller: Caller
+    tenant: str
+    csrf_token: str
+    path: str
+    given: dict[str, str] = field(default_factory=dict)
+    as_of: Time | None = None
+
+    async def ask(self, use_case: UseCase[P, T], *arguments: P.args, **none: P.kwargs) -> T:
+        return (await self.ledger.run_async(self.caller, use_case, *arguments, **none)).value
+
+    def require(self, use_case: UseCase[..., Any]) -> None:
+        require_role(self.caller, use_case)
+
+    def may(self, use_case: UseCase[..., Any]) -> bool:
+        try:
+            self.require(use_case)
+        except ForbiddenError:
+            return False
+        return True
+
+    def to(self, path: str, **query: object) -> str:
+        """A screen that travels, at the moment of this one."""
+        return url(ROOT + path, **{**query, "as_of": query.get("as_of", self.as_of)})
+
+    def here(self, **changes: object) -> str:
+        """This screen with other parameters, from the start of its list unless told otherwise."""
+        return url(self.path, **{**self.given, "cursor": None, "as_of": self.as_of, **changes})
+
+
+def url(path: str, /, **query: object) -> str:
+    values = {name: _parameter(value) for name, value in query.items() if value is not None}
+    return f"{path}?{urlencode(values, safe=':')}" if values else path
+
+
+def _parameter(value: object) -> object:
+    return value.text.replace(".000000", "") if isinstance(value, Time) else value

@@ -1,0 +1,33 @@
+"""Runs ordinary use cases at past times, within one transaction."""
+
+from typing import ParamSpec, TypeVar
+
+from ledger.service.callers import Caller
+from ledger.service.ledger import Ledger
+from ledger.service.use_cases import Writes
+from ledger.service.write import Write
+from ledger.store.tail import Tail
+from ledger.wire.time import DAY, HOUR, MINUTE
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+
+class Stage:
+    """Each command takes a minute."""
+
+    def __init__(self, ledger: Ledger, caller: Caller, end: Tail) -> None:
+        self._ledger = ledger
+        self._caller = caller
+        self._end = end
+        self._midnight = self._micros = ledger.clock() // DAY * DAY
+
+    def go_to(self, days_ago: int, hour: int) -> None:
+        self._micros = self._midnight - days_ago * DAY + hour * HOUR
+
+    def run(self, use_case: Writes[P, T], *arguments: P.args, **_none: P.kwargs) -> T:
+        caller, checked = self._ledger.admit(self._caller, use_case, arguments)
+        write = Write(self._end, caller, self._ledger.settings, self._end.next_time(self._micros))
+        self._micros += MINUTE
+        result: T = use_case.function(write, *checked)
+        return result
