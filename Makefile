@@ -6,6 +6,7 @@ PIP := $(BIN)/pip install --quiet --disable-pip-version-check --constraint const
 .PHONY: run test lint wheel-check bench
 
 run: $(VENV)/installed
+	@echo "To see the console on an invented story, run $(BIN)/ledger demo in another terminal."
 	$(BIN)/ledger serve $(ARGS)
 
 test: $(VENV)/installed-dev

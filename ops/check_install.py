@@ -15,7 +15,13 @@ import httpx
 from ops.installation import Installation
 
 CHECKOUT = Path(__file__).resolve().parents[1]
-PAGES = ["/schema", "/schema/assets/swagger-ui.css"]
+PAGES = [
+    "/schema",
+    "/schema/assets/swagger-ui.css",
+    "/console/sign-in",
+    "/console/static/base.css",
+    "/console/static/htmx-2.min.js",
+]
 
 
 def requirement(source: str, folder: Path) -> str:

@@ -13,6 +13,7 @@ from litestar import Litestar
 
 from ledger.api import coretx
 from ledger.api.app import create_app
+from ledger.console import mount as console
 from ledger.mcp.mount import Mount
 from ledger.service import counters
 from ledger.service.jobs import start_jobs
@@ -59,7 +60,7 @@ def create_worker() -> Litestar:
 def create_site(ledger: Ledger) -> Litestar:
     """Everything that is served over HTTP."""
     mcp = Mount(ledger)
-    app = create_app(ledger, [coretx.handler(ledger), mcp.handler()])
+    app = create_app(ledger, [coretx.handler(ledger), mcp.handler(), console.router(ledger)])
     app.on_shutdown.append(mcp.stop)
     return app
 

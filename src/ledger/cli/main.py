@@ -11,6 +11,7 @@ from ledger.cli import (
     commands_audit,
     commands_knowledge,
     commands_recall,
+    demo,
     erase,
     imports,
     keys,
@@ -36,6 +37,7 @@ class _Group(click.Group):
     context_settings={"help_option_names": ["-h", "--help"]},
     commands=[
         serve.serve,
+        demo.demo,
         keys.keys,
         migrate.migrate,
         replay.replay,

@@ -32,7 +32,11 @@ def serve(host: str, port: int, workers: int, tenant: str) -> None:
             f"Try it:\n\n  curl {url}/v1/assertions -H 'Authorization: Bearer {first.key}' "
             """-d '{"subject": "user:ada", "predicate": "role", "value": "engineer"}'\n"""
         )
-    click.echo(f"Serving at {url}, with the API reference at {url}/schema", err=True)
+    click.echo(
+        f"Serving at {url}, with the console at {url}/console "
+        f"and the API reference at {url}/schema",
+        err=True,
+    )
     server.serve(address, port, workers)
 
 

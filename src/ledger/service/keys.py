@@ -7,13 +7,15 @@ from ledger.domain.validity import FOREVER
 from ledger.service.callers import hash_token, new_token
 from ledger.service.use_cases import reads, writes
 from ledger.service.write import Write
-from ledger.store import keys
+from ledger.store import keys, tenants
 from ledger.store.rows import read_cursor, write_cursor
 from ledger.store.view import View
 from ledger.wire.common import Page
 from ledger.wire.errors import NotFoundError, ValidationError
 from ledger.wire.keys import Key, KeyQuery, NewKey
 from ledger.wire.time import Time
+
+_DEMO_TENANT = "demo"
 
 
 @writes("admin", whole_tenant=True, alone=True, remember=lambda key: replace(key, key=None))
@@ -43,8 +45,10 @@ def create(write: Write, command: NewKey) -> Key:
 
 @writes("admin", whole_tenant=True, alone=True)
 def create_first(write: Write) -> Key | None:
-    """Make an admin key, unless the installation has ever had a key."""
-    if keys.any_exists(write.tail.connection):
+    """Make an admin key, unless the installation has ever had a key, apart from the demo's."""
+    connection = write.tail.connection
+    own = keys.newest(connection, write.tail.head.tenant_id, FOREVER, 1)
+    if own or keys.any_exists(connection, apart_from_tenant_id=tenants.id_of(_DEMO_TENANT)):
         return None
     key: Key = create.function(write, NewKey(role="admin"))
     return key

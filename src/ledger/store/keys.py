@@ -40,8 +40,9 @@ def newest(connection: Connection, tenant_id: int, before: int, limit: int) -> l
     return [_key(row) for row in connection.run(statement, tenant=tenant_id)]
 
 
-def any_exists(connection: Connection) -> bool:
-    return bool(connection.run(sa.select(_k.id).limit(1)))
+def any_exists(connection: Connection, apart_from_tenant_id: int) -> bool:
+    elsewhere = sa.select(_k.id).where(_k.tenant_id != TENANT).limit(1)
+    return bool(connection.run(elsewhere, tenant=apart_from_tenant_id))
 
 
 def any_bound_to(connection: Connection, tenant_id: int, user_id: str) -> bool:

@@ -37,9 +37,9 @@ async def overview(visit: Visit, _given: Nothing) -> Shown:
         span=await visit.ask(subjects.span),
         scores=await visit.ask(calibration.measure, CalibrationQuery(as_of=as_of, bins=1)),
         conflicts=await visit.ask(intake.pending, PendingQuery(as_of=as_of, limit=99)),
-        beliefs=await visit.ask(subjects.timeline, TimelineQuery(as_of=as_of, limit=8)),
+        beliefs=await visit.ask(subjects.timeline, TimelineQuery(as_of=as_of, limit=6)),
         mistakes=await visit.ask(
-            decisions.search, DecisionSearch(as_of=as_of, correct=False, limit=5)
+            decisions.search, DecisionSearch(as_of=as_of, correct=False, limit=6)
         ),
     )
 

@@ -103,9 +103,10 @@ def then_and_now(view: View, decision_id: str) -> ThenAndNow:
         rows = holding(view).where(subject=decision.subject)
         later = rows.between("record", replay.position + 1, None).all(limit=MOST_BELIEFS + 1)
     shown = {*decision.evidence, *(one.successor.id for one in cited + uncited if one.successor)}
+    seen_at = view.at_position(replay.position).now
     return ThenAndNow(
         replay,
-        max(view.at_position(replay.position).now, decision.decided_at),
+        max(seen_at, decision.decided_at) if decision.seen_position_inferred else seen_at,
         cited,
         uncited,
         [beliefs.present(view, one) for one in later[:MOST_BELIEFS] if one.id not in shown],

@@ -21,6 +21,8 @@ AGENT = "crumb"
 BADGER, HERON, OTTER = "user:badger", "user:heron", "user:otter"
 
 _QUESTION = "delivery_route"
+_VEHICLES = ("barrow", "boat", "pigeon")
+_PLACES = ("Toadstool Row", "the Hollow Oak", "Nettle Corner", "Dormouse Mews", "the Rookery")
 _OLD_POLICY, _NEW_POLICY = "crumb/v1", "crumb/v2"
 _FIRST_DAY, _NEW_POLICY_DAY, _BIRTHDAY = 35, 23, 6
 
@@ -129,13 +131,14 @@ class _Story:
         self.believe(BADGER, "reached_by", "Barrow", derived_from=[self.ids[BADGER, "location"]])
 
     def make_amends(self) -> None:
+        self.feel("badger", "concern", 0.4, "Doubts that a second cake will ever come")
         self.decide("apology-cake", "By barrow to Mill Path", 0.98)
         self.stage.go_to(2, hour=12)
         self.observe("apology-cake", "By barrow to Mill Path")
         self.feel("badger", "gratitude", 0.85, "The second cake came, with four tiers")
 
     def hear_rumours(self) -> None:
-        self.feel("badger", "satisfaction", 0.7, "Placed a standing order")
+        self.feel("badger", "satisfaction", 0.9, "Placed a standing order")
         for subject, predicate, value, heard in (
             (OTTER, "location", "Willow Island", "A moorhen says that the Captain has moved."),
             (HERON, "delivery_day", "Thursday", "“Thursdays would suit me better, I think.”"),
@@ -147,7 +150,7 @@ class _Story:
             self.stage.run(intake.submit, submission)
 
     def do_the_rounds(self, days_ago: int) -> None:
-        """The old policy is too sure of itself. The new one is right as often as it says."""
+        """The old policy is too sure of itself. The new one is seldom wrong when it is sure."""
         is_new, batch = days_ago <= _NEW_POLICY_DAY, DecisionBatch(agent_id=AGENT)
         for number in range(28 if is_new else 20):
             doubt = self.chance.random() ** (5 if is_new else 1.6)
@@ -157,12 +160,13 @@ class _Story:
                 NewDecision(
                     id=name,
                     question=_QUESTION,
-                    choice=self.chance.choice(["By barrow", "By boat", "By pigeon"]),
+                    choice=f"By {self.chance.choice(_VEHICLES)} to {self.chance.choice(_PLACES)}",
                     confidence=confidence,
                     policy=_NEW_POLICY if is_new else _OLD_POLICY,
                 )
             )
-            correct = self.chance.random() < confidence - (0 if is_new else 0.2)
+            risk = (1 - confidence) ** 1.3 * 1.2 if is_new else 1.2 - confidence
+            correct = self.chance.random() >= risk
             batch.outcomes.append(NewOutcome(id=f"{name}-end", decision_id=name, correct=correct))
         self.stage.run(decisions.record, batch)
 

@@ -1,0 +1,110 @@
+"""Every screen is aimed at Ines's records by those who may not see them."""
+
+import re
+from typing import NamedTuple
+
+import pytest
+
+from ledger.console.pages import SCREENS
+from ledger.server import create_site
+from tests.cases import MARKER, SUBJECT, USER, World
+from tests.support.api import HTTP
+from tests.support.console import Console, words_of
+
+
+class Case(NamedTuple):
+    """`shows`: the rightful caller is shown MARKER. `differs`: why a stranger's page may vary."""
+
+    id: str = ""
+    given: dict = {}  # noqa: RUF012
+    shows: bool = True
+    admin: bool = False
+    differs: str | None = None
+
+
+_THE_HEAD = "the head's position is the tenant's"
+_THE_NAME = "each log is signed under its own name"
+CASES = {
+    "GET /": Case(),
+    "GET /subjects": Case(),
+    "GET /hits": Case(given={"q": "bees"}),
+    "GET /subject": Case(given={"name": SUBJECT}),
+    "GET /beliefs/{id:str}": Case("belief"),
+    "GET /records/{id:str}": Case("signal"),
+    "GET /signals": Case(given={"user": USER}),
+    "GET /decisions": Case(),
+    "GET /decisions/{id:str}": Case("decision"),
+    "GET /calibration": Case(),
+    "GET /conflicts": Case(),
+    "GET /log": Case(given={"user": USER}, admin=True),
+    "GET /status": Case(shows=False, differs=_THE_HEAD),
+    "GET /erasure": Case(shows=False, admin=True),
+    "POST /conflicts/{id:str}": Case("clash", {"action": "replace"}, shows=False),
+    "POST /checkpoint": Case(shows=False, admin=True, differs=_THE_NAME),
+    "POST /projections/{name:str}/rebuild": Case(
+        "beliefs", shows=False, admin=True, differs=_THE_NAME
+    ),
+    "POST /erasure": Case(given={"by": "user_id", "name": USER}, admin=True),
+}
+WITHOUT_RECORDS = {
+    *("GET /sign-in", "POST /sign-in", "POST /sign-out", "GET /{unknown:path}"),
+    *("GET /static/{file_path:path}", "HEAD /static/{file_path:path}"),
+}
+
+
+def test_every_route_of_the_console_has_a_case(lite):
+    served = {
+        f"{method} {route.path.removeprefix('/console') or '/'}"
+        for route in create_site(lite.ledger).routes
+        if route.path.startswith("/console")
+        for method in route.methods - {"OPTIONS"}
+    }
+    assert served - WITHOUT_RECORDS == set(CASES)
+
+
+def attempt(console, name, ids):
+    (method, path), case = name.split(), CASES[name]
+    path = re.sub(r"\{.*\}", ids.get(case.id, case.id), path)
+    reply = (console.get if method == "GET" else console.post)(path, **case.given)
+    # Times of day and request ids differ from one reply to the next.
+    words = re.sub(r"Request \w+|\d\d:\d\d", "", words_of(reply))
+    return reply.status_code, words, reply.text.replace(ids["decision"], "")
+
+
+def visitors(admin):
+    keys = [admin.with_key(user_id="odo"), admin.with_key(user_id=USER, agent_id="rival")]
+    return [Console(key) for key in keys]
+
+
+def test_a_stranger_is_shown_what_an_empty_ledger_would_show(site, api):
+    world = World(api)
+    world.ines.believe(SUBJECT, "timezone", "UTC")
+    candidate = {"subject": SUBJECT, "predicate": "timezone", "value": MARKER}
+    heard = world.ines.post("/v1/intake", {"correlation_id": "c", "candidates": [candidate]})
+    ids, before = {**world.ids, "clash": heard["items"][0]["id"]}, api.position
+    pairs = [(Console(site.tenant()), Console(site.tenant()))]
+    pairs += zip(visitors(api), visitors(site.tenant()), strict=True)
+    for name, case in CASES.items():
+        for stranger, control in pairs:
+            status, words, page = attempt(stranger, name, ids)
+            expected_status, expected_words, _ = attempt(control, name, ids)
+            assert status == expected_status < 500, name
+            assert MARKER not in page, name
+            assert case.differs or words == expected_words, name
+    assert api.position == before
+
+    # A case is a real one only if it works for the rightful caller.
+    ines, admin = Console(world.ines), Console(api)
+    for name, case in CASES.items():
+        status, words, _ = attempt(admin if case.admin else ines, name, ids)
+        assert status == 200, name
+        assert MARKER in words or not case.shows, name
+        assert not case.admin or attempt(ines, name, ids)[0] == 403, name
+
+
+@pytest.mark.parametrize("screen", SCREENS, ids=lambda one: f"{one.method} {one.path}")
+def test_no_screen_answers_without_a_session(lite, story, screen):
+    address = f"{lite.url}/console{re.sub(r'[{].*[}]', 'x', screen.path)}"
+    reply = HTTP.request(screen.method, address, headers={"Authorization": f"Bearer {story.key}"})
+    assert (reply.status_code, reply.text) == (303, "")
+    assert reply.headers["location"].startswith("/console/sign-in")
