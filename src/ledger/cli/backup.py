@@ -26,7 +26,9 @@ def backup(file: Path, tenant: str, as_json: bool) -> None:
     from ledger.service.ledger import SQLITE_FILE
 
     given = settings()
-    if given.database_url is None and not (given.home / SQLITE_FILE).exists():
+    if given.database_url is not None:
+        raise click.UsageError("This copies SQLite. Back up PostgreSQL with pg_dump.")
+    if not (given.home / SQLITE_FILE).exists():
         # Opening would make an empty ledger, and its copy would pass for a backup.
         raise click.ClickException(f"there is no ledger in {given.home}; check LEDGER_HOME")
     with opened(tenant) as (ledger, _caller), usage():

@@ -16,6 +16,7 @@ from ledger.wire.errors import LedgerError, MalformedError, ValidationError
 
 T = TypeVar("T")
 
+_MOST_VALUES_SEARCHED = 100_000
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -56,8 +57,11 @@ def _invalid(error: msgspec.ValidationError) -> ValidationError:
 
 def _unreadable(data: bytes | str, error: Exception, limits: Limits) -> ValidationError:
     """msgspec stops at half an emoji or NaN without naming the field; `json` reads on."""
+    commas = data.count(b",") if isinstance(data, bytes) else data.count(",")
     try:
-        _check_tree(json.loads(data), limits.nesting + 3, limits)
+        # A walk over millions of values would hold up the server for seconds.
+        if commas <= _MOST_VALUES_SEARCHED:
+            _check_tree(json.loads(data), limits.nesting + 3, limits)
     except ValidationError as found:
         return found
     except RecursionError:

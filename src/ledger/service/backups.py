@@ -23,7 +23,7 @@ class Backup(Struct, frozen=True):
 def back_up(ledger: Ledger, file: Path) -> Backup:
     """One snapshot of every tenant. The file appears only when it is whole and on disk."""
     if not isinstance(ledger.database, Sqlite):
-        raise ValidationError("this copies SQLite; back up PostgreSQL with pg_dump")
+        raise ValidationError("only a SQLite ledger is copied this way")
     try:
         if file.exists():
             raise ValidationError(f"{file} exists, and a backup never overwrites")
