@@ -18,6 +18,7 @@ from ledger.store.rows import Rows
 from ledger.store.schema import key, metadata, optional, required
 from ledger.store.sql import TEXT, Row, number, one_of
 from ledger.store.view import View
+from ledger.wire.codec import encode
 from ledger.wire.common import Record
 from ledger.wire.memories import Link, Memory
 from ledger.wire.recall import Reinforcement
@@ -84,6 +85,20 @@ associations = sa.Table(
 )
 """Each pair is here both ways round. Sums are capped on reading, so they can be undone."""
 
+# A recall of ten memories adds to ninety rows, which is too many for a statement each.
+_ADD_ASSOCIATIONS = {
+    dialect: sa.text(
+        "INSERT INTO memory_associations SELECT "
+        + ", ".join(f"CAST(value ->> {place} AS bigint)" for place in range(5))
+        + f" FROM {rows} WHERE true ON CONFLICT (tenant_id, generation, memory, other) "
+        "DO UPDATE SET millionths = memory_associations.millionths + excluded.millionths"
+    )
+    for dialect, rows in (
+        ("sqlite", "json_each(:rows)"),
+        ("postgresql", "jsonb_array_elements(CAST(:rows AS jsonb))"),
+    )
+}
+
 _Cause = Link | Reinforcement
 
 
@@ -135,8 +150,11 @@ def _project(batch: Batch) -> None:
     sheet = batch.sheets[MEMORIES]
     for memory in _touched(causes):
         sheet.want_record(memory)
-    for table, rows in _sums(batch.target, causes, sheet.at, 1).items():
-        batch.pending.sums[table] += rows
+    sums = _sums(batch.target, causes, sheet.at, 1)
+    batch.pending.sums[strengths] += sums[strengths]
+    if sums[associations]:
+        statement = _ADD_ASSOCIATIONS[batch.target.connection.dialect.name]
+        batch.pending.statements[statement].append({"rows": encode(sums[associations]).decode()})
     batch.pending.inserts[accesses] += [
         (*batch.target[1:], memory, cause.position, cause.recorded_at.micros)
         for cause in causes

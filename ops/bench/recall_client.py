@@ -5,7 +5,7 @@ import http.client
 import json
 import tempfile
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import Any
@@ -57,6 +57,11 @@ class Client:
 
         wait_until(embedded, "the embeddings", seconds=7200)
 
+    def warm_up(self, user: str) -> None:
+        """Have the model loaded."""
+        self.recall(user, "hello")
+        wait_until(lambda: self.call("GET", "/v1/status")["embedder"]["state"] == "ready", "model")
+
     def close(self) -> None:
         self._connection.close()
 
@@ -68,7 +73,11 @@ def parser_for(documentation: str) -> argparse.ArgumentParser:
 
 
 @contextmanager
-def serving(database: str, env: Mapping[str, str] | None = None) -> Iterator[Client]:
+def serving(
+    database: str,
+    env: Mapping[str, str] | None = None,
+    fill: Callable[[Installation], None] | None = None,
+) -> Iterator[Client]:
     with ExitStack() as stack:
         url = None
         if database == "postgres":
@@ -78,5 +87,7 @@ def serving(database: str, env: Mapping[str, str] | None = None) -> Iterator[Cli
         del installation.env["LEDGER_EMBEDDER"]
         installation.env |= env or {}
         key = installation.key()
+        if fill is not None:
+            fill(installation)
         server = stack.enter_context(installation.serving())
         yield stack.enter_context(closing(Client(server, key)))

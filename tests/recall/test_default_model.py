@@ -1,5 +1,6 @@
 """The real model, which is fetched from Hugging Face unless it is cached."""
 
+import json
 import os
 import shutil
 
@@ -99,3 +100,12 @@ def test_a_server_with_default_settings_embeds_behind_the_writes(installation, f
             lambda: api.get("/v1/status")["projections"]["embeddings"]["state"] == "live", "vectors"
         )
         assert found(api, "seafood") == [FACTS[0]]
+
+
+def test_the_command_embeds_what_waits_once(installation, files):
+    assert "LEDGER_EMBEDDER" in installation.run("embed", exits=1).stderr
+    with Site(installation.home, installation.database_url) as site:
+        remember_all(site.tenant("default"), FACTS)
+    del installation.env["LEDGER_EMBEDDER"]
+    counts = [json.loads(installation.run("embed", "--json").stdout) for _ in range(2)]
+    assert counts == [{"embedded": len(FACTS)}, {"embedded": 0}]

@@ -1,3 +1,5 @@
 import click
 
-COMMANDS: list[click.Command] = []
+from ledger.cli import embed
+
+COMMANDS: list[click.Command] = [embed.embed]

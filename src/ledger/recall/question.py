@@ -42,18 +42,25 @@ def read(text: str, index: Index, visible: Mask) -> Question:
             if word == "user" or word not in STOP_WORDS
             if all(part in words for part in name) or word.capitalize() in text
         ]
-        if codes and (theirs := visible & np.isin(index["speaker"], codes)).any():
+        if codes and (theirs := visible & _spoken_by(index, codes)).any():
             mentions = index.postings.of(term_of(word))[0]
             named[mentions] = visible[mentions]
             theirs[mentions] |= visible[mentions] & (index["speaker"][mentions] == NONE)
             speaker[theirs & (speaker == 0)] = _LATER_SPEAKER if names else 1
             names.add(word)
     topic = text
-    if words.keys() - names - STOP_WORDS:
-        names.add("user")
+    names |= words.keys() & {"user"}
+    if names and words.keys() - names - STOP_WORDS:
         topic = _WORD.sub(lambda one: "" if "".join(words_of(one[1])) in names else one[0], text)
     dates = _dates(text, index, visible)
     return Question(text, topic, speaker, dates, named | (dates["day"] + dates["month"] > 0))
+
+
+def _spoken_by(index: Index, codes: list[int]) -> Mask:
+    rows: Mask = (
+        index["speaker"] == codes[0] if len(codes) == 1 else np.isin(index["speaker"], codes)
+    )
+    return rows
 
 
 def _dates(text: str, index: Index, visible: Mask) -> dict[str, Floats]:

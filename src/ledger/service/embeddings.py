@@ -67,11 +67,13 @@ def follow(ledger: Ledger) -> Iterator[None]:
 
 def catch_up(ledger: Ledger, tenant_id: int) -> int:
     """Load the model and embed all that waits, here and now. Gives how many records that was."""
+    return sum(batches(ledger, tenant_id))
+
+
+def batches(ledger: Ledger, tenant_id: int) -> Iterator[int]:
+    """Load the model. Each step of the result then embeds a batch, and gives its size."""
     ledger.part(Embedder).wait()
-    total = 0
-    while count := _step(ledger, tenant_id, _BATCH_RECORDS):
-        total += count
-    return total
+    return iter(lambda: _step(ledger, tenant_id, _BATCH_RECORDS), 0)
 
 
 def confirm(ledger: Ledger, tenant_id: int, embed: Callable[[list[str]], Floats]) -> None:

@@ -21,7 +21,7 @@ from ledger.wire.recall import Hit, RecallQuery
 Read = Callable[[list[int]], dict[int, Searchable]]
 """Gives the records in some rows of an index."""
 
-_SPARE_HITS = 4
+_SPARE_HITS = 5
 _SHARE_OVER_A_LINK = 0.25
 
 
@@ -56,7 +56,7 @@ def direct(ranking: Ranking, read: Read, query: RecallQuery, min_retention: floa
                     replace(hit, explanation=ranking.explain(place)) if query.explain else hit
                 )
         hits = _best(hits, query, min_retention)
-        start, size = start + size, 2 * size
+        start, size = start + size, start + _SPARE_HITS
     return hits
 
 

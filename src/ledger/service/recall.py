@@ -43,15 +43,30 @@ class _Embedded(NamedTuple):
     fresh: dict[int, Floats]
 
 
+class _Reading:
+    """A query, which is read again only if the rows in view have changed since."""
+
+    def __init__(self, query: RecallQuery) -> None:
+        self.query = query
+        self._last: tuple[Index, Mask, question.Question] | None = None
+
+    def of(self, index: Index, visible: Mask) -> question.Question:
+        last = self._last
+        if last is None or last[0] is not index or not np.array_equal(last[1], visible):
+            last = self._last = (index, visible, question.read(self.query.query, index, visible))
+        return last[2]
+
+
 @task()
 def recall(ledger: Ledger, caller: Caller, query: RecallQuery) -> Reply[Items[Hit]]:
     """Search memories and current beliefs. Unless told not to, it strengthens what it finds."""
-    embedded, least = _embed_query(ledger, caller, query), _min_retention(ledger.settings, query)
+    reading = _Reading(query)
+    embedded, least = _embed_query(ledger, caller, reading), _min_retention(ledger.settings, query)
     found: list[Hit] = []
     with ledger.part(Indexes).current(caller, query.user_id) as (view, index):
         visible = index.visible(query, view.scope.agent_id, view.now)
         if visible.any():
-            ranking = _rank(view, index, visible, query, embedded)
+            ranking = _rank(view, index, visible, reading, embedded)
             found = hits.direct(ranking, hits.read_from(view, index), query, least)
         if found and query.include_associations:
             found = hits.with_associations(view, index, visible, found, query, least)
@@ -72,13 +87,13 @@ def rank(
     index.update(list(by_position.values()))
     if not index.row_of:
         return []
-    visible, embedded = index["alive"], None
+    visible, reading, embedded = index["alive"], _Reading(query), None
     if (embedder := ledger.part(Embedder)).model is not None and embedder.ready():
         with ledger.view(caller) as view:
             fresh = [by_position[one] for one in _too_new(view, index, visible, embedder.model)]
-        embedded = _embed(ledger, caller, question.read(query.query, index, visible).topic, fresh)
+        embedded = _embed(ledger, caller, reading.of(index, visible).topic, fresh)
     with ledger.view(caller) as view:
-        ranking = _rank(view, index, visible, query, embedded)
+        ranking = _rank(view, index, visible, reading, embedded)
 
     def read(rows: list[int]) -> dict[int, Searchable]:
         return {row: by_position[index["record"][row]] for row in rows}
@@ -87,9 +102,9 @@ def rank(
 
 
 def _rank(
-    view: View, index: Index, visible: Mask, query: RecallQuery, embedded: _Embedded | None
+    view: View, index: Index, visible: Mask, reading: _Reading, embedded: _Embedded | None
 ) -> Ranking:
-    asked = question.read(query.query, index, visible)
+    query, asked = reading.query, reading.of(index, visible)
     breadth = _CANDIDATES + query.limit
     if _min_retention(view.settings, query) > 0 or query.retention_weight > 0.5:
         breadth += _CANDIDATES * _WIDER_FOR_RETENTION
@@ -113,16 +128,16 @@ def _meaning(view: View, index: Index, embedded: _Embedded) -> Meaning:
     return Meaning(embedded.topic, index.vectors)
 
 
-def _embed_query(ledger: Ledger, caller: Caller, query: RecallQuery) -> _Embedded | None:
+def _embed_query(ledger: Ledger, caller: Caller, reading: _Reading) -> _Embedded | None:
     """The embedder works between two snapshots, with no connection or index held."""
-    embedder = ledger.part(Embedder)
+    embedder, query = ledger.part(Embedder), reading.query
     if embedder.model is None:
         return None
     with ledger.part(Indexes).current(caller, query.user_id) as (view, index):
         visible = index.visible(query, view.scope.agent_id, view.now)
         if not visible.any() or not embedder.ready():
             return None
-        topic = question.read(query.query, index, visible).topic
+        topic = reading.of(index, visible).topic
         positions = _too_new(view, index, visible, embedder.model)
         fresh = records_at(view, positions) if positions else []
     return _embed(ledger, caller, topic, fresh)
