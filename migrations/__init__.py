@@ -37,7 +37,8 @@ def migrate(database: Database) -> list[str]:
         with database.migration() as connection:
             config.attributes["connection"] = connection
             command.upgrade(config, "head")
-            return database.distribute(connection, list(metadata.tables))
+            # The table of pgvector's index is not declared, since not every server has it.
+            return database.distribute(connection, [*metadata.tables, "embedding_points"])
     except LedgerError:
         raise
     except Exception as error:

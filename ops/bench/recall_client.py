@@ -16,6 +16,8 @@ from ops.installation import Installation, Process, wait_until
 
 DATABASES = ("sqlite", "postgres")
 
+_IDLE_SECONDS = 5
+
 
 class Client:
     """One connection that is kept open. `seconds` is how long the last call took."""
@@ -24,15 +26,19 @@ class Client:
         self.server = server
         self.seconds = 0.0
         self._key = key
+        self._last_used = 0.0
         self._connection = http.client.HTTPConnection(urlsplit(server.url).netloc, timeout=300)
 
     def call(self, method: str, path: str, body: object = None, user: str | None = None) -> Any:
         headers = {"Authorization": f"Bearer {self._key}"} | ({"Ledger-User": user} if user else {})
+        if time.perf_counter() - self._last_used > _IDLE_SECONDS:
+            self._connection.close()  # The server may have, and the next request opens a new one.
         started = time.perf_counter()
         self._connection.request(method, path, body and json.dumps(body).encode(), headers)
         reply = self._connection.getresponse()
         value = json.loads(reply.read())
-        self.seconds = time.perf_counter() - started
+        self._last_used = time.perf_counter()
+        self.seconds = self._last_used - started
         if reply.status >= 300:
             raise RuntimeError(f"{method} {path}: {value}")
         return value
