@@ -123,6 +123,13 @@ def test_the_official_client_drives_every_tool(site, api, ines, tmp_path, way):
         )
 
 
+def test_a_schema_gives_each_argument_one_plain_type():
+    schema = TOOLS["ko_write"].schema
+    assert schema["required"] == ["subject", "predicate", "object_value"]
+    assert schema["properties"]["confidence"] == {"type": "number", "minimum": 0, "maximum": 1}
+    assert "anyOf" not in repr([tool.schema for tool in TOOLS.values()])
+
+
 def test_every_tool_has_an_isolation_case():
     assert sorted(CASES) == sorted(TOOLS)
 

@@ -70,7 +70,7 @@ def _listing() -> list[types.Tool]:
             name=one.name,
             title=one.title,
             description=one.description,
-            input_schema=one.arguments.model_json_schema(),
+            input_schema=one.schema,
             annotations=types.ToolAnnotations(
                 read_only_hint=one.effect == "reads",
                 destructive_hint=one.effect in ("changes", "removes"),

@@ -10,6 +10,7 @@ from typing import Annotated, Any, Literal
 
 import pydantic
 from pydantic import BeforeValidator, ConfigDict, Field
+from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 
 from ledger.mcp.sessions import Session
 from ledger.wire.common import ID_PATTERN
@@ -40,6 +41,19 @@ def about(description: str) -> Any:
     return Field(description=description)
 
 
+class _PlainSchema(GenerateJsonSchema):
+    """Some clients cannot follow `anyOf`, and every word of a schema takes room in a prompt."""
+
+    def nullable_schema(self, schema: Any) -> JsonSchemaValue:
+        return self.generate_inner(schema["schema"])
+
+    def default_schema(self, schema: Any) -> JsonSchemaValue:
+        return {k: v for k, v in super().default_schema(schema).items() if v is not None}
+
+    def field_title_should_be_set(self, schema: Any) -> bool:
+        return False
+
+
 @dataclass(frozen=True)
 class Tool:
     function: Callable[..., str]
@@ -67,6 +81,10 @@ class Tool:
             for one in parameters
         }
         return pydantic.create_model(self.name, __config__=_STRICT, **fields)
+
+    @property
+    def schema(self) -> JsonSchemaValue:
+        return self.arguments.model_json_schema(schema_generator=_PlainSchema)
 
     def call(self, session: Session, arguments: Mapping[str, Any]) -> str:
         try:
