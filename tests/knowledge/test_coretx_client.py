@@ -1,11 +1,10 @@
-"""The real coretx client, unmodified. `LEDGER_TEST_CORETX` has a folder for each version."""
+"""The real coretx client, unmodified."""
 
 import json
 import os
 import re
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
@@ -18,17 +17,26 @@ def version(request):
 
 
 @pytest.fixture
+def folder(version, tmp_path_factory):
+    """Where that version is installed, once a run. Its own pin of `cryptography` is left out."""
+    if not (os.environ.get("CI") or os.environ.get("LEDGER_TEST_CORETX")):
+        pytest.skip("set LEDGER_TEST_CORETX=1 to install the coretx client and run it")
+    target = tmp_path_factory.getbasetemp() / f"coretx-{version}"
+    if not target.exists():
+        options = ["--quiet", "--no-deps", "--only-binary", ":all:", "--target", target]
+        subprocess.run(
+            [sys.executable, "-m", "pip", "install", *options, f"coretx=={version}"], check=True
+        )
+    return target
+
+
+@pytest.fixture
 def ines(api):
     return api.with_key(user_id="ines")
 
 
 @pytest.fixture
-def coretx(version, ines, tmp_path):
-    folder = Path(os.environ.get("LEDGER_TEST_CORETX", tmp_path), version)
-    if not (folder / f"coretx-{version}.dist-info").is_dir():
-        reason = "coretx is not installed; see docs/coretx.md"
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
-
+def coretx(folder, ines, tmp_path):
     def run(*arguments, key=ines.key, given="", exits=0):
         # Nothing is inherited: by default it calls its vendor, and with a key, a model.
         env = {"HOME": str(tmp_path), "PYTHONPATH": str(folder), "PYTHONUTF8": "1", "no_proxy": "*"}
