@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 
 import numpy as np
 
@@ -74,6 +75,20 @@ def batches(ledger: Ledger, tenant_id: int) -> Iterator[int]:
     """Load the model. Each step of the result then embeds a batch, and gives its size."""
     ledger.part(Embedder).wait()
     return iter(lambda: _step(ledger, tenant_id, _BATCH_RECORDS), 0)
+
+
+def warm_up(ledger: Ledger, tenant_id: int, seconds: float) -> None:
+    """`catch_up` for at most about this long. A failure is left for status to tell of."""
+    embedder, deadline = ledger.part(Embedder), time.monotonic() + seconds
+    with suppress(EmbedderError):
+        while time.monotonic() < deadline:
+            if embedder.ready():
+                if not _step(ledger, tenant_id, _BATCH_RECORDS):
+                    return
+            elif embedder.status().state in ("loading", "ready"):
+                time.sleep(_BUSY_SECONDS / 5)
+            else:
+                return
 
 
 def confirm(ledger: Ledger, tenant_id: int, embed: Callable[[list[str]], Floats]) -> None:

@@ -33,6 +33,11 @@ class LedgerError(Exception):
     def __str__(self) -> str:
         return f"{self.field}: {self.cause}" if self.field else self.cause
 
+    @property
+    def status_code(self) -> int:
+        """`status`, under the name that HTTP libraries give it."""
+        return self.status
+
     def within(self, parent: str) -> Self:
         """Place the error inside a larger input, as in `items[3].value`."""
         if self.field is None:

@@ -1,0 +1,102 @@
+"""`client.audit` and `client.keys`."""
+
+from collections.abc import Sequence
+from typing import Unpack
+
+from ledger.client import options
+from ledger.client.calls import PAGE_SIZE, M, Namespace, call, total_of
+from ledger.client.links import Steps
+from ledger.client.options import Once
+from ledger.wire import audit, keys
+from ledger.wire.audit import Proof, SignedCheckpoint
+from ledger.wire.common import Input, Items
+from ledger.wire.erasure import Erasure, NewErasure
+from ledger.wire.keys import Key, Role
+from ledger.wire.log import EventLine, EventQuery, LedgerStatus, ProjectionStatus
+
+
+class Erasing(options.ByUser, Once, total=False):
+    subject: str | None
+    id: str | None
+    keep: Sequence[str]
+    reference: str | None
+    dry_run: bool
+
+
+class Audit(Namespace[M]):
+    """The log and its proofs. All but `status` need an auditor or an admin, and no scope."""
+
+    @call
+    def status(self) -> Steps[LedgerStatus]:
+        """Read the log's last position, and how far each read model has come."""
+        return self._read("GET /v1/status", Input, LedgerStatus, {})
+
+    @call
+    def events(self, *, after: int = 0, limit: int | None = None) -> Steps[list[EventLine]]:
+        """List the events after a position, oldest first."""
+        wanted, found = total_of(limit), list[EventLine]()
+        while True:
+            size = min(wanted - len(found), PAGE_SIZE)
+            fields = {"after": found[-1].position if found else after, "limit": size}
+            page = yield from self._read("GET /v1/events", EventQuery, Items[EventLine], fields)
+            found += page.items
+            if len(page.items) < size or len(found) == wanted:
+                return found
+
+    @call
+    def checkpoint(self) -> Steps[SignedCheckpoint]:
+        """Get a signed note that covers the whole log. Keep it, to hold the ledger to it later."""
+        return self._read("GET /v1/checkpoint", Input, SignedCheckpoint, {})
+
+    @call
+    def inclusion_proof(self, position: int, size: int | None = None) -> Steps[Proof]:
+        """Get the proof that an event is in the log of `size` events; by default, today's."""
+        fields = {"position": position, "size": size}
+        return self._read("GET /v1/proofs/inclusion", audit.InclusionQuery, Proof, fields)
+
+    @call
+    def consistency_proof(self, from_: int, to: int | None = None) -> Steps[Proof]:
+        """Get the proof that the log of `to` events extends that of `from_`."""
+        fields = {"from": from_, "to": to}
+        return self._read("GET /v1/proofs/consistency", audit.ConsistencyQuery, Proof, fields)
+
+    @call
+    def export(self, *, user_id: str | None = None, decision_id: str | None = None) -> Steps[bytes]:
+        """Get a user's or a decision's events and proofs, as a file for `ledger verify`."""
+        fields = {"user_id": user_id, "decision_id": decision_id}
+        return self._read("GET /v1/exports", audit.ExportQuery, bytes, fields)
+
+    @call
+    def erase(self, **what: Unpack[Erasing]) -> Steps[Erasure]:
+        """Erase for good one of `user_id`, `subject` and `id`. It needs an admin."""
+        return self._write("POST /v1/erasures", NewErasure, Erasure, what)
+
+    @call
+    def rebuild(self, name: str, **more: Unpack[Once]) -> Steps[ProjectionStatus]:
+        """Start to rebuild a read model from the log. It needs an admin."""
+        route = "POST /v1/projections/{name}/rebuild"
+        return self._write(route, Input, ProjectionStatus, more, name)
+
+
+class Issuing(options.Change, total=False):
+    role: Role
+    expires_at: options.When | None
+
+
+class Keys(Namespace[M]):
+    """API keys. All of it needs an admin."""
+
+    @call
+    def create(self, **more: Unpack[Issuing]) -> Steps[Key]:
+        """Make a key. Only the first reply has the secret: if that was lost, `key` is None."""
+        return self._write("POST /v1/keys", keys.NewKey, Key, more)
+
+    @call
+    def revoke(self, key_id: str, **more: Unpack[Once]) -> Steps[Key]:
+        """Revoke a key, at once and on every server."""
+        return self._write("POST /v1/keys/{id}/revoke", Input, Key, more, key_id)
+
+    @call
+    def list(self, **more: Unpack[options.Limited]) -> Steps[list[Key]]:
+        """List the keys, revoked ones too."""
+        return self._list("GET /v1/keys", keys.KeyQuery, Key, more)

@@ -1,0 +1,120 @@
+"""One definition of a call gives a plain method to `Client` and a coroutine to `AsyncClient`."""
+
+import inspect
+from collections.abc import Callable, Coroutine
+from functools import wraps
+from types import MethodType
+from typing import Any, Concatenate, Generic, ParamSpec, Self, TypeVar, overload
+
+from msgspec import Struct
+
+from ledger.client import evidence
+from ledger.client.errors import ArgumentError
+from ledger.client.links import Link, Steps
+from ledger.client.replies import value_of
+from ledger.client.requests import Fields, request_of
+from ledger.domain.scope import Scope
+from ledger.wire.common import Page
+from ledger.wire.errors import ValidationError
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+PAGE_SIZE = 1000
+
+
+class Sync:
+    """Calls return their result."""
+
+
+class Async:
+    """Calls are awaited."""
+
+
+M = TypeVar("M", bound=Sync | Async)
+Later = Coroutine[Any, Any, T]
+
+
+class Namespace(Generic[M]):
+    def __init__(self, link: Link, scope: Scope, mode: type[M]) -> None:
+        self._link = link
+        self._scope = scope
+        self._mode = mode
+
+    def _run(self, steps: Steps[Any]) -> Any:
+        return self._link.run_async(steps) if self._mode is Async else self._link.run(steps)
+
+    def _write(
+        self, route: str, takes: type[Struct], gives: type[T], fields: Fields, *names: object
+    ) -> Steps[T]:
+        """`names` fill the route's path."""
+        request = request_of(route, names, takes, fields, self._scope)
+        return value_of(gives, (yield from self._link.exchange(request)))
+
+    def _read(
+        self, route: str, takes: type[Struct], gives: type[T], fields: Fields, *names: object
+    ) -> Steps[T]:
+        """What it gives is evidence for the decision blocks that are open."""
+        request = request_of(route, names, takes, fields, self._scope)
+        response = yield from self._link.exchange(request)
+        value = value_of(gives, response)
+        evidence.note(self._link, self._scope, value, response.position)
+        return value
+
+    def _list(
+        self, route: str, takes: type[Struct], item: type[T], fields: Fields, *names: object
+    ) -> Steps[list[T]]:
+        """Every page, up to `limit` items in all."""
+        wanted, found, cursor = total_of(fields.get("limit")), list[T](), None
+        shape: type[Page[T]] = Page[item]  # type: ignore[valid-type]
+        if "cursor" in fields:
+            raise ArgumentError("a list pages by itself", field="cursor")
+        while True:
+            asked = {**fields, "limit": min(wanted - len(found), PAGE_SIZE), "cursor": cursor}
+            page = yield from self._read(route, takes, shape, asked, *names)
+            found += page.items
+            cursor = page.next_cursor
+            if cursor is None or len(found) >= wanted:
+                return found
+
+
+def total_of(limit: object) -> int:
+    if limit is None:
+        return 2**53
+    if isinstance(limit, bool) or not isinstance(limit, int) or limit < 1:
+        raise ValidationError("must be a whole number, and at least 1", field="limit")
+    return limit
+
+
+class Call(Generic[P, T]):
+    def __init__(self, steps: Callable[Concatenate[Any, P], Steps[T]]) -> None:
+        self.steps = steps
+        self.__doc__ = steps.__doc__
+
+        @wraps(steps)
+        def now(namespace: Namespace[Any], /, *given: P.args, **named: P.kwargs) -> T:
+            return namespace._link.run(steps(namespace, *given, **named))
+
+        @wraps(steps)
+        async def later(namespace: Namespace[Any], /, *given: P.args, **named: P.kwargs) -> T:
+            return await namespace._link.run_async(steps(namespace, *given, **named))
+
+        self._methods: dict[type, Callable[..., Any]] = {Sync: now, Async: later}
+        # Tools that build a schema from a method should see the result, not the generator.
+        signature = inspect.signature(steps)
+        result = signature.return_annotation.__args__[-1]
+        for method in self._methods.values():
+            method.__signature__ = signature.replace(return_annotation=result)  # type: ignore[attr-defined]
+
+    @overload
+    def __get__(self, namespace: None, owner: type) -> Self: ...
+    @overload
+    def __get__(self, namespace: Namespace[Sync], owner: type) -> Callable[P, T]: ...
+    @overload
+    def __get__(self, namespace: Namespace[Async], owner: type) -> Callable[P, Later[T]]: ...
+    def __get__(self, namespace: Namespace[Any] | None, owner: type) -> Any:
+        return self if namespace is None else MethodType(self._methods[namespace._mode], namespace)
+
+
+def call(steps: Callable[Concatenate[Any, P], Steps[T]]) -> Call[P, T]:
+    return Call(steps)

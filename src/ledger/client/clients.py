@@ -1,0 +1,221 @@
+"""`Client`, `AsyncClient`, `open` and `open_async`."""
+
+import math
+import os
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, Self, TypedDict, Unpack
+
+from ledger.client import memories
+from ledger.client.agents import Agents
+from ledger.client.audit import Audit, Keys
+from ledger.client.beliefs import Assertions, PredicateRules, Relationships
+from ledger.client.calls import Async, M, Namespace, Sync, call
+from ledger.client.decisions import Decisions
+from ledger.client.errors import ArgumentError
+from ledger.client.intake import BeliefMemory, Intake
+from ledger.client.links import Link, Steps
+from ledger.client.memories import Memories, Recalling
+from ledger.client.people import Reminders, Users
+from ledger.client.requests import name_of
+from ledger.client.retry import Retry, RetryOptions, retry_of
+from ledger.client.signals import Signals
+from ledger.domain.scope import WHOLE_TENANT, Scope
+from ledger.wire.common import Input
+from ledger.wire.errors import ValidationError
+from ledger.wire.log import Health
+from ledger.wire.recall import Hit, HitKind
+
+if TYPE_CHECKING:
+    import httpx
+
+_TIMEOUT_SECONDS = 30
+
+
+class _Client(Namespace[M]):
+    _mode: type[M]
+
+    def __init__(
+        self,
+        endpoint: str | None = None,
+        api_key: str | None = None,
+        *,
+        token: str | None = None,
+        tenant_id: str | None = None,
+        user_scope: str | None = None,
+        agent_scope: str | None = None,
+        timeout: float | None = None,
+        timeout_ms: float | None = None,
+        retry: Retry | RetryOptions | None = None,
+        headers: Mapping[str, str] | None = None,
+        transport: "httpx.BaseTransport | httpx.AsyncBaseTransport | None" = None,
+    ) -> None:
+        """`endpoint` and `api_key` default to `LEDGER_URL` and `LEDGER_API_KEY`.
+
+        `timeout` is in seconds. `tenant_id` changes nothing: the credential decides the tenant.
+        """
+        from ledger.client.http import HttpLink
+
+        endpoint = os.environ.get("LEDGER_URL") if endpoint is None else endpoint
+        if endpoint is None:
+            raise ArgumentError("give the server's URL, or set LEDGER_URL", field="endpoint")
+        if api_key and token:
+            raise ValidationError("give either this or `api_key`", field="token")
+        if api_key is None and token is None:
+            api_key = os.environ.get("LEDGER_API_KEY")
+        scope, seconds = _scope_of(user_scope, agent_scope), _seconds_of(timeout, timeout_ms)
+        credential = api_key or token
+        link = HttpLink(endpoint, credential, retry_of(retry), seconds, headers or {}, transport)
+        self._attach(link, scope, owns_link=True)
+
+    @classmethod
+    def _over(cls, link: Link, scope: Scope, *, owns_link: bool) -> Self:
+        client = cls.__new__(cls)
+        client._attach(link, scope, owns_link=owns_link)
+        return client
+
+    def _attach(self, link: Link, scope: Scope, *, owns_link: bool) -> None:
+        shared = (link, scope, self._mode)
+        super().__init__(*shared)
+        self._owns_link = owns_link
+        self.assertions: Assertions[M] = Assertions(*shared)
+        self.predicates: PredicateRules[M] = PredicateRules(*shared)
+        self.relationships: Relationships[M] = Relationships(*shared)
+        self.agents: Agents[M] = Agents(*shared)
+        self.memory: BeliefMemory[M] = BeliefMemory(*shared)
+        self.users: Users[M] = Users(*shared)
+        self.reminders: Reminders[M] = Reminders(*shared)
+        self.signals: Signals[M] = Signals(*shared)
+        self.intake: Intake[M] = Intake(*shared)
+        self.decisions: Decisions[M] = Decisions(*shared)
+        self.memories: Memories[M] = Memories(*shared)
+        self.audit: Audit[M] = Audit(*shared)
+        self.keys: Keys[M] = Keys(*shared)
+
+    def __repr__(self) -> str:
+        return f"<ledger.{type(self).__name__} of {self._link.place}>"
+
+    def scoped(self, *, user_scope: str | None = None, agent_scope: str | None = None) -> Self:
+        """A narrower client on the same connections. It is cheap, and needs no closing."""
+        named = _scope_of(user_scope, agent_scope)
+        scope = self._scope.narrowed(named.user_id, named.agent_id)
+        return self._over(self._link, scope, owns_link=False)
+
+    @call
+    def recall(
+        self, query: str, *, kinds: Sequence[HitKind] | None = None, **more: Unpack[Recalling]
+    ) -> Steps[list[Hit]]:
+        """Search memories and current beliefs, best first."""
+        return memories.recall(self, dict(more, query=query, kinds=kinds))
+
+    @call
+    def health(self) -> Steps[Health]:
+        """Check that the ledger answers. It needs no key."""
+        return self._read("GET /health", Input, Health, {})
+
+    @call
+    def ready(self) -> Steps[Health]:
+        """Check that the ledger reaches its database. It needs no key."""
+        return self._read("GET /ready", Input, Health, {})
+
+
+class Client(_Client[Sync]):
+    """A client of a ledger's server. Threads can share one."""
+
+    _mode = Sync
+
+    def close(self) -> None:
+        if self._owns_link:
+            self._link.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_error: object) -> None:
+        self.close()
+
+
+class AsyncClient(_Client[Async]):
+    """`Client`, with every call awaited. The tasks of one event loop can share one."""
+
+    _mode = Async
+
+    async def close(self) -> None:
+        if self._owns_link:
+            await self._link.close_async()
+
+    aclose = close
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_error: object) -> None:
+        await self.close()
+
+
+class Opening(TypedDict, total=False):
+    """embedder: a function from a list of texts to their vectors, a model's name, or None.
+
+    settings: by their names in lower case, without `LEDGER_`.
+    jobs: False leaves the background jobs to a server on the same database.
+    """
+
+    tenant_id: str
+    user_scope: str | None
+    agent_scope: str | None
+    embedder: Callable[[list[str]], Any] | str | None
+    settings: Mapping[str, Any]
+    jobs: bool
+    retry: Retry | RetryOptions | None
+
+
+Location = str | os.PathLike[str] | None
+
+
+def open(location: Location = None, **options: Unpack[Opening]) -> Client:
+    """Open a ledger in this process: a folder, a `postgresql://` URL, or `":memory:"`.
+
+    Without a location, it is the one that the `ledger` command uses.
+    """
+    return Client._over(*_embed(location, options), owns_link=True)
+
+
+def open_async(location: Location = None, **options: Unpack[Opening]) -> AsyncClient:
+    """`open`, with every call awaited. The opening itself is not."""
+    return AsyncClient._over(*_embed(location, options), owns_link=True)
+
+
+def _embed(location: Location, options: Opening) -> tuple[Link, Scope]:
+    from ledger.client.embedded import EmbeddedLink
+
+    if unknown := sorted(options.keys() - Opening.__optional_keys__):
+        known = ", ".join(Opening.__annotations__)
+        raise ArgumentError(f"unknown option; the options are: {known}", field=unknown[0])
+    scope = _scope_of(options.get("user_scope"), options.get("agent_scope"))
+    settings = dict(options.get("settings", {}))
+    if "embedder" in options:
+        settings["embedder"] = "none" if options["embedder"] is None else options["embedder"]
+    link = EmbeddedLink(
+        None if location is None else os.fspath(location),
+        name_of(options.get("tenant_id", "default"), "tenant_id"),
+        retry_of(options.get("retry")),
+        settings,
+        options.get("jobs", True),
+    )
+    return link, scope
+
+
+def _scope_of(user: str | None, agent: str | None) -> Scope:
+    """An empty name is refused: taken for none, it would open the whole tenant."""
+    return WHOLE_TENANT.narrowed(
+        None if user is None else name_of(user, "user_scope"),
+        None if agent is None else name_of(agent, "agent_scope"),
+    )
+
+
+def _seconds_of(timeout: float | None, timeout_ms: float | None) -> float:
+    if timeout is not None and timeout_ms is not None:
+        raise ValidationError("give either this or `timeout`", field="timeout_ms")
+    seconds = timeout if timeout_ms is None else timeout_ms / 1000
+    if seconds is not None and not 0 < seconds < math.inf:
+        raise ValidationError("must be above 0, and finite", field="timeout")
+    return seconds or _TIMEOUT_SECONDS

@@ -1,0 +1,135 @@
+"""The decision block."""
+
+from collections.abc import Mapping
+from typing import Any, Unpack
+from uuid import uuid4
+
+from ledger.client import options, outcomes
+from ledger.client.calls import Async, M, Namespace, Sync, call
+from ledger.client.evidence import OPEN, Notes
+from ledger.client.links import Steps
+from ledger.client.requests import request_of
+from ledger.domain.inputs import Limits
+from ledger.wire.common import Json, Record
+from ledger.wire.decisions import DecisionReceipt, NewDecision
+from ledger.wire.errors import ValidationError
+from ledger.wire.recall import Hit
+
+_MOST_EVIDENCE = Limits().batch_items
+
+
+class Deciding(options.Owned, total=False):
+    id: str
+    subject: str | None
+    policy: str | None
+    decided_at: options.When | None
+    automated: bool | None
+    scope: Json
+    metadata: options.Metadata | None
+
+
+class Block(Namespace[M]):
+    """Notes what is read until `choose`, and records the decision when the block ends.
+
+    Afterwards it is the handle on which to report the outcome.
+    """
+
+    def __init__(self, parent: Namespace[M], fields: Mapping[str, Any]) -> None:
+        super().__init__(parent._link, parent._scope, parent._mode)
+        self.id: str = str(fields.get("id") or uuid4())
+        self._fields = {**fields, "id": self.id}
+        self._check(choice=None, confidence=0)
+        self._notes = Notes(self._link, self._scope)
+        self._cited: dict[str, None] = {}
+        self._entered = self._ended = False
+
+    @property
+    def evidence(self) -> list[str]:
+        """The ids that were cited, then those that were read."""
+        return [*(self._cited | self._notes.ids)]
+
+    def cite(self, *records: str | Record | Hit) -> None:
+        """Add evidence that was not read within the block."""
+        self._require_open()
+        for one in records:
+            self._cited[one if isinstance(one, str) else one.id] = None
+            if isinstance(one, Record) and self._notes.position is not None:
+                self._notes.position = max(self._notes.position, one.position)
+
+    def choose(self, choice: Json, confidence: float) -> None:
+        """`confidence` is the chance that `choice` is right. Later reads are not evidence."""
+        self._require_open()
+        self._check(choice=choice, confidence=confidence)
+        self._fields |= {"choice": choice, "confidence": confidence}
+        self._notes.taking = False
+
+    @call
+    def may_act(
+        self, *, target: float | None = None, max_age_seconds: float | None = None
+    ) -> Steps[bool]:
+        """Ask the cached reflex policy about the choice. The answer is recorded as `automated`."""
+        self._require_open()
+        self._require_choice()
+        given = self._fields
+        policy = yield from outcomes.cached_policy(
+            self, given.get("agent_id"), target, given.get("policy"), max_age_seconds
+        )
+        allowed = bool(policy.may_act(given["question"], float(given["confidence"])))
+        self._fields |= {"automated": allowed, "reflex_version": policy.version}
+        return allowed
+
+    @call
+    def report_outcome(self, **outcome: Unpack[outcomes.Reporting]) -> Steps[DecisionReceipt]:
+        """Say whether the choice was `correct`, or what the `actual` answer was."""
+        return outcomes.report(self, self.id, outcome)
+
+    def __enter__(self: "Block[Sync]") -> "Block[Sync]":
+        self._begin(Sync, "async with")
+        return self
+
+    def __exit__(self: "Block[Sync]", kind: type | None, *_error: object) -> None:
+        self._link.run(self._end(kind))
+
+    async def __aenter__(self: "Block[Async]") -> "Block[Async]":
+        self._begin(Async, "with")
+        return self
+
+    async def __aexit__(self: "Block[Async]", kind: type | None, *_error: object) -> None:
+        await self._link.run_async(self._end(kind))
+
+    def _begin(self, mode: type, instead: str) -> None:
+        if self._mode is not mode:
+            raise TypeError(f"use `{instead}` for this client's decisions")
+        if self._entered:
+            raise RuntimeError("a block makes one decision; call `decide` again for another")
+        self._entered = True
+        OPEN.set((*OPEN.get(), self._notes))
+
+    def _end(self, raised: type | None) -> Steps[None]:
+        """A choice is recorded even if acting on it failed, but an interruption is not delayed."""
+        OPEN.set(tuple(notes for notes in OPEN.get() if notes is not self._notes))
+        self._ended, self._notes.taking = True, False
+        if raised and not (issubclass(raised, Exception) and "choice" in self._fields):
+            return
+        self._require_choice()
+        decision, evidence = dict(self._fields), self.evidence
+        decision |= {"evidence": evidence[:_MOST_EVIDENCE], "seen_position": self._notes.position}
+        if omitted := len(evidence[_MOST_EVIDENCE:]):
+            decision["metadata"] = {**(decision.get("metadata") or {}), "evidence_omitted": omitted}
+        yield from outcomes.record(self, {"decisions": [decision]})
+
+    def _check(self, **answer: object) -> None:
+        """Now, and not when the agent has already acted."""
+        request_of("POST /v1/decisions", (), NewDecision, self._fields | answer, self._scope)
+
+    def _require_open(self) -> None:
+        if not self._entered or self._ended:
+            raise RuntimeError("this belongs inside the decision's `with` block")
+
+    def _require_choice(self) -> None:
+        if "choice" not in self._fields:
+            raise ValidationError("call `choose` first, within the block", field="choice")
+
+
+DecisionBlock = Block[Sync]
+AsyncDecisionBlock = Block[Async]

@@ -1,0 +1,206 @@
+"""The link to a ledger in this process. It runs what the server's routes run."""
+
+import asyncio
+import atexit
+import os
+import shutil
+import tempfile
+import threading
+from collections.abc import Mapping
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+import pydantic
+from msgspec.structs import replace
+
+from ledger import __version__
+from ledger.api.app import ROUTES
+from ledger.api.routes import Route
+from ledger.client.errors import ArgumentError
+from ledger.client.links import Answer, Link
+from ledger.client.replies import Response
+from ledger.client.requests import Request
+from ledger.client.retry import Retry
+from ledger.domain.inputs import check_name, from_json, from_values
+from ledger.service import embeddings, faults, rebuilds
+from ledger.service.callers import Caller, new_request_id
+from ledger.service.jobs import jobs_of
+from ledger.service.ledger import Ledger
+from ledger.service.scheduler import Scheduler
+from ledger.service.use_cases import Reply
+from ledger.settings import Settings
+from ledger.wire.codec import encode
+from ledger.wire.errors import LedgerError, ServerError, TooLargeError, ValidationError
+from ledger.wire.log import Health
+
+MEMORY = ":memory:"
+
+_ROUTES = {(route.method, route.path): route for route in ROUTES}
+_HEALTHY = encode(Health("ok", __version__))
+# A throwaway ledger must not touch the files of the real one that the environment describes.
+_OUTSIDE_FILES = ("signing_key_file", "checkpoint_folder", "erasure_folder")
+
+_WARM_UP_SECONDS = 30
+
+_open_links: set["EmbeddedLink"] = set()
+
+
+class EmbeddedLink(Link):
+    def __init__(
+        self, location: str | None, tenant: str, retry: Retry, given: Mapping[str, Any], jobs: bool
+    ) -> None:
+        self._pid = os.getpid()
+        self._jobs = ExitStack()
+        self._warm = False
+        with ExitStack() as parts:
+            settings = _settings_of({**given, **_place_of(location, parts)}, given)
+            super().__init__("PostgreSQL" if settings.database_url else str(settings.home), retry)
+            self._ledger = parts.enter_context(Ledger(settings))
+            self._owner = self._ledger.local(self._name(tenant, "tenant_id"), create=True)
+            parts.enter_context(self._jobs)
+            rebuilds.begin_upgrades(self._ledger)
+            if jobs:
+                self._start_jobs()
+            self._parts = parts.pop_all()
+        _open_links.add(self)
+
+    def send(self, request: Request) -> Answer:
+        request_id = new_request_id()
+        try:
+            if request.path in ("/health", "/ready"):
+                self._ledger.ping()
+                return Response(_HEALTHY, None, request_id)
+            route, caller, arguments = self._admit(request, request_id)
+            if self._needs_warm_up(request):
+                embeddings.warm_up(self._ledger, caller.credential.tenant_id, _WARM_UP_SECONDS)
+                self._warm = True
+            return _response(route, self._ledger.run(caller, route.use_case, *arguments), caller)
+        except Exception as error:
+            return _refusal(error, request_id)
+
+    async def send_async(self, request: Request) -> Answer:
+        route = _ROUTES.get((request.method, request.path))  # type: ignore[arg-type]
+        if route is None or route.respond is not None or self._needs_warm_up(request):
+            return await asyncio.to_thread(self.send, request)
+        request_id = new_request_id()
+        try:
+            route, caller, arguments = self._admit(request, request_id)
+            reply = await self._ledger.run_async(caller, route.use_case, *arguments)
+            return _response(route, reply, caller)
+        except Exception as error:
+            return _refusal(error, request_id)
+
+    def close(self) -> None:
+        self.closed = True
+        _open_links.discard(self)
+        if os.getpid() == self._pid:  # A forked child has the files, but none of the threads.
+            self._parts.close()
+
+    async def close_async(self) -> None:
+        await asyncio.to_thread(self.close)
+
+    def stop_jobs(self) -> None:
+        if os.getpid() == self._pid:
+            self._jobs.close()
+
+    def _needs_warm_up(self, request: Request) -> bool:
+        """A server has long had its model. A script's first search would come before it."""
+        return not self._warm and (request.path == "/v1/recall" or "query" in request.query)
+
+    def _start_jobs(self) -> None:
+        jobs = jobs_of(self._ledger)
+        if self._ledger.settings.database_url is not None:
+            # The signing key of a shared database is with its server, which may be elsewhere.
+            jobs = [job for job in jobs if job.name != "checkpoints"]
+        scheduler = Scheduler(self._ledger, jobs)
+        scheduler.start()
+        self._jobs.callback(scheduler.stop)
+
+    def _admit(self, request: Request, request_id: str) -> tuple[Route, Caller, list[Any]]:
+        if os.getpid() != self._pid:
+            raise LedgerError("an embedded ledger does not survive a fork; open it in the child")
+        route, settings = _ROUTES[request.method, request.path], self._ledger.settings  # type: ignore[index]
+        self._name(request.scope.user_id or "-", "Ledger-User")
+        self._name(request.scope.agent_id or "-", "Ledger-Agent")
+        key = request.idempotency_key and self._name(request.idempotency_key, "Idempotency-Key")
+        caller = replace(
+            self._owner, scope=request.scope, request_id=request_id, idempotency_key=key
+        )
+        if len(request.body or b"") > (limit := settings.max_request_bytes):
+            raise TooLargeError(f"larger than the limit of {limit} bytes", field="body")
+        if route.input is None:
+            return route, caller, [*request.names]
+        if request.body is None:
+            given = from_values(route.input, request.query, from_text=True)
+        else:
+            given = from_json(route.input, request.body, settings.limits)
+        return route, caller, [*request.names, given]
+
+    def _name(self, name: str, field: str) -> str:
+        try:
+            return check_name(name, self._ledger.settings.limits)
+        except LedgerError as error:
+            raise error.within(field) from None
+
+
+def _response(route: Route, reply: Reply[Any], caller: Caller) -> Response:
+    """As bytes, so that the caller never holds an object that the ledger holds too."""
+    body = encode(reply.value) if route.respond is None else b"".join(reply.value)
+    return Response(body, reply.position, caller.request_id)
+
+
+def _refusal(raised: Exception, request_id: str) -> LedgerError:
+    if isinstance(raised, LedgerError):
+        error = raised
+    else:
+        faults.report(raised, request_id=request_id)
+        error = ServerError("the ledger failed; this error's cause says why")
+        error.__cause__ = raised
+    error.request_id = request_id
+    return error
+
+
+def _place_of(location: str | None, parts: ExitStack) -> dict[str, Any]:
+    if location is None:
+        return {}
+    if location.startswith(("postgresql://", "postgres://")):
+        return {"database_url": location}
+    if location == MEMORY:
+        home = tempfile.mkdtemp(prefix="ledger-")
+        parts.callback(shutil.rmtree, home, ignore_errors=True)
+        return {"home": home, "database_url": None, **dict.fromkeys(_OUTSIDE_FILES)}
+    if not location.strip() or "://" in location or Path(location).expanduser().is_file():
+        cause = f"expected a folder, a postgresql:// URL or {MEMORY}; for a server, use Client"
+        raise ValidationError(cause, field="location")
+    return {"home": location, "database_url": None}
+
+
+def _settings_of(values: Mapping[str, Any], given: Mapping[str, Any]) -> Settings:
+    if unknown := sorted(given.keys() - Settings.model_fields.keys()):
+        raise ArgumentError("there is no such setting", field=unknown[0])
+    try:
+        return Settings(**values)
+    except pydantic.ValidationError as error:
+        first = error.errors()[0]
+        name = str(first["loc"][0])
+        field = name if name in values else f"LEDGER_{name.upper()}"
+        raise ValidationError(first["msg"], field=field) from None
+    except ValueError as error:
+        raise ValidationError(f"{error}: expected JSON") from None
+
+
+def _stop_all_jobs() -> None:
+    for link in list(_open_links):
+        link.stop_jobs()
+
+
+def _close_all() -> None:
+    for link in list(_open_links):
+        link.close()
+
+
+# Python waits for thread pools before it runs `atexit`, so a long job must be stopped earlier.
+# This is the hook that `concurrent.futures` itself uses, and later ones run first.
+threading._register_atexit(_stop_all_jobs)  # type: ignore[attr-defined]
+atexit.register(_close_all)

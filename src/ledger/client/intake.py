@@ -1,0 +1,172 @@
+"""`client.intake`, and `client.memory`, which stores beliefs by way of it."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any, Literal, Unpack, overload
+from uuid import uuid4
+
+from ledger.client import options
+from ledger.client.beliefs import Asserting, Assertions, Retracting
+from ledger.client.calls import Async, Later, M, Namespace, Sync, call
+from ledger.client.links import Steps
+from ledger.client.options import AsOf, ByUser, Change, Limited, Once, Past, Reasoned
+from ledger.wire import common, intake
+from ledger.wire.beliefs import Belief
+from ledger.wire.common import Json
+from ledger.wire.errors import ForbiddenError
+from ledger.wire.intake import (
+    Acknowledged,
+    IntakeAction,
+    IntakeItem,
+    IntakeResult,
+    IntakeStats,
+    IntakeStatus,
+)
+
+DEFAULT_AGENT = "default"
+
+
+class Submitting(options.Owned, Once, total=False):
+    correlation_id: str | None
+    context: Json
+
+
+class Counting(ByUser, AsOf): ...
+
+
+class Waiting(Counting, Limited, total=False):
+    status: Literal["conflict", "clarification"] | None
+
+
+class Acknowledging(ByUser, Once): ...
+
+
+class Judged(options.Listing, total=False):
+    status: IntakeStatus | None
+    correlation_id: str | None
+    subject: str | None
+    resolved: bool | None
+
+
+class Intake(Namespace[M]):
+    """Candidate assertions are checked for duplicates and contradictions before they count."""
+
+    @call
+    def submit(
+        self, candidates: Iterable[Mapping[str, Any]], **more: Unpack[Submitting]
+    ) -> Steps[IntakeResult]:
+        """Judge candidates, each with the arguments of `assertions.create`."""
+        fields = dict(more, candidates=[*candidates])
+        if fields.get("correlation_id") is None:
+            # A repeat under the caller's own key must be the same request.
+            fields["correlation_id"] = more.get("idempotency_key") or uuid4().hex
+        return self._write("POST /v1/intake", intake.Submission, IntakeResult, fields)
+
+    @call
+    def pending(
+        self, agent_id: str | None = None, **more: Unpack[Waiting]
+    ) -> Steps[list[IntakeItem]]:
+        """List the conflicts and requests for clarification that still wait."""
+        fields = dict(more, agent_id=agent_id)
+        return self._list("GET /v1/intake/pending", intake.PendingQuery, IntakeItem, fields)
+
+    @call
+    def get(self, item_id: str, **more: Unpack[Past]) -> Steps[IntakeItem]:
+        """Read an item."""
+        return self._read("GET /v1/intake/{id}", common.Past, IntakeItem, more, item_id)
+
+    @call
+    def resolve(
+        self, item_id: str, action: IntakeAction, **more: Unpack[Reasoned]
+    ) -> Steps[IntakeItem]:
+        """Settle a conflict: keep what is believed, replace it from now on, or correct it."""
+        route, fields = "POST /v1/intake/{id}/resolve", dict(more, action=action)
+        return self._write(route, intake.IntakeResolution, IntakeItem, fields, item_id)
+
+    @call
+    def acknowledge(self, item_id: str, **more: Unpack[Change]) -> Steps[IntakeItem]:
+        """Take an item off the pending list. It can still be resolved."""
+        route = "POST /v1/intake/{id}/acknowledge"
+        return self._write(route, common.Scoped, IntakeItem, more, item_id)
+
+    @call
+    def acknowledge_all(
+        self, agent_id: str | None = None, **more: Unpack[Acknowledging]
+    ) -> Steps[Acknowledged]:
+        """Take all of an agent's items off the pending list."""
+        fields = dict(more, agent_id=agent_id)
+        return self._write("POST /v1/intake/acknowledge-all", common.Scoped, Acknowledged, fields)
+
+    @call
+    def stats(self, agent_id: str | None = None, **more: Unpack[Counting]) -> Steps[IntakeStats]:
+        """Count what became of an agent's candidates."""
+        fields = dict(more, agent_id=agent_id)
+        return self._read("GET /v1/intake/stats", common.Past, IntakeStats, fields)
+
+    @call
+    def list(self, **more: Unpack[Judged]) -> Steps[list[IntakeItem]]:
+        """List the items, whatever became of them."""
+        return self._list("GET /v1/intake", intake.IntakeQuery, IntakeItem, more)
+
+
+class BeliefMemory(Namespace[M]):
+    """Beliefs in three verbs. For free text, see `client.memories`."""
+
+    # fmt: off
+    @overload
+    def store(
+        self: "BeliefMemory[Sync]", subject: str, predicate: str, value: Json,
+        *, raw: Literal[False] = False, **more: Unpack[Asserting],
+    ) -> IntakeItem: ...
+    @overload
+    def store(
+        self: "BeliefMemory[Sync]", subject: str, predicate: str, value: Json,
+        *, raw: Literal[True], **more: Unpack[Asserting],
+    ) -> Belief: ...
+    @overload
+    def store(
+        self: "BeliefMemory[Async]", subject: str, predicate: str, value: Json,
+        *, raw: Literal[False] = False, **more: Unpack[Asserting],
+    ) -> Later[IntakeItem]: ...
+    @overload
+    def store(
+        self: "BeliefMemory[Async]", subject: str, predicate: str, value: Json,
+        *, raw: Literal[True], **more: Unpack[Asserting],
+    ) -> Later[Belief]: ...
+    # fmt: on
+    def store(
+        self,
+        subject: str,
+        predicate: str,
+        value: Json,
+        *,
+        raw: bool = False,
+        **more: Unpack[Asserting],
+    ) -> Any:
+        """Submit one candidate to intake, and give its item. With `raw`, assert it directly."""
+        if raw:
+            return self._run(Assertions.create.steps(self, subject, predicate, value, **more))
+        return self._run(
+            self._submit(dict(more, subject=subject, predicate=predicate, value=value))
+        )
+
+    @call
+    def forget(self, assertion_id: str, **more: Unpack[Retracting]) -> Steps[Belief]:
+        """Retract a belief. The log keeps it; `audit.erase` does not."""
+        return Assertions.retract.steps(self, assertion_id, **more)
+
+    recall = Assertions.query
+
+    def _submit(self, candidate: dict[str, Any]) -> Steps[IntakeItem]:
+        key, agent_id = candidate.pop("idempotency_key", None), candidate.pop("agent_id", None)
+        submit = Intake.submit.steps
+        if agent_id is None and self._scope.agent_id is None:
+            # Intake needs an agent, but what no agent in particular stores is for all to see.
+            as_default: Submitting = {"agent_id": DEFAULT_AGENT, "shared": True}
+            as_default["idempotency_key"] = key
+            try:
+                return (yield from submit(self, [candidate], **as_default)).items[0]
+            except ForbiddenError as error:
+                if error.field != "agent_id":  # Else the key is bound to an agent of its own.
+                    raise
+        result = yield from submit(self, [candidate], agent_id=agent_id, idempotency_key=key)
+        return result.items[0]

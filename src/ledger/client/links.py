@@ -1,0 +1,81 @@
+"""A call is a generator of requests and pauses. A link carries them out, sync or async."""
+
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Generator
+from typing import TypeVar
+
+from ledger.client.replies import Response
+from ledger.client.requests import Request
+from ledger.client.retry import Retry, seconds_to_wait
+from ledger.wire.errors import LedgerError
+from ledger.wire.reflex import ReflexPolicy
+
+T = TypeVar("T")
+
+Answer = Response | LedgerError
+Steps = Generator[Request | float, Answer | None, T]
+
+
+class Link(ABC):
+    """The way to one tenant of one ledger. A client and its scoped copies share it."""
+
+    def __init__(self, place: str, retry: Retry) -> None:
+        self.place = place
+        self.retry = retry
+        self.closed = False
+        self.reflex_policies: dict[object, tuple[float, ReflexPolicy]] = {}
+
+    @abstractmethod
+    def send(self, request: Request) -> Answer: ...
+
+    @abstractmethod
+    async def send_async(self, request: Request) -> Answer: ...
+
+    @abstractmethod
+    def close(self) -> None: ...
+
+    @abstractmethod
+    async def close_async(self) -> None: ...
+
+    def exchange(self, request: Request) -> Steps[Response]:
+        """Every attempt is the same request, with the same idempotency key."""
+        retries_made = 0
+        while True:
+            if self.closed:
+                raise RuntimeError("this client is closed")
+            answer = yield request
+            if isinstance(answer, Response):
+                return answer
+            assert answer is not None
+            seconds = seconds_to_wait(self.retry, answer, retries_made)
+            if seconds is None:
+                raise answer
+            yield seconds
+            retries_made += 1
+
+    def run(self, steps: Steps[T]) -> T:
+        answer = None
+        while True:
+            try:
+                step = steps.send(answer)
+            except StopIteration as end:
+                return end.value  # type: ignore[no-any-return]
+            if isinstance(step, Request):
+                answer = self.send(step)
+            else:
+                time.sleep(step)
+
+    async def run_async(self, steps: Steps[T]) -> T:
+        import asyncio  # Slow to load, and a sync program has no need of it.
+
+        answer = None
+        while True:
+            try:
+                step = steps.send(answer)
+            except StopIteration as end:
+                return end.value  # type: ignore[no-any-return]
+            if isinstance(step, Request):
+                answer = await self.send_async(step)
+            else:
+                await asyncio.sleep(step)
