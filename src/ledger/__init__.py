@@ -24,6 +24,7 @@ if TYPE_CHECKING:
         confidence_to_score,
         score_to_confidence,
         to_context_xml,
+        to_dict,
     )
     from ledger.domain.vocabulary import (
         EntityRelationship,
@@ -74,7 +75,7 @@ else:
         "client.schema": (
             "NEGATIVE_SIGNALS POSITIVE_SIGNALS SYSTEM_SIGNAL_TYPES ConfidenceLevel "
             "ConfidenceScores categorize_memory_type confidence_to_score score_to_confidence "
-            "to_context_xml"
+            "to_context_xml to_dict"
         ),
         "client.clients": "AsyncClient Client open open_async",
         "client.retry": "Retry",
@@ -183,4 +184,5 @@ __all__ = [
     "score_to_confidence",
     "subject",
     "to_context_xml",
+    "to_dict",
 ]

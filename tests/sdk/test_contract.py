@@ -39,14 +39,14 @@ def test_arguments_come_as_python_programs_have_them(client):
     belief = client.assertions.create(
         subject=ledger.subject(ledger.SubjectPrefix.PERSON, "Żaneta K"),
         predicate=ledger.Predicates.SKILL,
-        value={"n": 10**30, "pair": (1, np.int64(2)), "text": "a&b=c/d?"},
+        value={"n": 10**30, "pair": (np.bool_(True), np.int64(2)), "text": "a&b=c/d?"},
         confidence=np.float32(0.5),
         valid_from=noon,
         valid_to="2999-01-01",
         project=None,
     )
     assert (belief.subject, belief.predicate) == ("person:żaneta-k", "skill")
-    assert belief.value == {"n": 10**30, "pair": [1, 2], "text": "a&b=c/d?"}
+    assert belief.value == {"n": 10**30, "pair": [True, 2], "text": "a&b=c/d?"}
     assert (belief.confidence, belief.valid_from) == (0.5, datetime(2024, 5, 1, 12, tzinfo=UTC))
     assert client.assertions.query("person:żaneta-k", valid_at=noon, limit=None) == [belief]
     timeless = client.assertions.create(

@@ -176,6 +176,7 @@ def test_a_missing_filter_never_means_every_row(scripted):
         lambda: client.assertions.query(None),
         lambda: client.assertions.query(""),
         lambda: client.assertions.list(subjct="s"),
+        lambda: client.assertions.query(subjct="s"),
         lambda: client.assertions.get(""),
     ):
         with pytest.raises(ledger.ValidationError):
@@ -226,6 +227,11 @@ def test_a_newer_servers_fields_and_values_do_not_break_it(scripted, tenant):
 def test_another_services_reply_is_an_error(scripted, body):
     with pytest.raises(ledger.ServerError, match="not a ledger's"):
         scripted(httpx.Response(200, text=body))[0].assertions.list()
+
+
+def test_a_record_as_a_dict_is_what_the_server_sent(remote, tenant):
+    sent = tenant.believe("s", "p", {"n": 10**30}, tags=["t"])
+    assert ledger.to_dict(remote.assertions.get(sent["id"])) == sent
 
 
 def test_the_credential_decides_tenant_role_and_agent(tenant, server):

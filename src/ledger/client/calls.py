@@ -91,17 +91,28 @@ class Call(Generic[P, T]):
         self.steps = steps
         self.__doc__ = steps.__doc__
 
+        signature = inspect.signature(steps)
+
+        def begin(*given: Any, **named: Any) -> Steps[T]:
+            try:
+                return steps(*given, **named)
+            except TypeError:
+                try:
+                    signature.bind(*given, **named)
+                except TypeError as error:
+                    raise ArgumentError(f"{steps.__name__}(): {error}") from None
+                raise
+
         @wraps(steps)
         def now(namespace: Namespace[Any], /, *given: P.args, **named: P.kwargs) -> T:
-            return namespace._link.run(steps(namespace, *given, **named))
+            return namespace._link.run(begin(namespace, *given, **named))
 
         @wraps(steps)
         async def later(namespace: Namespace[Any], /, *given: P.args, **named: P.kwargs) -> T:
-            return await namespace._link.run_async(steps(namespace, *given, **named))
+            return await namespace._link.run_async(begin(namespace, *given, **named))
 
         self._methods: dict[type, Callable[..., Any]] = {Sync: now, Async: later}
         # Tools that build a schema from a method should see the result, not the generator.
-        signature = inspect.signature(steps)
         result = signature.return_annotation.__args__[-1]
         for method in self._methods.values():
             method.__signature__ = signature.replace(return_annotation=result)  # type: ignore[attr-defined]

@@ -6,7 +6,6 @@ from collections.abc import Mapping
 from datetime import date
 from enum import Enum
 from functools import cache
-from numbers import Integral, Real
 from typing import Any, NamedTuple
 from uuid import UUID, uuid4
 
@@ -118,15 +117,15 @@ def _plain(value: object) -> object:
             return _plain(value.value)
         case str() | UUID():
             return str(value)
-        case Integral():
+        case int():
             return int(value)
-        case Real():
+        case float():
             return float(value)
         case Struct():
             return _plain(msgspec.structs.asdict(value))
         case date():
             return _in_utc(value)
-    return value
+    return _plain(value.tolist()) if hasattr(value, "tolist") else value
 
 
 def _in_utc(time: date) -> date:

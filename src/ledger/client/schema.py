@@ -3,9 +3,12 @@
 from collections.abc import Mapping
 from enum import StrEnum
 from types import MappingProxyType
-from typing import get_args
+from typing import Any, get_args
+
+import msgspec
 
 from ledger.domain import confidence, signals
+from ledger.wire.codec import encode
 from ledger.wire.errors import ValidationError
 from ledger.wire.memories import MemoryType
 from ledger.wire.people import Identity
@@ -48,6 +51,11 @@ def categorize_memory_type(content: str) -> MemoryType:
     from ledger.domain.memories import categorise
 
     return categorise(content)
+
+
+def to_dict(result: msgspec.Struct) -> dict[str, Any]:
+    """A record or other result as the HTTP API gives it, ready for `json.dumps`."""
+    return msgspec.json.decode(encode(result), type=dict[str, Any])
 
 
 def to_context_xml(user: Identity, *, max_tokens: int = 2000) -> str:
