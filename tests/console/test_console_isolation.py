@@ -108,3 +108,12 @@ def test_no_screen_answers_without_a_session(lite, story, screen):
     reply = HTTP.request(screen.method, address, headers={"Authorization": f"Bearer {story.key}"})
     assert (reply.status_code, reply.text) == (303, "")
     assert reply.headers["location"].startswith("/console/sign-in")
+
+
+def test_a_records_history_leaves_out_the_ids_that_the_reader_cannot_see(lite):
+    api, felt = lite.tenant(), {"user_id": USER, "content": "hm"}
+    shared = api.post("/v1/signals", {**felt, "type": "concern"})["id"]
+    own = api.post("/v1/signals", {**felt, "type": "gratitude", "agent_id": "scout"})["id"]
+    api.post(f"/v1/signals/{shared}/resolve", {"resolved_by": own})
+    assert own in Console(api.with_key(agent_id="scout")).read(f"/records/{shared}")
+    assert own not in Console(api.with_key(agent_id="rival")).read(f"/records/{shared}")

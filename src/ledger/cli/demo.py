@@ -11,7 +11,7 @@ from ledger.cli.serve import free_address
 def demo(host: str, port: int, tenant: str) -> None:
     """Load an invented story into a tenant of its own, and serve the console.
 
-    It touches no other tenant, and refuses one that is in use. A second run keeps the story.
+    It refuses a tenant that is in use for anything else. A second run keeps the story.
     """
     from ledger import server
     from ledger.service import demo

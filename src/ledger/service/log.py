@@ -12,7 +12,10 @@ from ledger.wire.common import Items, Json, Page
 from ledger.wire.errors import ValidationError
 from ledger.wire.log import EventLine, EventQuery, HistoryLine
 
-_REFERENCES = {"derived_from", "supersedes", "superseded_by", "restates"}
+_REFERENCES = {
+    *("derived_from", "supersedes", "superseded_by", "restates"),
+    *("resolved_by", "summarises", "belief_id", "to"),
+}
 
 
 @reads("auditor", whole_tenant=True)

@@ -60,6 +60,7 @@ for (const name of ["htmx:sendError", "htmx:responseError", "htmx:beforeOnLoad"]
 fillKey();
 addEventListener("hashchange", fillKey);
 document.querySelectorAll("#time").forEach(connectTimeControl);
-document.querySelector("#menu [aria-current]")?.parentElement.scrollTo({
-  left: document.querySelector("#menu [aria-current]").offsetLeft - 120,
-});
+
+// On a narrow screen the menu scrolls sideways.
+const section = document.querySelector("#menu [aria-current]");
+section?.parentElement.scrollTo({ left: section.offsetLeft - 120 });

@@ -165,7 +165,7 @@ class _Story:
                     policy=_NEW_POLICY if is_new else _OLD_POLICY,
                 )
             )
-            risk = (1 - confidence) ** 1.3 * 1.2 if is_new else 1.2 - confidence
+            risk = (1 - confidence) ** 1.8 * 1.7 if is_new else 1.2 - confidence
             correct = self.chance.random() >= risk
             batch.outcomes.append(NewOutcome(id=f"{name}-end", decision_id=name, correct=correct))
         self.stage.run(decisions.record, batch)
