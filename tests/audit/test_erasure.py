@@ -297,3 +297,10 @@ def test_erasing_again_takes_a_grant_that_is_all_that_came_back_of_a_user(api):
     api.cli("erase", "--again", "--yes")
 
     assert USER not in dump(api)
+
+
+def test_a_predicate_that_was_declared_in_a_users_scope_does_not_keep_their_name(api):
+    api.scoped("quenzifar").call("PUT", "/v1/predicates/desk", {"cardinality": "one"})
+    erase(api, user_id="quenzifar")
+    assert api.items("/v1/predicates")[0]["name"] == "desk"
+    assert "quenzifar" not in dump(api)

@@ -4,6 +4,7 @@ from collections.abc import Collection
 
 from ledger.domain import predicates as rules
 from ledger.domain.predicates import BUILT_IN_AS_ONE, DeclaredPredicate
+from ledger.domain.scope import WHOLE_TENANT
 from ledger.projections.predicates import BY_NAME, PREDICATES
 from ledger.service.use_cases import reads, writes
 from ledger.service.write import Write
@@ -17,7 +18,9 @@ from ledger.wire.common import Page, PagedPast
 def declare(write: Write, name: str, declaration: Declaration) -> Predicate:
     """Say whether a predicate has one value at a time, or many. It governs later writes."""
     mint = write.mint(PREDICATES)
-    write.emit(rules.declare(name, declaration.cardinality, _declared(write, name), mint))
+    events = rules.declare(name, declaration.cardinality, _declared(write, name), mint)
+    # It is nobody's and outlives every user, so it must not name the user of a scope header.
+    write.emit(events, WHOLE_TENANT)
     return Predicate(name, declaration.cardinality, name in BUILT_IN_AS_ONE)
 
 
