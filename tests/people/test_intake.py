@@ -269,3 +269,20 @@ def test_erasing_a_belief_takes_the_items_that_quote_it(api):
     assert api.post("/v1/erasures", {"id": belief_id})["records"] == 3
     assert [item["value"] for item in api.items("/v1/intake")] == ["bees"]
     assert "Quenzifar" not in str(api.get("/v1/events"))
+
+
+@pytest.mark.parametrize(
+    ("subjects", "kept"),
+    [
+        (["project:hive", "person:ann"], [True, True]),
+        (["project:hive", INES], [False, True]),
+        ([INES, "user:odo", "project:hive"], [False, False, False]),
+    ],
+)
+def test_a_context_is_not_kept_where_it_would_escape_its_user(api, subjects, kept):
+    candidates = [fact("hobby", "bees", subject=subject) for subject in subjects]
+    items = submit(api, *candidates, context="Quenzifar")["items"]
+    assert [item["context"] == "Quenzifar" for item in items] == kept
+    assert "Quenzifar" not in str(api.scoped("odo").items("/v1/intake"))
+    api.post("/v1/erasures", {"user_id": "ines"})
+    assert ("Quenzifar" in str(api.get("/v1/events"))) == (INES not in subjects)

@@ -4,7 +4,7 @@ A claim is judged against its neighbours: the beliefs of its user, project, subj
 that its agent sees, which are the agent's own and the shared ones.
 """
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 
 from msgspec import Struct
 from msgspec.structs import asdict, replace
@@ -96,6 +96,14 @@ def correcting(claim: Claim, belief: Belief, neighbours: Sequence[Belief]) -> li
         raise ConflictError(f"{belief.id} no longer competes with this candidate")
     claim = replace(claim, assertion=replace(claim.assertion, valid_to=belief.valid_to))
     return [_in_place_of(claim, belief)]
+
+
+def as_kept(submission: Submission, users: Set[str | None], owner: Owner) -> Submission:
+    """The context may tell of any of the candidates' `users`.
+
+    So it is not kept where another could read it, or where erasing one of them would leave it.
+    """
+    return submission if users <= {owner.user_id, None} else replace(submission, context=None)
 
 
 def decided(

@@ -1,7 +1,6 @@
 """Record and read decisions and outcomes."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from typing import TypeVar
 
 from msgspec.structs import replace
@@ -27,7 +26,7 @@ from ledger.wire.decisions import (
     Outcome,
     OutcomeQuery,
 )
-from ledger.wire.errors import ErasedError, LedgerError
+from ledger.wire.errors import ErasedError, naming
 from ledger.wire.time import Time, micros_of
 
 _Item = TypeVar("_Item", NewDecision, NewOutcome)
@@ -52,13 +51,13 @@ def record(write: Write, batch: DecisionBatch) -> DecisionReceipt:
     last_positions = {time: _last_position(write, time) for time in set(times)}
     recorded = DecisionCounts()
     for index, decision in enumerate(batch.decisions):
-        with _naming(f"decisions[{index}]"):
+        with naming(f"decisions[{index}]"):
             decision, scope = _within_batch(write, batch, decision)
             if _is_new(write, decision, scope, erased):
                 _record_decision(write, decision, scope, last_positions[times[index]])
                 recorded.decisions += 1
     for index, outcome in enumerate(batch.outcomes):
-        with _naming(f"outcomes[{index}]"):
+        with naming(f"outcomes[{index}]"):
             rules.require_one_answer(outcome)
             outcome, scope = _within_batch(write, batch, outcome)
             if _is_new(write, outcome, scope, erased):
@@ -114,14 +113,6 @@ def _page(rows: Rows[R], query: DecisionQuery, time: str) -> Page[R]:
     )
     rows.between(time, micros_of(query.from_), micros_of(query.to))
     return rows.page(query.cursor, query.limit, order=time)
-
-
-@contextmanager
-def _naming(item: str) -> Iterator[None]:
-    try:
-        yield
-    except LedgerError as error:
-        raise error.within(item) from None
 
 
 def _within_batch(write: Write, batch: DecisionBatch, item: _Item) -> tuple[_Item, Scope]:

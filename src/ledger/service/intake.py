@@ -24,7 +24,7 @@ from ledger.wire.agents import MemoryPolicy
 from ledger.wire.beliefs import Assertion, Belief
 from ledger.wire.codec import encode
 from ledger.wire.common import Page, Past, Scoped
-from ledger.wire.errors import ConflictError, LedgerError, ValidationError
+from ledger.wire.errors import ConflictError, ValidationError, naming
 from ledger.wire.intake import (
     Acknowledged,
     IntakeItem,
@@ -60,16 +60,18 @@ def submit(write: Write, submission: Submission) -> IntakeResult:
         cause = f"is kept with each candidate, and the copies pass the limit of {limit} bytes"
         raise ValidationError(cause, field="context")
     policy, neighbours = agents.policy_of(write, agent_id), _Neighbours(write, agent_id)
-    items = []
+    claims, items = [], []
     for index, candidate in enumerate(submission.candidates):
-        try:
-            claim = beliefs.claim_of(write, _within(write, submission, candidate))
-            confidence = _confidence(write, candidate)
-        except LedgerError as error:
-            raise error.within(f"candidates[{index}]") from None
+        with naming(f"candidates[{index}]"):
+            claims.append(beliefs.claim_of(write, _within(write, submission, candidate)))
+    users = {claim.slot.owner.user_id for claim in claims}
+    for index, claim in enumerate(claims):
+        with naming(f"candidates[{index}]"):
+            confidence = _confidence(write, claim.assertion)
         verdict, belief = _admit(write, claim, confidence, neighbours, policy)
         owner, item_id = Owner(claim.slot.owner.user_id, agent_id), write.mint(INTAKE)(0)
-        write.emit([rules.decided(submission, claim, confidence, verdict, belief, owner, item_id)])
+        kept = rules.as_kept(submission, users, owner)
+        write.emit([rules.decided(kept, claim, confidence, verdict, belief, owner, item_id)])
         items.append(write.written(INTAKE, item_id))
     count = Counter(item.status for item in items)
     return IntakeResult(

@@ -1,5 +1,7 @@
 """Every way in which the ledger says no. Each is one HTTP status and one `code`."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import ClassVar, Self
 
 from msgspec import Struct
@@ -112,3 +114,12 @@ class UnavailableError(ServerError):
     """The ledger is overloaded or cannot reach its database."""
 
     status, code = 503, "unavailable"
+
+
+@contextmanager
+def naming(item: str) -> Iterator[None]:
+    """A refusal within this is about that item of a batch."""
+    try:
+        yield
+    except LedgerError as error:
+        raise error.within(item) from None

@@ -27,7 +27,8 @@ IntakeAction = Literal["keep", "replace", "correct"]
 class Submission(Owned, kw_only=True):
     """`agent_id` is required unless the scope names the agent.
 
-    `user_id` and `shared` apply to every candidate. `context` is kept with each item.
+    `user_id` and `shared` apply to every candidate. `context` is kept with each item, unless
+    another of the candidates belongs to a user who does not own that item.
     """
 
     correlation_id: Name
