@@ -152,3 +152,11 @@ def test_the_receipt_of_a_skipped_outcome_is_erased_with_it(api):
     api.post("/v1/decisions", body, headers={"Idempotency-Key": "k"})
     api.post("/v1/erasures", {"id": "o1"})
     api.post("/v1/decisions", body, 410, headers={"Idempotency-Key": "k"})
+
+
+def test_erasing_a_user_leaves_anothers_decision_that_their_early_outcome_named(api):
+    record(api, outcome(id="o1", correct=True, user_id="ines"))
+    record(api, decision(user_id="odo"))
+    assert api.scoped("odo").items("/v1/outcomes") == []
+    assert api.post("/v1/erasures", {"user_id": "ines"})["records"] == 1
+    assert [one["id"] for one in api.items("/v1/decisions")] == ["d1"]

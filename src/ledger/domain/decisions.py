@@ -77,6 +77,9 @@ def match(outcome: Outcome, decision: Decision) -> list[Event]:
     writer = Scope(outcome.written_by.user_id, outcome.written_by.agent_id)
     if outcome.matched or not writer.sees(decision):
         return []
+    # Once it counts, erasing the user whom it first named would take the decision too.
+    if decision.user_id is not None and outcome.user_id not in (None, decision.user_id):
+        return []
     correct = same(outcome.actual, decision.choice) if outcome.correct is None else outcome.correct
     owner = owner_of(decision)
     return [
