@@ -147,3 +147,11 @@ def test_a_reminder_is_dismissed_by_id_or_by_content(api):
     api.post("/v1/reminders/dismiss", {"user_id": "ines", "content": "Call Ann"}, 404)
     assert (identify(api)["reminders"], api.position) == ([], 5)
     assert len(api.items("/v1/reminders", dismissed="true")) == 2
+
+
+def test_a_dismissal_names_the_content_once_by_either_name(api):
+    remind(api, "Call Odo")
+    body = {"user_id": "ines", "reminder_content": "Call Odo"}
+    for unclear in ({"user_id": "ines"}, body | {"content": "Call Ann"}):
+        assert api.post("/v1/reminders/dismiss", unclear, 422)["detail"].startswith("content")
+    assert api.post("/v1/reminders/dismiss", body)["items"][0]["dismissed"]

@@ -8,7 +8,7 @@ from ledger.service.use_cases import reads, writes
 from ledger.service.write import Write
 from ledger.store.view import View
 from ledger.wire.common import Items, Page, Past, Scoped
-from ledger.wire.errors import NotFoundError
+from ledger.wire.errors import NotFoundError, ValidationError
 from ledger.wire.reminders import Dismissal, NewReminder, Reminder, ReminderQuery
 
 
@@ -30,7 +30,9 @@ def dismiss(write: Write, reminder_id: str, _command: Scoped) -> Reminder:
 def dismiss_by_content(write: Write, command: Dismissal) -> Items[Reminder]:
     """Dismiss a user's reminders that have this content. Repeating it changes nothing."""
     user_id = require_user(command.user_id or write.scope.user_id)
-    view, wanted = write.view(), likeness(command.content)
+    if (command.content is None) == (command.reminder_content is None):
+        raise ValidationError("give exactly one of this and `reminder_content`", field="content")
+    view, wanted = write.view(), likeness(command.content or command.reminder_content)
 
     def matching(dismissed: int) -> list[Reminder]:
         found = view.rows(REMINDERS).where(user_id=user_id, dismissed=dismissed).all()

@@ -13,9 +13,10 @@ class NewReminder(Owned, kw_only=True):
 
 
 class Dismissal(Scoped, kw_only=True):
-    """`content` is matched whatever its case and spacing."""
+    """Give `content`, or the same as `reminder_content`. Case and spacing do not matter."""
 
-    content: Text
+    content: Text | None = None
+    reminder_content: Text | None = None
 
 
 class ReminderQuery(PagedPast, kw_only=True):
