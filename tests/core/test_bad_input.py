@@ -56,6 +56,9 @@ def test_a_bad_field_is_named(api, change, named):
     [
         (b'{"subject": ', 400),
         (b'{"subject": "\xff"}', 400),
+        (b'{"subject": 7, "predicate": ', 400),
+        (b'{"unknown": tru', 400),
+        (b"[1, 2", 400),
         (b"[]", 422),
         (b"", 422),
         (b'{"subject": "s", "predicate": "p", "value": 1e999}', 422),
@@ -90,6 +93,7 @@ def test_input_at_the_limits_is_taken(api):
         ("limit=0", "limit"),
         ("cursor=%27", "cursor"),
         ("as_of=yesterday", "as_of"),
+        ("as_of=2020-01-01T00:00:00+02:00", "%2B"),
         ("as_of=2020-01-01&as_of_position=0", "as_of"),
         ("as_of_position=99999999999999999999999", "as_of_position"),
     ],

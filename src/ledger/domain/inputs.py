@@ -30,9 +30,12 @@ class Limits(Struct, frozen=True):
 def from_json(shape: type[T], data: bytes | str, limits: Limits) -> T:
     """Read a JSON body. The result still has to pass `check`."""
     try:
-        value: T = decoder(shape).decode(data)  # type: ignore[arg-type]
-    except msgspec.ValidationError as error:
-        raise _invalid(error) from None
+        try:
+            value: T = decoder(shape).decode(data)  # type: ignore[arg-type]
+        except msgspec.ValidationError as error:
+            # Reading stopped at a bad field, and the JSON may be broken further on.
+            decoder(msgspec.Raw).decode(data)
+            raise _invalid(error) from None
     except (ValueError, RecursionError) as error:
         raise _unreadable(data, error, limits) from None
     return value

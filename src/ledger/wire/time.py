@@ -79,6 +79,8 @@ def _parse(text: str) -> Time:
         return time
     match = _RFC_3339.fullmatch(text)
     if match is None:
+        if _RFC_3339.fullmatch("+".join(text.rsplit(" ", 1))):
+            raise ValueError("the offset has no sign; in a URL, write + as %2B")
         raise ValueError("expected an RFC 3339 time, as in 2026-01-02T03:04:05Z, or a date")
     if not match["clock"]:
         text += "T00:00:00Z"
