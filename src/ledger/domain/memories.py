@@ -25,6 +25,7 @@ FOLLOWED_FROM = 0.3
 
 _LINK_GAIN = 0.1
 _LINKED_HITS = 10
+_CATEGORISED_CHARACTERS = 1000
 _DAYS = "(?:mon|tues|wednes|thurs|fri|satur|sun)day"
 _MONTHS = "january|february|march|april|may|june|july|august|september|october|november|december"
 _PROCEDURE = re.compile(
@@ -53,9 +54,10 @@ class Defaults(NamedTuple):
 
 def categorise(content: str) -> MemoryType:
     """By whole English words and phrases. Whatever has no sign of the others is a fact."""
-    if _PROCEDURE.search(content):
+    opening = content[:_CATEGORISED_CHARACTERS]
+    if _PROCEDURE.search(opening):
         return "procedural"
-    return "episodic" if _EPISODE.search(content) else "semantic"
+    return "episodic" if _EPISODE.search(opening) else "semantic"
 
 
 def is_tenant_knowledge(memory: Memory) -> bool:

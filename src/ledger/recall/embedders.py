@@ -1,6 +1,7 @@
 """The three ways from text to a vector: an ONNX model, an HTTP endpoint, and a Python callable."""
 
 import os
+import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -81,7 +82,10 @@ def files_of(name: str) -> tuple[str, str]:
         found = _find(lambda file: str(folder / file) if (folder / file).is_file() else None)
     else:
         os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
-        found = _find(_from_hub(name, cached=True)) or _find(_from_hub(name, cached=False))
+        if (found := _find(_from_hub(name, cached=True))) is None:
+            # The client draws its progress bar only on a terminal.
+            print(f"Fetching the embedding model {name} from Hugging Face.", file=sys.stderr)
+            found = _find(_from_hub(name, cached=False))
     if found is None:
         raise EmbedderError(f"{name} needs {_TOKENIZER_FILE} and one of {', '.join(_MODEL_FILES)}")
     return found
