@@ -17,6 +17,7 @@ from ledger.store.database import Connection
 from ledger.store.projection import Catalog, Projection, Target
 from ledger.store.records import CURRENT, RecordTable
 from ledger.store.schema import key, metadata, partial_index, required
+from ledger.store.seeks import seeking
 from ledger.store.sql import BYTES, INTEGER, TENANT, TEXT, number, one_of
 from ledger.store.tenants import Head
 from ledger.wire.beliefs import Belief
@@ -47,7 +48,6 @@ class Embedding(NamedTuple):
 _e = embeddings.c
 _OF_MODEL = (_e.tenant_id == TENANT, _e.model == sa.bindparam("model"))
 _VECTORS = sa.select(_e.record, _e.vector).where(*_OF_MODEL)
-_OF_RECORDS = _VECTORS.where(one_of(_e.record, "records"))
 _LAST = _VECTORS.order_by(_e.record.desc()).limit(number(1))
 _DELETE_MODEL = sa.delete(embeddings).where(*_OF_MODEL)
 _DELETE_RECORDS = sa.delete(embeddings).where(
@@ -64,10 +64,7 @@ _FOLLOWING = {
     .limit(sa.bindparam("count", type_=INTEGER))
     for table in SEARCHED
 }
-_PRESENT = {
-    table: sa.select(table.c.record).where(*table.within("record"), one_of(table.c.record, "all"))
-    for table in SEARCHED
-}
+_PRESENT = {table: sa.select(table.c.record).where(*table.within("record")) for table in SEARCHED}
 
 
 def last(connection: Connection, tenant_id: int, model: str) -> tuple[int, bytes]:
@@ -77,7 +74,8 @@ def last(connection: Connection, tenant_id: int, model: str) -> tuple[int, bytes
 
 
 def of(connection: Connection, tenant_id: int, model: str, records: list[int]) -> dict[int, bytes]:
-    return dict(connection.run(_OF_RECORDS, tenant=tenant_id, model=model, records=records))
+    each = seeking(connection, _VECTORS, "record")
+    return dict(connection.run(each, tenant=tenant_id, model=model, keys=records))
 
 
 def following(
@@ -107,7 +105,10 @@ def store(
     gone = {one.record.position for one in made}
     for table, statement in _PRESENT.items():
         target = catalog.target(connection, head, catalog.projection_of[table])
-        gone -= {record for (record,) in target.run(statement, all=sorted(gone))}
+        gone -= {
+            record
+            for (record,) in target.run(seeking(connection, statement, "record"), keys=sorted(gone))
+        }
     _delete(connection, tenant_id, sorted(gone))
 
 

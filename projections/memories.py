@@ -16,6 +16,7 @@ from ledger.store.projection import Batch, Projection, Target, in_target
 from ledger.store.records import RecordTable
 from ledger.store.rows import Rows
 from ledger.store.schema import key, metadata, optional, required
+from ledger.store.seeks import seeking
 from ledger.store.sql import TEXT, Row, number, one_of
 from ledger.store.view import View
 from ledger.wire.codec import encode
@@ -166,7 +167,7 @@ def _project(batch: Batch) -> None:
 def _forget(target: Target, records: Sequence[Record]) -> None:
     _undo(target, [one for one in records if isinstance(one, _Cause)])
     if gone := [one.position for one in records if isinstance(one, Memory)]:
-        others = sorted({other for _, other, _ in target.run(_LINKED, memories=gone, least=0)})
+        others = sorted({other for _, other, _ in _of_each(target, _LINKED, gone, least=0)})
         target.run(_DELETE_REVERSED, memories=others, gone=gone)
         for table in (accesses, strengths, associations):
             target.run(_delete(table), memories=gone)
@@ -195,6 +196,13 @@ def _held(target: Target, table: RecordTable[Any], records: Sequence[Record]) ->
     return {record for (record,) in target.run(found, all=[one.position for one in records])}
 
 
+def _of_each(
+    target: Target, statement: sa.Select[Any], memories: Sequence[int], **parameters: int
+) -> list[Row]:
+    each = seeking(target.connection, statement, "memory")
+    return target.run(each, keys=sorted(set(memories)), **parameters)
+
+
 def _delete(table: sa.Table) -> sa.Delete:
     return sa.delete(table).where(in_target(table), one_of(table.c.memory, "memories"))
 
@@ -211,7 +219,7 @@ PROJECTION = Projection(
 _a, _s = associations.c, strengths.c
 _DELETE_REVERSED = _delete(associations).where(one_of(_a.other, "gone"))
 _LINKED = sa.select(_a.memory, _a.other, _a.millionths).where(
-    in_target(associations), one_of(_a.memory, "memories"), _a.millionths >= sa.bindparam("least")
+    in_target(associations), _a.millionths >= sa.bindparam("least")
 )
 _LAST_ACCESS = (
     sa.select(accesses.c.accessed_at)
@@ -220,9 +228,9 @@ _LAST_ACCESS = (
     .limit(number(1))
     .scalar_subquery()
 )
-_STRENGTHS = sa.select(_s.memory, _s.accesses, _s.gain_millionths, _LAST_ACCESS).where(
-    in_target(strengths), one_of(_s.memory, "memories")
-)
+_STRENGTHS = sa.select(
+    _s.memory, _s.accesses, _s.gain_millionths, _LAST_ACCESS.label("last")
+).where(in_target(strengths))
 _RECALLED_BY = sa.select(accesses.c.recall).where(
     in_target(accesses),
     one_of(accesses.c.memory, "memories"),
@@ -247,7 +255,7 @@ def strengthened(view: View, memories: Sequence[Memory]) -> list[Memory]:
     if view.is_past:
         known = _past_strengths(view, positions)
     else:
-        rows = view.target(PROJECTION).run(_STRENGTHS, memories=positions)
+        rows = _of_each(view.target(PROJECTION), _STRENGTHS, positions)
         known = {row[0]: Strength._make(row[1:]) for row in rows}
     return [retention.as_of(one, known.get(one.position), view.now) for one in memories]
 
@@ -267,5 +275,5 @@ def _past_strengths(view: View, memories: list[int]) -> dict[int, Strength]:
 
 def linked(view: View, memories: Sequence[int], least: float = 0) -> list[tuple[int, int, float]]:
     """Memory, other and strength. The caller must check that it sees the other."""
-    rows = view.target(PROJECTION).run(_LINKED, memories=list(memories), least=millionths(least))
+    rows = _of_each(view.target(PROJECTION), _LINKED, memories, least=millionths(least))
     return [(memory, other, min(1.0, total / MILLION)) for memory, other, total in rows]

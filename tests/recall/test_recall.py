@@ -1,5 +1,6 @@
 """Recall by keyword: these run without an embedder."""
 
+import re
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -7,6 +8,7 @@ import pytest
 from ledger.recall import cues
 from ledger.service.indexes import Indexes
 from ledger.service.recall import rank
+from ledger.store.postgres import PostgresConnection
 from ledger.wire.beliefs import Belief
 from ledger.wire.codec import decode, encode
 from ledger.wire.recall import RecallQuery
@@ -222,3 +224,22 @@ def test_given_records_are_scored_whoever_owns_them(api):
     given = [decode(Belief, encode(one)) for one in made[:2]]
     hits = rank(api.ledger, api.caller, RecallQuery(query="odo's bees"), given)
     assert [hit.id for hit in hits] == [made[1]["id"], made[0]["id"]]
+
+
+def test_a_recall_reads_only_its_hits_however_new_the_tenant(api, monkeypatch):
+    if api.ledger.settings.database_url is None:
+        pytest.skip("SQLite's planner does not go by statistics")
+    remember_all(api, [f"bees word{n}" for n in range(500)])
+    for number in range(5):
+        recall(api, f"bees word{number}")
+    execute, passed_over = PostgresConnection.execute, []
+
+    def explained(connection, sql, parameters=()):
+        if sql.startswith("SELECT") and " memor" in sql:
+            plan = str(execute(connection, f"EXPLAIN ANALYZE {sql}", parameters))
+            passed_over.append(sum(map(int, re.findall(r"Removed by Filter: (\d+)", plan))))
+        return execute(connection, sql, parameters)
+
+    monkeypatch.setattr(PostgresConnection, "execute", explained)
+    assert found(api, "word250") == ["bees word250"]
+    assert max(passed_over) < 20

@@ -49,7 +49,7 @@ def caught_up(index: Index | None, view: View, user_id: str | None) -> Index:
 
 
 def records_at(view: View, positions: list[int]) -> list[Searchable]:
-    return [one for table in SEARCHED for one in view.rows(table).among("record", positions).all()]
+    return [one for table in SEARCHED for one in view.rows(table).at(positions)]
 
 
 def _every(view: View) -> Iterator[list[Searchable]]:

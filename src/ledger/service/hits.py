@@ -30,10 +30,10 @@ def read_from(view: View, index: Index) -> Read:
         of_beliefs, of_memories = index.positions_by_kind(rows)
         found: list[Searchable] = []
         if of_beliefs:
-            holding = belief_model.holding(view).among("record", of_beliefs).all()
+            holding = belief_model.holding(view).at(of_beliefs)
             found += [beliefs.present(view, one) for one in holding]
         if of_memories:
-            active = memory_model.active(view).among("record", of_memories).all()
+            active = memory_model.active(view).at(of_memories)
             found += memory_model.strengthened(view, active)
         return {index.row_of[one.position]: one for one in found}
 

@@ -10,6 +10,7 @@ import sqlalchemy as sa
 from ledger.domain.scope import Scope
 from ledger.store.projection import Target
 from ledger.store.records import COMMON, CURRENT, R, RecordTable
+from ledger.store.seeks import seeking
 from ledger.store.sql import INTEGER, Condition, Row, number, one_of
 from ledger.wire.common import Page
 from ledger.wire.errors import ValidationError
@@ -106,6 +107,12 @@ class Rows(Generic[R]):
         """Newest first, by the column `order`."""
         return [self._table.decode(row[0]) for row in self._newest(order, limit, None)]
 
+    def at(self, records: Sequence[int]) -> list[R]:
+        """Those of these records that match, in no order."""
+        statement = seeking(self._target.connection, _select_states(self._shape()), "record")
+        rows = self._target.run(statement, **self._parameters, keys=sorted(set(records)))
+        return [self._table.decode(row[0]) for row in rows]
+
     def page(self, cursor: str | None, limit: int, *, order: str = "record") -> Page[R]:
         rows = self._newest(order, limit + 1, read_cursor(cursor) if cursor else None)
         following = write_cursor(*rows[limit - 1][1:]) if len(rows) > limit else None
@@ -161,6 +168,11 @@ _LIMIT = sa.bindparam("row_limit", type_=INTEGER)
 
 
 @lru_cache(maxsize=1024)
+def _select_states(shape: _Shape) -> sa.Select[Any]:
+    return _select(shape, [shape.table.c.state], "record", index="record")
+
+
+@lru_cache(maxsize=1024)
 def _select_newest(shape: _Shape, order: str, limited: bool, continued: bool) -> sa.Select[Any]:
     c = shape.table.c
     keys = [c.record] if order == "record" else [c[order], c.record]
@@ -191,7 +203,9 @@ def _select_values(
     return statement.limit(_LIMIT if limited else None)
 
 
-def _select(shape: _Shape, columns: Sequence[_Expression], order: str) -> sa.Select[Any]:
+def _select(
+    shape: _Shape, columns: Sequence[_Expression], order: str, index: str | None = None
+) -> sa.Select[Any]:
     table = shape.table
     comparisons = [
         one_of(table.c[column], f"p{place}")
@@ -205,7 +219,7 @@ def _select(shape: _Shape, columns: Sequence[_Expression], order: str) -> sa.Sel
         sa.select(*columns)
         .select_from(table.table)
         .where(
-            *table.within(_best_index(shape, order)),
+            *table.within(index or _best_index(shape, order)),
             *version_filter(table.table, past=shape.past),
             *scope_filter(
                 table.table, user=shape.user, agent=shape.agent, common=table.common is not None
