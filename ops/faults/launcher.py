@@ -105,6 +105,7 @@ def _light(fuse: int) -> None:
 
 def _enter(env: dict[str, str], log: Path, work: Callable[[], None]) -> None:
     os.setpgid(0, 0)
+    multiprocessing.set_start_method("fork", force=True)  # Else a worker imports all again.
     os.environ.clear()
     os.environ.update(env)
     with log.open("a") as file:
