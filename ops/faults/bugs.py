@@ -7,7 +7,7 @@ from typing import Any
 from ledger.api import requests
 from ledger.store.writer import Writer
 
-_SLOW_COMMIT_SECONDS = 0.03
+_SLOW_COMMIT_SECONDS = 0.2
 
 
 def reply_before_commit() -> None:

@@ -33,7 +33,7 @@ def test_one_fault_of_each_kind_loses_nothing(request, database, kinds):
 
 def test_a_server_that_replies_before_it_commits_is_caught():
     report = harness(
-        "sqlite", "--faults", 1, "--only", "fill_disk", "--plant", "reply-before-commit"
+        "sqlite", "--faults", 3, "--only", "kill_both_servers", "--plant", "reply-before-commit"
     )
     assert any(one.startswith("lost:") for one in report["findings"])
 

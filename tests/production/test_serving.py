@@ -1,9 +1,13 @@
 """A real server as an operator sees it: stopping, metrics and the log."""
 
 import json
+import re
+import shutil
 import socket
 import sqlite3
+import subprocess
 from contextlib import closing
+from pathlib import Path
 from urllib.parse import urlsplit
 
 import pytest
@@ -14,6 +18,7 @@ from tests.support.api import HTTP, Api
 from tests.support.site import Site
 
 TOKEN = "a-token-for-prometheus"
+PROMETHEUS = Path(__file__).parents[2] / "ops/prometheus"
 
 
 def samples(url):
@@ -78,6 +83,18 @@ def test_any_worker_gives_the_counts_of_all(watched):
         assert total(found, "ledger_request_seconds_count", **route) == 60
     assert total(found, "ledger_events") == api.position and total(found, "ledger_database_up") == 1
     wait_until(lambda: not total(samples(server.url), "ledger_projection_lag_events"), "no lag")
+
+
+def test_the_alerts_use_metrics_that_exist_and_each_is_in_the_runbook(watched):
+    _installation, server, _api = watched
+    rules, runbook = (PROMETHEUS / "alerts.yml").read_text(), PROMETHEUS.parent / "runbook.md"
+    assert set(re.findall(r"ledger_\w+", rules)) <= {one.name for one in samples(server.url)}
+    assert re.findall(r"alert: (\w+)", rules) == re.findall(r"`(Ledger\w+)`", runbook.read_text())
+
+
+@pytest.mark.skipif(not shutil.which("promtool"), reason="needs Prometheus's promtool")
+def test_each_alert_fires_on_its_fault_and_none_when_all_is_well():
+    subprocess.run(["promtool", "test", "rules", PROMETHEUS / "alerts_test.yml"], check=True)
 
 
 def test_metrics_need_their_own_token_and_are_off_without_one(watched, tmp_path):
