@@ -5,6 +5,7 @@ from collections.abc import Collection, Sequence
 import sqlalchemy as sa
 
 from ledger.store import receipts, tenants
+from ledger.store.database import Probe
 from ledger.store.projection import Batch, Projection, Target, in_target
 from ledger.store.schema import key, metadata
 from ledger.store.sql import TEXT, one_of
@@ -20,9 +21,7 @@ imports = sa.Table(
     key("record"),
 )
 
-_KNOWN = sa.select(imports.c.import_key, imports.c.record).where(
-    in_target(imports), one_of(imports.c.import_key, "keys")
-)
+_KNOWN = Probe.by_key(imports, ["tenant_id", "generation", "import_key"], ["import_key", "record"])
 _FORGET = (
     sa.delete(imports)
     .where(in_target(imports), one_of(imports.c.record, "records"))
@@ -52,7 +51,8 @@ PROJECTION = Projection(
 def records_of(view: View, import_keys: Collection[str]) -> dict[str, list[int]]:
     """The records that each key was imported into, oldest first."""
     records: dict[str, list[int]] = {one: [] for one in import_keys}
-    for import_key, record in sorted(view.target(PROJECTION).run(_KNOWN, keys=list(records))):
+    keys = [(*view.target(PROJECTION)[1:], one) for one in records]
+    for import_key, record in sorted(view.connection.probe(_KNOWN, keys) if keys else ()):
         records[import_key].append(record)
     return records
 

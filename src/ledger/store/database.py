@@ -26,6 +26,10 @@ class Probe(NamedTuple):
     comparisons: tuple[tuple[str, str], ...]
     fixed_sql: str
 
+    @staticmethod
+    def by_key(table: sa.Table, key: Sequence[str], returns: Sequence[str]) -> "Probe":
+        return Probe(table, tuple(returns), tuple((column, "=") for column in key), "TRUE")
+
 
 class Connection(ABC):
     """An open transaction."""

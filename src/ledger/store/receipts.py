@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 import sqlalchemy as sa
 
 from ledger.domain.validity import FOREVER
-from ledger.store.database import Connection
+from ledger.store.database import Connection, Probe
 from ledger.store.pending import Pending
 from ledger.store.schema import receipt_records, receipts, tombstones
 from ledger.store.sql import TENANT, one_of
@@ -28,18 +28,14 @@ class Receipt(NamedTuple):
 
 
 _r, _rr = receipts.c, receipt_records.c
-_READ = sa.select(*(_r[name] for name in Receipt._fields)).where(
-    _r.tenant_id == TENANT, one_of(_r.key_hash, "hashes")
-)
+_READ = Probe.by_key(receipts, ["tenant_id", "key_hash"], Receipt._fields)
 _BLANK = (
     sa.update(receipts)
     .where(_r.tenant_id == TENANT)
     .values(user_id=sa.null(), request_hash=sa.null(), reply=sa.null(), expires_at=FOREVER)
 )
 _OF_RECORDS = sa.and_(_rr.tenant_id == TENANT, one_of(_rr.record, "records"))
-_BURIED = sa.select(tombstones.c.hash).where(
-    tombstones.c.tenant_id == TENANT, one_of(tombstones.c.hash, "hashes")
-)
+_BURIED = Probe.by_key(tombstones, ["tenant_id", "hash"], ["hash"])
 
 
 class Receipts:
@@ -59,7 +55,7 @@ class Receipts:
         if key_hash not in self._known:
             hashes = list((self._wanted | {key_hash}) - self._known.keys())
             self._known |= dict.fromkeys(hashes)
-            for row in self._connection.run(_READ, tenant=self._tenant_id, hashes=hashes):
+            for row in self._connection.probe(_READ, [(self._tenant_id, one) for one in hashes]):
                 self._known[row[0]] = Receipt._make(row)
         receipt = self._known[key_hash]
         return receipt if receipt is not None and receipt.expires_at > now else None
@@ -116,7 +112,7 @@ def buried(
 ) -> set[str]:
     """Which of these named something that has been erased."""
     by_hash = {_tombstone(head, kind, name): name for name in names}
-    rows = connection.run(_BURIED, tenant=head.tenant_id, hashes=list(by_hash)) if by_hash else []
+    rows = connection.probe(_BURIED, [(head.tenant_id, h) for h in by_hash]) if by_hash else []
     return {by_hash[found] for (found,) in rows}
 
 
