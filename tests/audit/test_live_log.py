@@ -220,3 +220,13 @@ def test_erasures_are_applied_again_after_a_restore(new_database):
             api.cli("checkpoint", "--new-origin")
             api.cli("verify")
             assert api.differences() == []
+
+
+def test_another_logs_checkpoint_is_not_taken_for_a_rewritten_history(own_site, log, tmp_path):
+    other = own_site.tenant()
+    other.believe("a", "p", 0)
+    (note := tmp_path / "note").write_bytes(other.get("/v1/checkpoint")["checkpoint"].encode())
+    log.cli("export", "--output", str(export := tmp_path / "log.jsonl"))
+    for file in ([], [str(export)]):
+        done = log.cli("verify", *file, "--checkpoint", note, exits=1)
+        assert "the older checkpoint is of another" in done.stdout

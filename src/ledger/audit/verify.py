@@ -151,6 +151,7 @@ class Export:
                 f"the head names the tenant {self.head.tenant}, "
                 f"but the checkpoint is of {self.checkpoint.origin}"
             )
+        check_origin(self._trust, self.checkpoint.origin)
 
     def _locate(self) -> VerificationError:
         """The head's subtrees are believed only if they add up to the signed root."""
@@ -178,14 +179,19 @@ def changed_within(first: int, last: int) -> VerificationError:
     return VerificationError(f"{which} is not the one that was signed", first)
 
 
+def check_origin(trust: Trust, origin: str) -> None:
+    """Before the roots are compared, so that a mix-up is not reported as a rewritten history."""
+    if (earlier := trust.checkpoint) and earlier.origin != origin:
+        cause = f"this log is {origin}, and the older checkpoint is of another, {earlier.origin}"
+        raise VerificationError(cause, 1)
+
+
 def conclude(
     checkpoint: Checkpoint, key: VerifierKey, keys: Keys, trust: Trust, events: int, erased: int
 ) -> Report:
     """Check who signed a log whose events agree with its checkpoints."""
     origin, earlier = checkpoint.origin, trust.checkpoint
     keys.check(origin, key, trust.key)
-    if earlier is not None and earlier.origin != origin:
-        raise VerificationError(f"the older checkpoint is of {earlier.origin}, not of {origin}")
     if earlier is not None and not keys.have_signed(earlier, key):
         raise VerificationError("the older checkpoint is not signed by any key of this log")
     warnings = [

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from ledger.audit.checks import WholeLog
 from ledger.audit.lines import Line, VerificationError
 from ledger.audit.notes import Checkpoint, VerifierKey
-from ledger.audit.verify import Report, Trust, conclude
+from ledger.audit.verify import Report, Trust, check_origin, conclude
 from ledger.projections import tree
 from ledger.service import checkpoints
 from ledger.service.callers import Caller
@@ -33,6 +33,8 @@ def verify(ledger: Ledger, caller: Caller, trust: Trust) -> Report:
     for one in signed:
         checked.check_extends(one, "the last signed checkpoint")
     checked.check_erasures()
+    if known is not None and known.checkpoint is not None:
+        check_origin(trust, Checkpoint.parse(known.checkpoint).origin)
     if trust.checkpoint is not None:
         checked.check_extends(trust.checkpoint, "the older checkpoint")
     if known is None or known.checkpoint is None:
