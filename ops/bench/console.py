@@ -68,7 +68,11 @@ def main(events: int, database: str, keep: Path | None) -> None:
 
 
 async def _measure(ledger: Ledger) -> dict[str, float]:
-    """The best of several, in milliseconds, through the whole application but no socket."""
+    """The best of several, in milliseconds, through the whole application but no socket.
+
+    SQLite works in this process, so there processor time is taken, which other work disturbs less.
+    """
+    clock = time.perf_counter if ledger.settings.database_url else time.process_time
     caller = ledger.local(DEFAULT_TENANT)
     key = ledger.run(caller, keys.create, NewKey(role="auditor")).value.key
     middle = ledger.run(caller, rebuilds.status).value.position // 2
@@ -81,9 +85,9 @@ async def _measure(ledger: Ledger) -> dict[str, float]:
         for name, path in _PAGES.items():
             address = "/console" + path.format(past=belief.recorded_at.text, belief=belief.id)
             for _ in range(_ROUNDS):
-                started = time.perf_counter()
+                started = clock()
                 (await client.get(address)).raise_for_status()
-                taken = 1000 * (time.perf_counter() - started)
+                taken = 1000 * (clock() - started)
                 best[name] = min(taken, best.get(name, taken))
     return best
 

@@ -6,6 +6,7 @@ from urllib.parse import urlencode
 import pytest
 from playwright.sync_api import expect
 
+from ledger.console.pages import subjects
 from ledger.service import rebuilds
 
 expect.set_options(timeout=30_000)
@@ -119,6 +120,16 @@ def test_the_log_follows_new_events_that_pass_its_filter(tab, lite):
     api.believe("user:ines", "hobby", "bees")
     expect(tab.locator(".event summary")).to_contain_text(["hobby · bees"])
     expect(tab.locator(".event")).to_have_count(1)
+
+
+def test_a_large_log_is_searched_by_words_only_when_asked(tab, story, monkeypatch):
+    monkeypatch.setattr(subjects, "SEARCHED_UNASKED_EVENTS", 1000)
+    sign_in(tab, story, "/console/subjects?q=name")
+    expect(tab.locator("#hits")).to_be_empty()
+    tab.get_by_label("User, or empty for all").fill("otter")
+    tab.keyboard.press("Enter")
+    expect(tab.locator("#hits")).to_contain_text("Captain Otter")
+    expect(tab.locator("#hits")).not_to_contain_text("Heron")
 
 
 def test_a_rebuild_shows_its_progress_until_it_is_done(tab, lite):

@@ -1,7 +1,7 @@
 """The last checkpoint, and how far each read model has come."""
 
 from ledger.console.visit import ROOT, Nothing, Redirect, Screen, Shown, Visit
-from ledger.service import checkpoints, rebuilds
+from ledger.service import checkpoints, rebuilds, status
 from ledger.service.browsing.checkpoints import last
 
 
@@ -10,7 +10,7 @@ async def page(visit: Visit, _given: Nothing) -> Shown:
         "status.html",
         may_audit=visit.may(last),
         checkpoint=await visit.ask(last) if visit.may(last) else None,
-        status=await visit.ask(rebuilds.status),
+        status=await visit.ask(status.status),
         may_rebuild=visit.may(rebuilds.request),
     )
 

@@ -5,7 +5,7 @@ import re
 from ledger.console.axes import TimeAxis
 from ledger.console.visit import Nothing, Paging, Screen, Shown, Visit
 from ledger.domain.scope import USER_PREFIX
-from ledger.service import calibration, intake, recall, relationships
+from ledger.service import calibration, intake, rebuilds, recall, relationships
 from ledger.service.browsing import decisions, records, subjects
 from ledger.service.browsing.decisions import DecisionSearch
 from ledger.service.browsing.records import RecordsQuery
@@ -16,6 +16,9 @@ from ledger.wire.intake import PendingQuery
 from ledger.wire.recall import RecallQuery
 from ledger.wire.relationships import RelationshipQuery
 
+SEARCHED_UNASKED_EVENTS = 50_000
+"""Recall indexes a whole scope on first use. In a larger log, that waits to be asked for."""
+
 
 class Search(Paging, kw_only=True):
     q: Name | None = None
@@ -23,6 +26,7 @@ class Search(Paging, kw_only=True):
 
 class TextSearch(Input):
     q: Name
+    user: Name | None = None
 
 
 class Subject(Paging, kw_only=True):
@@ -48,8 +52,10 @@ async def search(visit: Visit, given: Search) -> Shown:
     q = (given.q or "").strip() or None
     query = SubjectQuery(as_of=visit.as_of, containing=q, cursor=given.cursor, limit=50)
     ids = [q] if q and re.fullmatch(ID_PATTERN, q) else []
+    is_small = (await visit.ask(rebuilds.status)).position <= SEARCHED_UNASKED_EVENTS
     return Shown(
         "subjects.html",
+        searches_at_once=is_small or visit.caller.scope.user_id is not None,
         span=await visit.ask(subjects.span),
         q=q,
         subjects=await visit.ask(subjects.query, query),
@@ -59,7 +65,9 @@ async def search(visit: Visit, given: Search) -> Shown:
 
 async def hits(visit: Visit, given: TextSearch) -> Shown:
     """Looking must not strengthen a memory."""
-    query = RecallQuery(query=given.q, limit=20, reinforce=False, include_associations=False)
+    query = RecallQuery(
+        query=given.q, user_id=given.user, limit=20, reinforce=False, include_associations=False
+    )
     return Shown("hits.html", hits=(await visit.ask(recall.recall, query)).items)
 
 
