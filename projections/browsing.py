@@ -6,6 +6,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from ledger.domain.validity import FOREVER
 from ledger.projections.beliefs import BELIEFS
 from ledger.projections.calibration import PROJECTION as CALIBRATION
 from ledger.projections.calibration import cells
@@ -13,9 +14,10 @@ from ledger.projections.decisions import DECISIONS
 from ledger.projections.signals import SIGNALS
 from ledger.store.projection import in_target
 from ledger.store.records import RecordTable
-from ledger.store.rows import Rows
+from ledger.store.rows import read_cursor, write_cursor
 from ledger.store.sql import INTEGER, TEXT, Row, one_of
 from ledger.store.view import View
+from ledger.wire.common import Page
 from ledger.wire.decisions import Decision
 
 _COUNT = sa.func.count()
@@ -27,13 +29,12 @@ _NEWEST_BELIEF = sa.func.max(BELIEFS.c.record)
 
 assert DECISIONS.link_table is not None
 _links = DECISIONS.link_table
-_CITES = DECISIONS.c.record.in_(
-    sa.select(_links.c.record).where(
-        in_target(_links),
-        one_of(_links.c.target, "cited"),
-        _links.c.relation == sa.literal_column("'cites'"),
-    )
+_CITING = sa.select(_links.c.record).where(
+    in_target(_links),
+    one_of(_links.c.target, "cited"),
+    _links.c.relation == sa.literal_column("'cites'"),
 )
+_STEP_RECORDS = 500
 
 
 def subjects(view: View, containing: str | None, start: str, limit: int) -> list[Row]:
@@ -65,8 +66,19 @@ def first_record(view: View, table: RecordTable[Any]) -> int | None:
     return found[0][0] if found else None
 
 
-def citing(view: View, ids: Sequence[str]) -> Rows[Decision]:
-    return view.rows(DECISIONS).filter(_CITES, cited=list(ids))
+def citing(view: View, ids: Sequence[str], cursor: str | None, limit: int) -> Page[Decision]:
+    """Not as a join: with stale statistics, PostgreSQL would search the links for each decision."""
+    below = read_cursor(cursor)[0] if cursor else FOREVER
+    linked = view.target(CALIBRATION).run(_CITING, cited=list(ids))
+    records = sorted({record for (record,) in linked if record < below}, reverse=True)
+    found: list[Decision] = []
+    for start in range(0, len(records), _STEP_RECORDS):
+        step = records[start : start + _STEP_RECORDS]
+        rows = view.rows(DECISIONS).among("record", step).between("record", step[-1], step[0] + 1)
+        found += rows.all(limit=limit + 1)
+        if len(found) > limit:
+            return Page(found[:limit], write_cursor(found[limit - 1].position))
+    return Page(found, None)
 
 
 def labels(view: View, name: str, question: str | None, limit: int) -> list[str]:

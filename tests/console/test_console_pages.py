@@ -3,6 +3,7 @@ import re
 import pytest
 
 from ledger.console.axes import TimeAxis
+from ledger.projections import browsing
 from ledger.service.browsing import log
 from ledger.wire.time import Time
 from tests.support.console import Console, field_in, words_of
@@ -42,7 +43,8 @@ def test_subjects_are_paged_by_name_and_found_by_any_part(api):
         assert found_in([console.read("/subjects", q=sought)], r"(\S+) 1 \d+ \w+") == expected
 
 
-def test_the_impact_of_a_belief_is_paged_and_follows_what_is_derived(api):
+def test_the_impact_of_a_belief_is_paged_and_follows_what_is_derived(api, monkeypatch):
+    monkeypatch.setattr(browsing, "_STEP_RECORDS", 7)
     source = api.believe("hive", "queen", "marked")["id"]
     derived = api.believe("hive", "mood", "calm", derived_from=[source])["id"]
     decide(api, 30, evidence=[derived])

@@ -10,7 +10,7 @@ from ledger.projections.beliefs import BELIEFS, holding
 from ledger.projections.calibration import by_question
 from ledger.projections.decisions import DECISIONS
 from ledger.service import beliefs, decisions, hindsight
-from ledger.service.browsing.subjects import standings
+from ledger.service.browsing.subjects import standing_of
 from ledger.service.records import changed_fields
 from ledger.service.use_cases import reads
 from ledger.store.view import View
@@ -140,10 +140,9 @@ def _since(view: View, then: Belief) -> Evidence:
 def _pair(view: View, evidence: Evidence) -> Pair:
     if not isinstance(evidence.now, Belief):
         return Pair(evidence)
-    [standing] = standings(view, [evidence.now])
     successor, next_id = None, evidence.now.superseded_by
     for _ in range(_MOST_SUCCESSIONS):
         if next_id is None or (found := view.find(BELIEFS, next_id)) is None:
             break
         successor, next_id = beliefs.present(view, found), found.superseded_by
-    return Pair(evidence, standing.holds, successor)
+    return Pair(evidence, standing_of(view, evidence.now).holds, successor)

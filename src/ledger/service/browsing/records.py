@@ -5,7 +5,7 @@ from msgspec import Struct
 from ledger.projections import browsing
 from ledger.projections.beliefs import BELIEFS
 from ledger.service import decisions, hindsight
-from ledger.service.browsing.subjects import Standing, standings
+from ledger.service.browsing.subjects import Standing, standing_of
 from ledger.service.log import history_of
 from ledger.service.records import present
 from ledger.service.use_cases import reads
@@ -41,7 +41,7 @@ def find(view: View, query: RecordsQuery) -> dict[str, AnyRecord]:
 @reads()
 def standing(view: View, belief_id: str, _query: Past) -> Standing:
     """Read a belief, and whether it holds."""
-    return standings(view, [view.get(BELIEFS, belief_id)])[0]
+    return standing_of(view, view.get(BELIEFS, belief_id))
 
 
 @reads()
@@ -58,7 +58,7 @@ def reach(view: View, belief_id: str, query: PagedPast) -> Reach:
     """Give what is derived from a belief, and a page of the decisions that cited any of it."""
     derived = hindsight.derived_from(view, belief_id)
     newest = sorted(derived.values(), key=lambda one: -one.record.position)[: query.limit]
-    page = browsing.citing(view, [belief_id, *derived]).page(query.cursor, query.limit)
+    page = browsing.citing(view, [belief_id, *derived], query.cursor, query.limit)
     return Reach(
         [AnyRecord(table.kind, present(view, table, record)) for table, record in newest],
         len(derived),

@@ -1,6 +1,6 @@
 """Find subjects, and follow one through time."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 from msgspec import Struct
 
@@ -72,7 +72,7 @@ def timeline(view: View, query: TimelineQuery) -> Page[Standing]:
     # In the past, this bound saves walking through all that was asserted later.
     rows.between("record", None, view.position + 1)
     page = rows.where(subject=query.subject).page(query.cursor, query.limit)
-    return Page(standings(view, page.items), page.next_cursor)
+    return Page([standing_of(view, one) for one in page.items], page.next_cursor)
 
 
 @reads()
@@ -99,10 +99,9 @@ def span_of(view: View, subject: str) -> Span:
     return Span(start, view.now, moments)
 
 
-def standings(view: View, beliefs: Sequence[Belief]) -> list[Standing]:
-    held = holding(view).among("record", [belief.position for belief in beliefs])
-    positions = {position for (position,) in held.values(BELIEFS.c.record)}
-    return [Standing(present(view, one), one.position in positions) for one in beliefs]
+def standing_of(view: View, belief: Belief) -> Standing:
+    holds = holding(view).where(record=belief.position).count() > 0
+    return Standing(present(view, belief), holds)
 
 
 def _times(view: View, positions: Iterable[int]) -> dict[int, Time]:
