@@ -1,15 +1,23 @@
 """Every read model. A new one is one file and one line here."""
 
+from ledger.domain.erasure import LogErased
+from ledger.domain.signing import LogKeyChanged
 from ledger.projections import (
+    agents,
     beliefs,
     calibration,
-    catalog_audit,
-    catalog_knowledge,
-    catalog_people,
-    catalog_recall,
+    embeddings,
     imports,
+    intake,
+    memories,
     predicates,
+    profiles,
+    relationships,
+    reminders,
+    shares,
     signals,
+    signing_keys,
+    tree,
 )
 from ledger.store.projection import Catalog
 
@@ -20,10 +28,16 @@ CATALOG = Catalog(
         signals.PROJECTION,
         calibration.PROJECTION,
         imports.PROJECTION,
-        *catalog_audit.PROJECTIONS,
-        *catalog_knowledge.PROJECTIONS,
-        *catalog_people.PROJECTIONS,
-        *catalog_recall.PROJECTIONS,
+        tree.PROJECTION,
+        profiles.PROJECTION,
+        relationships.PROJECTION,
+        agents.PROJECTION,
+        reminders.PROJECTION,
+        intake.PROJECTION,
+        memories.PROJECTION,
+        embeddings.PROJECTION,
+        shares.PROJECTION,
+        signing_keys.PROJECTION,
     ],
-    log_events=catalog_audit.LOG_EVENTS,
+    log_events=[LogErased, LogKeyChanged],
 )

@@ -123,5 +123,6 @@ def test_every_refusal_is_a_problem_document(api, method, path, status):
 def test_health_and_the_reference_need_no_key_and_no_other_host(site):
     for path in ("/health", "/ready", "/schema/assets/swagger-ui-bundle.js"):
         assert HTTP.get(site.url + path).status_code == 200
+    assert HTTP.head(f"{site.url}/health").status_code == 200
     assert "//" not in HTTP.get(f"{site.url}/schema").text
     assert "/v1/assertions" in HTTP.get(f"{site.url}/schema/openapi.json").json()["paths"]

@@ -2,25 +2,31 @@
 
 from collections.abc import Sequence
 
-from litestar import Litestar, get
+from litestar import HttpMethod, Litestar, route
 from litestar.types import ControllerRouterHandler
 
 from ledger import __version__
 from ledger.api import (
+    agents,
+    audit,
     beliefs,
     calibration,
+    context,
     decisions,
     erasure,
+    hindsight,
+    intake,
     keys,
+    knowledge,
     log,
+    memories,
     metrics,
     openapi,
     problems,
-    routes_audit,
-    routes_knowledge,
-    routes_people,
-    routes_recall,
+    relationships,
+    reminders,
     signals,
+    users,
 )
 from ledger.api.routes import handlers
 from ledger.api.traffic import Traffic
@@ -29,27 +35,34 @@ from ledger.wire.log import Health
 
 ROUTES = [
     *beliefs.ROUTES,
+    *relationships.ROUTES,
     *signals.ROUTES,
     *decisions.ROUTES,
     *calibration.ROUTES,
+    *memories.ROUTES,
+    *intake.ROUTES,
+    *agents.ROUTES,
+    *users.ROUTES,
+    *reminders.ROUTES,
+    *context.ROUTES,
+    *knowledge.ROUTES,
+    *hindsight.ROUTES,
     *log.ROUTES,
+    *audit.ROUTES,
     *erasure.ROUTES,
     *keys.ROUTES,
-    *routes_audit.ROUTES,
-    *routes_knowledge.ROUTES,
-    *routes_people.ROUTES,
-    *routes_recall.ROUTES,
 ]
+_PROBES = [HttpMethod.GET, HttpMethod.HEAD]
 
 
 def create_app(ledger: Ledger, others: Sequence[ControllerRouterHandler] = ()) -> Litestar:
     """`others` are the handlers of other edges that share the server."""
 
-    @get("/health")
+    @route("/health", http_method=_PROBES)
     async def health() -> Health:
         return Health("ok", __version__)
 
-    @get("/ready")
+    @route("/ready", http_method=_PROBES)
     async def ready() -> Health:
         await ledger.in_thread(ledger.ping)
         return Health("ok", __version__)

@@ -8,17 +8,21 @@ import click
 from ledger import __version__
 from ledger.cli import (
     backup,
-    commands_audit,
-    commands_knowledge,
-    commands_recall,
+    bootstrap,
+    checkpoints,
     demo,
+    embed,
     erase,
+    export,
     imports,
     keys,
+    mcp,
     migrate,
     rebuild,
+    reclassify,
     replay,
     serve,
+    verify,
 )
 from ledger.cli.common import printable
 from ledger.wire.errors import LedgerError
@@ -43,11 +47,16 @@ class _Group(click.Group):
         replay.replay,
         rebuild.rebuild,
         imports.import_,
+        export.export,
+        verify.verify,
+        checkpoints.checkpoint,
+        checkpoints.signing_key,
         erase.erase,
         backup.backup,
-        *commands_audit.COMMANDS,
-        *commands_knowledge.COMMANDS,
-        *commands_recall.COMMANDS,
+        embed.embed,
+        mcp.mcp,
+        bootstrap.bootstrap,
+        reclassify.reclassify,
     ],
 )
 @click.version_option(__version__)

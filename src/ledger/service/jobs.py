@@ -3,7 +3,16 @@
 from collections.abc import Iterator
 from contextlib import suppress
 
-from ledger.service import erasure, followers, jobs_audit, jobs_knowledge, jobs_recall, rebuilds
+from ledger.service import (
+    checkpoints,
+    consolidation,
+    embeddings,
+    erasure,
+    followers,
+    grants,
+    rebuilds,
+)
+from ledger.service.embedder import Embedder
 from ledger.service.ledger import Ledger
 from ledger.service.scheduler import Job, Scheduler
 from ledger.store import receipts, tenants
@@ -11,15 +20,19 @@ from ledger.wire.errors import ServerError
 
 
 def jobs_of(ledger: Ledger) -> list[Job]:
-    return [
+    jobs = [
         Job("rebuilds", 0.5, _rebuild, due=rebuilds.waiting),
         Job("scrub", 5, _scrub, due=erasure.unscrubbed),
         Job("receipts", 3600, _expire_receipts),
         Job("followers", 1, followers.follow, due=followers.lagging),
-        *jobs_audit.jobs_of(ledger),
-        *jobs_knowledge.jobs_of(ledger),
-        *jobs_recall.jobs_of(ledger),
+        Job("checkpoints", ledger.settings.checkpoint_interval_seconds, checkpoints.publish),
+        Job("grants", 3600, grants.expire),
     ]
+    if ledger.part(Embedder).model is not None:
+        jobs.append(Job("embeddings", 0.5, embeddings.follow, due=embeddings.lagging))
+    if hours := ledger.settings.consolidate_every_hours:
+        jobs.append(Job("consolidation", 3600 * hours, consolidation.consolidate_all))
+    return jobs
 
 
 def start_jobs(ledger: Ledger) -> Scheduler:

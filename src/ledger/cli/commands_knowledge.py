@@ -1,5 +1,0 @@
-import click
-
-from ledger.cli import bootstrap, mcp, reclassify
-
-COMMANDS: list[click.Command] = [mcp.mcp, bootstrap.bootstrap, reclassify.reclassify]
