@@ -168,10 +168,7 @@ def test_a_retracted_value_asks_for_clarification_under_any_policy(api, predicat
     item = one(api, predicate, "ghent")
     assert (item["status"], item["reason"]) == ("conflict", "matches_retracted")
     assert (item["belief_id"], api.values(INES)) == (belief["id"], [])
-    assert (pending(api, status="clarification"), pending(api, status="conflict")) == (
-        ["ghent"],
-        [],
-    )
+    assert pending(api, status="clarification") == pending(api, status="conflict") == ["ghent"]
 
     resolve(api, item, "replace")
     assert one(api, predicate, "GHENT")["status"] == "reinforced"

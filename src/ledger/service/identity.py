@@ -12,20 +12,20 @@ from ledger.service.ledger import Ledger
 from ledger.service.use_cases import Reply, task
 from ledger.settings import Settings
 from ledger.wire.errors import LedgerError
-from ledger.wire.knowledge import Identity
+from ledger.wire.knowledge import Me
 
 _USER_FILE = "user"
 
 
 @task()
-def whoami(ledger: Ledger, caller: Caller) -> Reply[Identity]:
+def whoami(ledger: Ledger, caller: Caller) -> Reply[Me]:
     """Say which user, agent and role this request acts as."""
     user_id = caller.scope.user_id
     with ledger.view(caller) as view:
         profile = users.profile_of(view, user_id) if user_id else None
     email = profile.email if profile else None
     return Reply(
-        Identity(caller.credential.role, user_id, caller.scope.agent_id, email), view.position
+        Me(caller.credential.role, user_id, caller.scope.agent_id, email), view.position
     )
 
 

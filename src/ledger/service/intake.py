@@ -36,7 +36,7 @@ from ledger.wire.intake import (
     Submission,
 )
 
-_PENDING_REASONS = {None: None, "conflict": "contradicts", "clarification": "matches_retracted"}
+_PENDING_REASONS = {None: None, "conflict": None, "clarification": "matches_retracted"}
 
 
 def _prepare(write: Write, submission: Submission) -> Iterator[None]:

@@ -51,7 +51,7 @@ class IntakeQuery(PagedPast, kw_only=True):
 
 
 class PendingQuery(PagedPast, kw_only=True):
-    """`status` picks the contradictions, or the candidates that match a retracted belief."""
+    """Every item that waits is a `conflict`. A `clarification` matches a retracted belief."""
 
     status: Literal["conflict", "clarification"] | None = None
 

@@ -147,7 +147,7 @@ class KnowledgeStats(Struct):
     projects: dict[str, int]
 
 
-class Identity(Struct):
+class Me(Struct):
     """What a request acts as."""
 
     role: Role
