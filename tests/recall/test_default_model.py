@@ -109,3 +109,10 @@ def test_the_command_embeds_what_waits_once(installation, files):
     del installation.env["LEDGER_EMBEDDER"]
     counts = [json.loads(installation.run("embed", "--json").stdout) for _ in range(2)]
     assert counts == [{"embedded": len(FACTS)}, {"embedded": 0}]
+
+
+def test_what_was_written_since_the_last_recall_is_found_by_meaning(api):
+    embedded(api, FACTS[1:])
+    assert found(api, "seafood") == []
+    remember(api, FACTS[0])
+    assert found(api, "seafood") == [FACTS[0]]

@@ -46,7 +46,7 @@ class Embedder:
         self.confirmed: set[int] = set()
         self.stalled: dict[int, Fault] = {}
         self.last_query = -float("inf")
-        self._in_process = isinstance(settings.embedder, str) and settings.embedder_url is None
+        self.in_process = isinstance(settings.embedder, str) and settings.embedder_url is None
         self._embed: Embed | None = None
         self._fault: Fault | None = None
         self._loader: Thread | None = None
@@ -58,7 +58,7 @@ class Embedder:
         if self.model is None or (self._fault is not None and self._fault.is_fresh):
             return False
         with self._starting:
-            if self._embed is None and not self._in_process:
+            if self._embed is None and not self.in_process:
                 self._load()
             elif self._embed is None and not self._is_loading():
                 self._loader = Thread(target=self._load, name="ledger-model", daemon=True)
@@ -93,7 +93,7 @@ class Embedder:
         """For a request. After a failure or a long wait, requests go without for a while."""
         self.last_query, seconds = time.monotonic(), self._settings.embedder_wait_seconds
         try:
-            if self._in_process:
+            if self.in_process:
                 return self.vectors(texts)
             call = self._calls.submit(self.vectors, texts)
             try:
@@ -112,7 +112,7 @@ class Embedder:
             return EmbedderStatus("loading", self.model, "the model is being fetched or loaded")
         if fault := self._fault or self.stalled.get(tenant_id):
             return EmbedderStatus("failed", self.model, fault.reason)
-        if self._embed is None and self._in_process:
+        if self._embed is None and self.in_process:
             return EmbedderStatus("idle", self.model, "the model is loaded on first use")
         return EmbedderStatus("ready", self.model)
 

@@ -22,6 +22,10 @@ class _Slot:
     size_bytes: int = 0
 
 
+def _key(caller: Caller, user_id: str | None) -> tuple[int, str | None]:
+    return caller.credential.tenant_id, caller.scope.user_id or user_id
+
+
 class Indexes:
     """Past the memory budget, those that were used longest ago are let go."""
 
@@ -34,7 +38,7 @@ class Indexes:
     @contextmanager
     def current(self, caller: Caller, user_id: str | None) -> Iterator[tuple[View, Index]]:
         """A snapshot, and sole use of an index that stands at it. The scope's user comes first."""
-        key = (caller.credential.tenant_id, caller.scope.user_id or user_id)
+        key = _key(caller, user_id)
         with self._lock:
             slot = self._slots.setdefault(key, _Slot())
             self._slots.move_to_end(key)
@@ -47,6 +51,13 @@ class Indexes:
                 yield view, slot.index
             finally:
                 self._weigh(key, slot, _SLOT_BYTES + slot.index.size_bytes)
+
+    @contextmanager
+    def held(self, caller: Caller, user_id: str | None) -> Iterator[Index | None]:
+        """Sole use of an index as it is, which may be behind the log. It is good for a guess."""
+        slot = self._slots.get(_key(caller, user_id)) or _Slot()
+        with slot.lock:
+            yield slot.index
 
     def _weigh(self, key: tuple[int, str | None], slot: _Slot, size_bytes: int) -> None:
         budget = self._ledger.settings.recall_cache_megabytes * 2**20

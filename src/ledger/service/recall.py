@@ -29,6 +29,7 @@ from ledger.settings import Settings
 from ledger.store.view import View
 from ledger.wire.common import Items
 from ledger.wire.recall import Hit, RecallQuery
+from ledger.wire.time import Time
 
 _CANDIDATES = 80
 _WIDER_FOR_RETENTION = 25
@@ -60,17 +61,8 @@ class _Reading:
 @task()
 def recall(ledger: Ledger, caller: Caller, query: RecallQuery) -> Reply[Items[Hit]]:
     """Search memories and current beliefs. Unless told not to, it strengthens what it finds."""
-    reading = _Reading(query)
-    embedded, least = _embed_query(ledger, caller, reading), _min_retention(ledger.settings, query)
-    found: list[Hit] = []
-    with ledger.part(Indexes).current(caller, query.user_id) as (view, index):
-        visible = index.visible(query, view.scope.agent_id, view.now)
-        if visible.any():
-            ranking = _rank(view, index, visible, reading, embedded)
-            found = hits.direct(ranking, hits.read_from(view, index), query, least)
-        if found and query.include_associations:
-            found = hits.with_associations(view, index, visible, found, query, least)
-    position, recalled = view.position, hits.positions_to_reinforce(found)
+    found, position = _search(ledger, caller, _Reading(query))
+    recalled = hits.positions_to_reinforce(found)
     if recalled and query.reinforce and may_act_as(caller.credential.role, "writer"):
         position = ledger.run(caller, reinforce, Findings(recalled), query).position
     return Reply(Items(found), position)
@@ -128,19 +120,53 @@ def _meaning(view: View, index: Index, embedded: _Embedded) -> Meaning:
     return Meaning(embedded.topic, index.vectors)
 
 
-def _embed_query(ledger: Ledger, caller: Caller, reading: _Reading) -> _Embedded | None:
-    """The embedder works between two snapshots, with no connection or index held."""
-    embedder, query = ledger.part(Embedder), reading.query
-    if embedder.model is None:
-        return None
-    with ledger.part(Indexes).current(caller, query.user_id) as (view, index):
+def _search(ledger: Ledger, caller: Caller, reading: _Reading) -> tuple[list[Hit], int]:
+    """The embedder works outside the snapshots, with no connection or index held.
+
+    One snapshot will do, unless the guess at what to embed turns out wrong.
+    """
+    query, embedder, indexes = reading.query, ledger.part(Embedder), ledger.part(Indexes)
+    guess, embedded = _guess_topic(ledger, caller, reading), None
+    if guess is not None:
+        embedded = _embed(ledger, caller, guess, [])
+    with indexes.current(caller, query.user_id) as (view, index):
         visible = index.visible(query, view.scope.agent_id, view.now)
-        if not visible.any() or not embedder.ready():
-            return None
+        if embedder.model is None or not visible.any() or not embedder.ready():
+            return _hits(view, index, visible, reading, None), view.position
         topic = reading.of(index, visible).topic
         positions = _too_new(view, index, visible, embedder.model)
+        if topic == guess and not positions:
+            return _hits(view, index, visible, reading, embedded), view.position
         fresh = records_at(view, positions) if positions else []
-    return _embed(ledger, caller, topic, fresh)
+    embedded = _embed(ledger, caller, topic, fresh)
+    with indexes.current(caller, query.user_id) as (view, index):
+        visible = index.visible(query, view.scope.agent_id, view.now)
+        return _hits(view, index, visible, reading, embedded), view.position
+
+
+def _guess_topic(ledger: Ledger, caller: Caller, reading: _Reading) -> str | None:
+    """From the index as this process last left it. Only a local model is cheap enough to waste."""
+    embedder, query = ledger.part(Embedder), reading.query
+    if embedder.model is None or not embedder.in_process:
+        return None
+    with ledger.part(Indexes).held(caller, query.user_id) as index:
+        if index is None:
+            return None
+        visible = index.visible(query, caller.scope.agent_id, Time.from_micros(ledger.clock()))
+        return reading.of(index, visible).topic if visible.any() and embedder.ready() else None
+
+
+def _hits(
+    view: View, index: Index, visible: Mask, reading: _Reading, embedded: _Embedded | None
+) -> list[Hit]:
+    if not visible.any():
+        return []
+    query, least = reading.query, _min_retention(view.settings, reading.query)
+    ranking = _rank(view, index, visible, reading, embedded)
+    found = hits.direct(ranking, hits.read_from(view, index), query, least)
+    if found and query.include_associations:
+        return hits.with_associations(view, index, visible, found, query, least)
+    return found
 
 
 def _too_new(view: View, index: Index, visible: Mask, model: str) -> list[int]:
