@@ -20,7 +20,7 @@ from ops.installation import Installation
 
 
 @click.command(help=__doc__)
-@click.option("--events", default=200_000, show_default=True)
+@click.option("--events", default=100_000, show_default=True)
 def main(events: int) -> None:
     report = Report()
     for name in ("SQLite", "PostgreSQL"):
@@ -54,7 +54,7 @@ def _measure(
         collect_less_often()
         with rate("Writing in batches"):
             fill(ledger, events)
-        with rate("Search index and tree"):
+        with rate("Building the Merkle tree"):
             tenant_id = ledger.local(DEFAULT_TENANT).credential.tenant_id
             for projection in ledger.catalog.projections.values():
                 if not projection.inline:
