@@ -9,6 +9,8 @@ from urllib.parse import urlsplit
 
 import pytest
 
+from ledger.domain.inputs import Limits, from_json
+from ledger.wire.beliefs import AssertionBatch
 from ops.bench.stage import family, megabytes
 from ops.installation import Installation
 from tests.support.api import Api
@@ -32,8 +34,10 @@ PAST_A_LIMIT = {
     "text": (ONE, lambda: START + b'"' + b"x" * FULL + b'"}', 422),
     "objects": (ONE, lambda: START + many(b"{}") + b"}", 422),
     "lists": (ONE, lambda: START + many(b"[" * 20 + b"]" * 20) + b"}", 422),
-    "lists, then NaN": (ONE, lambda: START + many(b"[[]]") + b',"confidence":NaN}', 400),
-    "lists, cut off": (ONE, lambda: START + many(b"[[]]"), 400),
+    "numbers, then NaN": (ONE, lambda: START + many(b"1") + b',"confidence":NaN}', 400),
+    "numbers, cut off": (ONE, lambda: START + many(b"1"), 400),
+    "lists within the count": (ONE, lambda: START + many(b"[123456.5]") + b"}", 422),
+    "open string": (ONE, lambda: START + b'"' + b'[\\"' * (FULL // 3), 400),
     "nesting": (ONE, lambda: START + b"[" * FULL, 422),
     "digits": (ONE, lambda: START + b"9" * FULL + b"}", 422),
     "name": (
@@ -65,6 +69,11 @@ def test_a_body_past_a_limit_gets_a_short_refusal(capped, name):
     path, body, status = PAST_A_LIMIT[name]
     assert len(capped.post(path, body(), status)["detail"]) < 500
     assert capped.position == 1
+
+
+def test_brackets_in_text_are_not_counted_as_lists():
+    item = {"subject": "s", "predicate": "p", "value": '\\"' + "[{" * 30_000}
+    assert len(from_json(AssertionBatch, json.dumps({"items": [item] * 20}), Limits()).items) == 20
 
 
 def test_a_long_path_query_or_header_is_refused(capped):

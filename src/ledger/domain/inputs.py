@@ -16,6 +16,8 @@ from ledger.wire.errors import LedgerError, MalformedError, ValidationError
 
 T = TypeVar("T")
 
+_CONTAINERS_PER_ITEM = 1000
+_STRING = re.compile(rb'"(?:[^"\\]++|\\.)*+"?', re.DOTALL)
 _MOST_VALUES_SEARCHED = 100_000
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
@@ -29,6 +31,8 @@ class Limits(Struct, frozen=True):
 
 def from_json(shape: type[T], data: bytes | str, limits: Limits) -> T:
     """Read a JSON body. The result still has to pass `check`."""
+    if len(data) > (most := _CONTAINERS_PER_ITEM * max(limits.batch_items, 1000)):
+        _check_containers(data if isinstance(data, bytes) else data.encode(errors="replace"), most)
     try:
         try:
             value: T = decoder(shape).decode(data)  # type: ignore[arg-type]
@@ -49,6 +53,16 @@ def from_values(shape: type[T], values: object, *, from_text: bool = False) -> T
         raise _invalid(error) from None
     except UnicodeError:
         raise ValidationError("a field contains a lone surrogate") from None
+
+
+def _check_containers(data: bytes, most: int) -> None:
+    """Before parsing, which would turn every two brackets into nearly a hundred bytes."""
+
+    def count(text: bytes) -> int:
+        return text.count(b"[") + text.count(b"{")
+
+    if count(data) > most and count(_STRING.sub(b"", data)) > most:
+        raise ValidationError(f"has more than {most} lists and objects", field="body")
 
 
 def _invalid(error: msgspec.ValidationError) -> ValidationError:
