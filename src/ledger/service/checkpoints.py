@@ -109,7 +109,7 @@ def publish(ledger: Ledger) -> Iterator[None]:
             # In steps, so that a long way to go holds up neither the lease nor a shutdown.
             while rebuilds.follow_once(ledger, head.tenant_id, tree.PROJECTION, head.position):
                 yield
-                time.sleep(_BUSY_PAUSE_SECONDS if ledger.seconds_since_write() < 1 else 0)
+                time.sleep(_BUSY_PAUSE_SECONDS if ledger.seconds_since_request() < 1 else 0)
             made = sign(ledger, ledger.local(head.name)).checkpoint
             _keep(_folder(ledger.settings, head.name, made.origin) / f"{made.size:016d}.note", made)
         except LedgerError as error:

@@ -65,8 +65,8 @@ def _beside(
     known = {record.position for record in (*identity.memories, *named, *common, *notes)}
     wanted = {record.position for hit in hits if (record := hit.belief or hit.memory)}
     if missing := sorted(wanted - known):
-        old_beliefs = beliefs.holding(view).among("record", missing).all()
-        old_notes = memories.active(view).among("record", missing).all()
+        old_beliefs = beliefs.holding(view).at(missing)
+        old_notes = memories.active(view).at(missing)
         common, notes = common + old_beliefs, notes + old_notes
         unread -= len(old_beliefs) + len(old_notes)
     return [*common, *memories.strengthened(view, notes)], unread

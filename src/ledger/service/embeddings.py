@@ -144,7 +144,7 @@ def _share_of_time(ledger: Ledger) -> float:
     """Embedding all but stops for writes. Recalls want its results, so it goes on beside them."""
     if time.monotonic() - ledger.part(Embedder).last_query < _BUSY_SECONDS:
         return 0.3
-    return 0.03 if ledger.seconds_since_write() < _BUSY_SECONDS else 1
+    return 0.03 if ledger.seconds_since_request() < _BUSY_SECONDS else 1
 
 
 def _finished(_ledger: Ledger) -> dict[int, int]:

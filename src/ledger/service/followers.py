@@ -41,5 +41,5 @@ def follow(ledger: Ledger) -> Iterator[None]:
             except ServerError:
                 pass  # It is reported and shows in status. The others go on.
             yield
-            if ledger.seconds_since_write() < _BUSY_SECONDS:
+            if ledger.seconds_since_request() < _BUSY_SECONDS:
                 time.sleep(min((time.monotonic() - started) / _BUSY_SHARE_OF_TIME, 3))

@@ -24,9 +24,7 @@ def whoami(ledger: Ledger, caller: Caller) -> Reply[Me]:
     with ledger.view(caller) as view:
         profile = users.profile_of(view, user_id) if user_id else None
     email = profile.email if profile else None
-    return Reply(
-        Me(caller.credential.role, user_id, caller.scope.agent_id, email), view.position
-    )
+    return Reply(Me(caller.credential.role, user_id, caller.scope.agent_id, email), view.position)
 
 
 def with_user(ledger: Ledger, caller: Caller) -> Caller:

@@ -96,7 +96,7 @@ class Ledger:
             made: T = self._parts[make]
         return made
 
-    def seconds_since_write(self) -> float:
+    def seconds_since_request(self) -> float:
         """In this process. Work that runs behind the writes yields while this is small."""
         last = max(self._writer.last_commit, self._readers.last_read)
         return 0 if self._writer.busy else time.monotonic() - last

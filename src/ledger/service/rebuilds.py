@@ -113,7 +113,7 @@ def work_on(ledger: Ledger, build: Build) -> Iterator[Progress]:
         written = 0 if last_head is None else head - last_head
         last_head, ended = head, time.monotonic()
         last_write = ended if written else last_write
-        if min(ended - last_write, ledger.seconds_since_write()) < _QUIET_AFTER_SECONDS:
+        if min(ended - last_write, ledger.seconds_since_request()) < _QUIET_AFTER_SECONDS:
             size = min(_BUSY_STEP_EVENTS + 2 * written, 5 * _STEP_EVENTS)
             time.sleep(ended - started)
         else:

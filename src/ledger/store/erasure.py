@@ -122,7 +122,7 @@ def _ever(view: View, table: RecordTable[Any], column: str, value: str) -> list[
 def _current(view: View, table: RecordTable[Any], records: Collection[int]) -> list[Found]:
     if not records:
         return []
-    return [Found(table, one) for one in view.rows(table).among("record", sorted(records)).all()]
+    return [Found(table, one) for one in view.rows(table).at(list(records))]
 
 
 def _target(view: View, table: RecordTable[Any]) -> Target:

@@ -9,6 +9,7 @@ import sqlalchemy as sa
 from ledger.domain.events import SALT_BYTES, Entry, body_hash
 from ledger.store.database import Connection
 from ledger.store.schema import events
+from ledger.store.seeks import seeking
 from ledger.store.sql import INTEGER, TENANT, Row, number, one_of
 from ledger.store.tenants import Head
 from ledger.wire.log import EventLine
@@ -50,12 +51,7 @@ _RANGE = _STORED.where(
     _e.position > sa.bindparam("after"), _e.position <= sa.bindparam("upto")
 ).order_by(_e.position)
 _RANGE_OF_TYPES = _RANGE.where(one_of(_e.type, "types"))
-_AT = _STORED.where(one_of(_e.position, "positions")).order_by(_e.position)
-_LATER_OF_RECORDS = (
-    sa.select(_e.position)
-    .where(_OF_TENANT, one_of(_e.record, "records"), _e.record != _e.position)
-    .order_by(_e.record)
-)
+_LATER = sa.select(_e.position).where(_OF_TENANT, _e.record != _e.position)
 _TIMES_FROM = (
     sa.select(_e.recorded_at)
     .where(_OF_TENANT, _e.position >= _POSITION, _e.position <= _POSITION + number(1))
@@ -122,13 +118,17 @@ def stream(connection: Connection, tenant_id: int, after: int, upto: int) -> Ite
 
 
 def at(connection: Connection, tenant_id: int, positions: Sequence[int]) -> list[Stored]:
-    rows = connection.run(_AT, tenant=tenant_id, positions=list(positions))
-    return list(map(Stored._make, rows))
+    rows = connection.run(
+        seeking(connection, _STORED, "position"), tenant=tenant_id, keys=sorted(set(positions))
+    )
+    return sorted(map(Stored._make, rows))
 
 
 def positions_of(connection: Connection, tenant_id: int, records: Sequence[int]) -> list[int]:
     """Every event of these records, in order."""
-    later = connection.run(_LATER_OF_RECORDS, tenant=tenant_id, records=list(records))
+    later = connection.run(
+        seeking(connection, _LATER, "record"), tenant=tenant_id, keys=sorted(set(records))
+    )
     return sorted([*records, *(position for (position,) in later)])
 
 

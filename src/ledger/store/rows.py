@@ -181,6 +181,8 @@ def _select_newest(shape: _Shape, order: str, limited: bool, continued: bool) ->
         .order_by(*(key.desc() for key in keys))
         .limit(_LIMIT if limited else None)
     )
+    if shape.past:
+        statement = statement.where(c.record <= POSITION)  # So that no later record is walked past.
     if not continued:
         return statement
     below_order = sa.bindparam("below_order", type_=INTEGER)

@@ -28,8 +28,7 @@ def number(value: int) -> sa.ColumnElement[int]:
 def one_of(column: sa.ColumnElement[Any], parameter: str) -> Condition:
     """`column` is in the list that is passed as `parameter`, however long that is.
 
-    Before version 17, PostgreSQL scans all of a tenant's rows for this until it has statistics on
-    that tenant. Where a table can grow fast meanwhile, as within an import, use a `Probe`.
+    To find a few rows among many, prefer `seeks.seeking` or a `Probe`.
     """
     return _OneOf(column, sa.bindparam(parameter))
 

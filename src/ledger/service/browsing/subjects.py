@@ -69,8 +69,6 @@ def query(view: View, query: SubjectQuery) -> Page[SubjectSummary]:
 def timeline(view: View, query: TimelineQuery) -> Page[Standing]:
     """List beliefs in any status, newest first."""
     rows = holding(view) if query.only_holding else view.rows(BELIEFS)
-    # In the past, this bound saves walking through all that was asserted later.
-    rows.between("record", None, view.position + 1)
     page = rows.where(subject=query.subject).page(query.cursor, query.limit)
     return Page([standing_of(view, one) for one in page.items], page.next_cursor)
 
