@@ -113,7 +113,7 @@ def update(write: Write, belief_id: str, command: Amendment) -> Belief:
     return present(write, write.written(BELIEFS, belief_id))
 
 
-@reads()
+@reads(brief=lambda query: query.subject is not None)
 def query(view: View, query: BeliefQuery) -> Page[Belief]:
     """List the beliefs that hold."""
     rows = model.holding(view, query.valid_at).where(
@@ -126,7 +126,7 @@ def query(view: View, query: BeliefQuery) -> Page[Belief]:
     return Page([present(view, belief) for belief in page.items], page.next_cursor)
 
 
-@reads()
+@reads(brief=lambda *_arguments: True)
 def get(view: View, belief_id: str, _query: BeliefLookup) -> Belief:
     """Read a belief, in any status."""
     return present(view, view.get(BELIEFS, belief_id))

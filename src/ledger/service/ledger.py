@@ -21,7 +21,7 @@ from ledger.service.access import Access
 from ledger.service.callers import Caller, Credential
 from ledger.service.commands import Command
 from ledger.service.tasks import Tasks
-from ledger.service.use_cases import Reply, Task, UseCase, Writes
+from ledger.service.use_cases import Reads, Reply, Task, UseCase, Writes
 from ledger.settings import Settings
 from ledger.store import tenants
 from ledger.store.database import Connection, Database
@@ -145,7 +145,7 @@ class Ledger:
             return reply
         with self.database.read() as connection:
             head = tenants.read(connection, caller.credential.tenant_id)
-            return self._read(caller, use_case, checked, connection, head)
+            return self._read(caller, use_case, checked, head, connection)
 
     async def run_async(
         self, caller: Caller, use_case: UseCase[P, T], *arguments: P.args, **_none: P.kwargs
@@ -158,7 +158,8 @@ class Ledger:
             task: Callable[[], Reply[T]] = partial(use_case.function, self, caller, *checked)
             return await asyncio.wrap_future(self._tasks.submit(caller.credential.tenant_id, task))
         read = partial(self._read, caller, use_case, checked)
-        reply: Reply[T] = await self._readers.read(caller.credential.tenant_id, read)
+        brief = isinstance(use_case, Reads) and use_case.brief(*checked)
+        reply: Reply[T] = await self._readers.read(caller.credential.tenant_id, read, brief=brief)
         return reply
 
     async def in_thread(self, work: Callable[[], T]) -> T:
@@ -197,8 +198,8 @@ class Ledger:
         caller: Caller,
         use_case: UseCase[..., T],
         arguments: tuple[Any, ...],
-        connection: Connection,
         head: Head,
+        connection: Connection,
     ) -> Reply[T]:
         view = self._view(caller, connection, head)
         if arguments and isinstance(arguments[-1], Past):

@@ -58,7 +58,13 @@ _CONTEXT = ("view", "write", "ledger", "caller", "return")
 
 @dataclass(frozen=True, eq=False)
 class Reads(UseCase[P, T]):
-    """Runs in one snapshot. If its input is a `Past`, the view stands at that time."""
+    """Runs in one snapshot. If its input is a `Past`, the view stands at that time.
+
+    brief: says, from the arguments, that it is an index lookup or two. Such reads share their round
+        trips, and a slow one would hold up the others.
+    """
+
+    brief: Callable[..., bool]
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,9 +92,12 @@ class Task(UseCase[P, T]):
 
 
 def reads(
-    role: Role = "reader", *, whole_tenant: bool = False
+    role: Role = "reader",
+    *,
+    whole_tenant: bool = False,
+    brief: Callable[..., bool] = lambda *_arguments: False,
 ) -> Callable[[Callable[Concatenate[View, P], T]], Reads[P, T]]:
-    return lambda function: Reads(function, role, whole_tenant)
+    return lambda function: Reads(function, role, whole_tenant, brief)
 
 
 def writes(

@@ -42,6 +42,12 @@ class Connection(ABC):
         sql, constants = self._compile(statement)
         return self.execute(sql, constants | parameters if constants else parameters)
 
+    def run_each(
+        self, statement: Statement, parameters: Sequence[dict[str, Any]]
+    ) -> list[list[Row]]:
+        """The rows for each set of parameters."""
+        return [self.run(statement, **one) for one in parameters]
+
     def run_many(self, statement: Statement, parameters: Sequence[dict[str, Any]]) -> None:
         sql, constants = self._compile(statement)
         self._execute_many(sql, [constants | one for one in parameters])
@@ -100,6 +106,8 @@ class LockedError(UnavailableError):
 class Database(ABC):
     spans_tenants: bool = True
     """Whether one transaction may write to several tenants."""
+    has_round_trips: bool = False
+    """Whether a statement costs a wait, which several can share."""
     side_lanes: int = 0
     """How many slow writes may go on beside the others. None can where all share one lock."""
 

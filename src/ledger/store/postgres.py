@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -13,7 +13,7 @@ from psycopg.pq import TransactionStatus
 from sqlalchemy.dialects.postgresql.psycopg import PGDialect_psycopg
 
 from ledger.store import citus
-from ledger.store.database import Connection, Database, LockedError, Pool, Probe
+from ledger.store.database import Connection, Database, LockedError, Pool, Probe, Statement
 from ledger.store.sql import Row
 from ledger.wire.codec import encode
 from ledger.wire.errors import UnavailableError, ValidationError
@@ -49,6 +49,27 @@ class PostgresConnection(Connection):
         cursor = self._cursor.execute(sql, parameters)
         return [] if cursor.rownumber is None else cursor.fetchall()
 
+    def run_each(
+        self, statement: Statement, parameters: Sequence[dict[str, Any]]
+    ) -> list[list[Row]]:
+        sql, constants = self._compile(statement)
+        first = parameters[0]
+        varying = {
+            name: {type(one[name]) for one in parameters}
+            for name, value in first.items()
+            if any(one[name] != value for one in parameters)
+        }
+        if not varying:
+            return [self.run(statement, **first)] * len(parameters)
+        if any(kinds != {int} and kinds != {str} for kinds in varying.values()):
+            return super().run_each(statement, parameters)
+        sql = _each_sql(sql, tuple((name, type(first[name])) for name in varying))
+        each = encode([[one[name] for name in varying] for one in parameters]).decode()
+        results: list[list[Row]] = [[] for _ in parameters]
+        for row in self.execute(sql, constants | first | {"each": each}):
+            results[row[0] - 1].append(row[1:])
+        return results
+
     def insert(self, table: sa.Table, rows: Sequence[Sequence[Any]]) -> None:
         if len(rows) < _COPY_FROM_ROWS:
             self.execute(self._insert_sql(table, len(rows)), [one for row in rows for one in row])
@@ -72,6 +93,17 @@ class PostgresConnection(Connection):
             self._cursor.execute(sql, parameters[0])
         else:
             self._cursor.executemany(sql, parameters)
+
+
+@lru_cache(maxsize=1024)
+def _each_sql(sql: str, varying: tuple[tuple[str, type], ...]) -> str:
+    """The statement once for each list of values. A lateral join keeps the order of its rows."""
+    for index, (name, kind) in enumerate(varying):
+        sql = sql.replace(f"%({name})s", f"(k.given ->> {index})::{_TYPES[kind]}")
+    return (
+        "SELECT k.place, t.* FROM jsonb_array_elements(%(each)s::jsonb) WITH ORDINALITY "
+        f"k (given, place) CROSS JOIN LATERAL ({sql} OFFSET 0) t"
+    )
 
 
 @cache
@@ -98,6 +130,8 @@ def _probe_sql(probe: Probe, one_tenant: bool) -> str:
 
 
 class Postgres(Database):
+    has_round_trips = True
+
     def __init__(
         self, url: str, pool_size: int, wait_seconds: float, statement_seconds: float
     ) -> None:

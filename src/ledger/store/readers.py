@@ -2,34 +2,39 @@
 
 import asyncio
 import time
+from collections import deque
 from collections.abc import Callable
+from functools import partial
 from threading import Condition, Thread
 from typing import Any, NamedTuple, TypeVar
 
 from ledger.store import tenants
 from ledger.store.database import Connection, Database
-from ledger.store.settling import Settler
+from ledger.store.gathering import run_together
+from ledger.store.settling import Result, Settler
 from ledger.store.tenants import Head
 from ledger.store.turns import Turns
-from ledger.wire.errors import LedgerError, UnavailableError
+from ledger.wire.errors import UnavailableError
 
 T = TypeVar("T")
 
-_PATIENCE_SECONDS = 0.004
+_PATIENCE_SECONDS = 0.01
 
 
 class _Waiting(NamedTuple):
     ticket: int
     tenant_id: int
-    read: Callable[[Connection, Head], Any]
+    read: Callable[[Head, Connection], Any]
     future: "asyncio.Future[Any]"
+    is_brief: bool
 
 
 class Readers:
     """Threads that take turns at the GIL do less than one alone.
 
     So one serves the queue, and another joins only when those at work are mostly waiting for the
-    database, or are held up by a slow read.
+    database, or are held up by a slow read. For the same reason, a group is answered when all of
+    it is done, or as soon as it is held up.
     """
 
     def __init__(self, database: Database, threads: int, queue_size: int) -> None:
@@ -41,6 +46,7 @@ class Readers:
         self._closed = False
         self._changed = Condition()
         self._settler = Settler()
+        self._done: deque[Result] = deque()
         self.last_read = 0.0
         self._threads = [
             Thread(target=self._work, name="ledger-reader", daemon=True) for _ in range(threads)
@@ -48,13 +54,17 @@ class Readers:
         for thread in self._threads:
             thread.start()
 
-    def read(self, tenant_id: int, read: Callable[[Connection, Head], T]) -> "asyncio.Future[T]":
+    def read(
+        self, tenant_id: int, read: Callable[[Head, Connection], T], *, brief: bool
+    ) -> "asyncio.Future[T]":
+        """Brief reads are sent to the database together, so each may be run more than once."""
+        brief = brief and self._database.has_round_trips and self._database.spans_tenants
         future: asyncio.Future[T] = asyncio.get_running_loop().create_future()
         with self._changed:
             if self._closed:
                 raise UnavailableError("the ledger is shutting down")
             self._tickets += 1
-            self._queue.put(tenant_id, _Waiting(self._tickets, tenant_id, read, future))
+            self._queue.put(tenant_id, _Waiting(self._tickets, tenant_id, read, future, brief))
             if not (self._working and self._watching):
                 self._changed.notify()
         return future
@@ -73,13 +83,14 @@ class Readers:
             finally:
                 with self._changed:
                     self._working -= 1
+                    self._answer()
 
     def _wait_for_turn(self) -> bool:
         with self._changed:
             while not (self._queue.length and (not self._working or self._closed)):
                 if self._closed:
                     return False
-                if not self._queue.length or self._watching:
+                if self._watching or not (self._queue.length or self._done):
                     self._changed.wait()
                 elif self._help_is_needed():
                     break
@@ -94,35 +105,40 @@ class Readers:
         self._watching = True
         self._changed.wait(_PATIENCE_SECONDS)
         self._watching = False
-        idle = time.process_time() - busy < (time.monotonic() - started) / 3
-        return self._queue.length > 0 and (idle or self.last_read < started - _PATIENCE_SECONDS)
+        idle = time.process_time() - busy < (time.monotonic() - started) / 4
+        if not idle and self.last_read > started:
+            return False
+        self._answer()
+        return self._queue.length > 0
 
     def _serve(self) -> None:
         """Only reads that came before the snapshot use it, so each sees all earlier writes."""
         last_ticket = self._tickets
-        waiting = self._take(last_ticket)
-        if waiting is None:
-            return
+        taken = self._take(last_ticket)
         heads: dict[int, Head] = {}
         try:
             with self._database.read() as connection:
-                while waiting is not None:
-                    _ticket, tenant_id, read, future = waiting
-                    try:
-                        if tenant_id not in heads:
-                            heads[tenant_id] = tenants.read(connection, tenant_id)
-                        self._settler.settle([(future, read(connection, heads[tenant_id]), None)])
-                    except LedgerError as error:
-                        self._settler.settle([(future, None, error)])
-                    waiting = self._take(last_ticket) if self._database.spans_tenants else None
+                while taken:
+                    for tenant_id in {one.tenant_id for one in taken} - heads.keys():
+                        heads[tenant_id] = tenants.read(connection, tenant_id)
+                    reads = [partial(one.read, heads[one.tenant_id]) for one in taken]
+                    for one, outcome in zip(taken, run_together(connection, reads), strict=True):
+                        self._done.append((one.future, *outcome))
+                    taken = self._take(last_ticket) if self._database.spans_tenants else []
         except Exception as error:
-            if waiting is not None:
-                self._settler.settle([(waiting.future, None, error)])
+            self._done += [(one.future, None, error) for one in taken]
 
-    def _take(self, last_ticket: int) -> _Waiting | None:
+    def _answer(self) -> None:
+        """The caller holds the condition."""
+        self._settler.settle([self._done.popleft() for _ in range(len(self._done))])
+
+    def _take(self, last_ticket: int) -> list[_Waiting]:
+        """The next read or, if that is brief, the brief ones that follow it too."""
+        taken: list[_Waiting] = []
         with self._changed:
             self.last_read = time.monotonic()
-            first = self._queue.first()
-            if first is None or first.ticket > last_ticket:
-                return None
-            return self._queue.take(first.tenant_id)
+            while (first := self._queue.first()) is not None and first.ticket <= last_ticket:
+                if taken and not (first.is_brief and taken[0].is_brief):
+                    break
+                taken.append(self._queue.take(first.tenant_id))
+        return taken

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 import msgspec
 
-from ledger.wire.time import Time
+from ledger.wire.time import Time, parse
 
 T = TypeVar("T")
 
@@ -15,7 +15,7 @@ encode = msgspec.json.Encoder(enc_hook=attrgetter("text")).encode
 
 
 def decode_time(_type: type, value: object) -> Time:
-    return Time.of(value)
+    return parse(value) if type(value) is str else Time.of(value)
 
 
 @cache

@@ -58,10 +58,10 @@ class Time(datetime):
     def of(value: object) -> "Time":
         """Read RFC 3339 text, a date (midnight UTC) or a datetime that has an offset."""
         if isinstance(value, str):
-            return _parse(value)
+            return parse(value)
         if not isinstance(value, date):
             raise ValueError("expected an RFC 3339 time, as in 2026-01-02T03:04:05Z")
-        return _parse(value.isoformat())
+        return parse(value.isoformat())
 
 
 _EPOCH = Time(1970, 1, 1, tzinfo=UTC)
@@ -72,7 +72,7 @@ def micros_of(time: Time | None) -> int | None:
 
 
 @lru_cache(maxsize=4096)
-def _parse(text: str) -> Time:
+def parse(text: str) -> Time:
     if _AS_WRITTEN.fullmatch(text):
         time = Time.fromisoformat(text)
         time.__dict__["text"] = text
