@@ -19,6 +19,9 @@ from ledger.wire.errors import LedgerError, UnavailableError
 T_co = TypeVar("T_co", covariant=True)
 
 _GROUP_WEIGHT = 2000
+_CROWD = 8
+_SECONDS_PER_CALLER = 0.0002
+_LONGEST_WAIT_SECONDS = 0.01
 _SLOW_REFUSAL_SECONDS = 0.5
 
 
@@ -47,7 +50,7 @@ _Begin = Callable[[], AbstractContextManager[Connection]]
 
 
 class Writer:
-    """One thread per process. There is no timer: a lone command commits at once.
+    """One thread per process. A lone command commits at once.
 
     A tenant whose head is locked for long, or whose command may be slow, is set aside: its group
     goes on in a side lane, and its later commands wait for that, while other tenants pass.
@@ -61,6 +64,7 @@ class Writer:
         self._aside: dict[int, deque[_Waiting]] = {}
         self._lanes = ThreadPoolExecutor(database.side_lanes or 1, "ledger-lane")
         self._waiting = 0
+        self._enough = 1
         self._changed = Condition()
         self._closed = False
         self._settler = Settler()
@@ -102,10 +106,10 @@ class Writer:
             # A tenant's own commands count twice, so that it cannot take all the room.
             if self._waiting + len(queue) >= self._queue_size:
                 raise UnavailableError("too many writes are waiting")
-            if not self._queues:
+            self._waiting += 1
+            if self._waiting == self._enough or (self._enough == 1 and not self._queues):
                 self._changed.notify()
             queues.setdefault(tenant_id, deque()).append(waiting)
-            self._waiting += 1
 
     def _work(self) -> None:
         while group := self._next_group():
@@ -115,6 +119,17 @@ class Writer:
                 self._committing = True
                 self._commit_promptly(group)
                 self._committing = False
+                self._wait_for_company(len(group))
+
+    def _wait_for_company(self, answered: int) -> None:
+        """Callers who were just answered tend to write again. Under load, one larger commit for
+        them and those who already wait costs less than two that take turns.
+        """
+        if answered >= _CROWD:
+            with self._changed:
+                self._enough = self._waiting + answered * 9 // 10
+                self._changed.wait(min(answered * _SECONDS_PER_CALLER, _LONGEST_WAIT_SECONDS))
+                self._enough = 1
 
     def _commit_promptly(self, group: list[_Waiting]) -> None:
         locked = self._commit(group, self._database.write_promptly)
