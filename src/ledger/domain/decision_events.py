@@ -64,12 +64,7 @@ def evolve_decision(decision: Decision | None, entry: Entry) -> Decision:
     event = entry.event
     if isinstance(event, DecisionRecorded):
         return Decision(
-            id=event.id,
-            position=entry.position,
-            recorded_at=entry.recorded_at,
-            user_id=event.owner.user_id,
-            agent_id=event.owner.agent_id,
-            written_by=entry.written_by,
+            **entry.record_fields(),
             question=event.question,
             choice=event.choice,
             confidence=event.confidence,
@@ -95,12 +90,7 @@ def evolve_outcome(outcome: Outcome | None, entry: Entry) -> Outcome:
     event = entry.event
     if isinstance(event, OutcomeRecorded):
         return Outcome(
-            id=event.id,
-            position=entry.position,
-            recorded_at=entry.recorded_at,
-            user_id=event.owner.user_id,
-            agent_id=event.owner.agent_id,
-            written_by=entry.written_by,
+            **entry.record_fields(),
             decision_id=event.decision_id,
             correct=event.correct,
             actual=event.actual,

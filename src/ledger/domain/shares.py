@@ -22,12 +22,7 @@ def evolve(share: Share | None, entry: Entry) -> Share:
     event = entry.event
     if isinstance(event, ShareGranted):
         return Share(
-            id=event.id,
-            position=entry.position,
-            recorded_at=entry.recorded_at,
-            user_id=event.owner.user_id,
-            agent_id=event.owner.agent_id,
-            written_by=entry.written_by,
+            **entry.record_fields(),
             ko_id=event.ko_id,
             recipient=event.recipient,
         )

@@ -105,12 +105,7 @@ def evolve(signal: Signal | None, entry: Entry) -> Signal:
     event = entry.event
     if isinstance(event, SignalRecorded):
         return Signal(
-            id=event.id,
-            position=entry.position,
-            recorded_at=entry.recorded_at,
-            user_id=event.owner.user_id,
-            agent_id=event.owner.agent_id,
-            written_by=entry.written_by,
+            **entry.record_fields(),
             type=event.type,
             content=event.content,
             intensity=event.intensity,

@@ -41,12 +41,7 @@ def evolve(_key: SigningKey | None, entry: Entry) -> SigningKey:
     event = entry.event
     assert isinstance(event, SigningKeyRegistered)
     return SigningKey(
-        id=event.id,
-        position=entry.position,
-        recorded_at=entry.recorded_at,
-        user_id=event.owner.user_id,
-        agent_id=event.owner.agent_id,
-        written_by=entry.written_by,
+        **entry.record_fields(),
         public_key=event.public_key,
         label=event.label,
     )

@@ -1,11 +1,11 @@
 """Copy a SQLite ledger while it serves."""
 
-import os
 import tempfile
 from pathlib import Path
 
 from msgspec import Struct
 
+from ledger.audit.files import sync_folder
 from ledger.service.ledger import Ledger
 from ledger.store import snapshots
 from ledger.store.sqlite import Sqlite
@@ -31,16 +31,7 @@ def back_up(ledger: Ledger, file: Path) -> Backup:
             partial = Path(folder) / file.name
             positions = snapshots.write(ledger.database, partial)
             partial.rename(file)
-        _sync_folder(file.parent)
+        sync_folder(file.parent)
         return Backup(str(file), file.stat().st_size, positions)
     except OSError as error:
         raise UnavailableError(f"cannot write {file}: {error.strerror}") from None
-
-
-def _sync_folder(folder: Path) -> None:
-    if os.name == "posix":
-        handle = os.open(folder, os.O_RDONLY)
-        try:
-            os.fsync(handle)
-        finally:
-            os.close(handle)

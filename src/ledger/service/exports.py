@@ -122,9 +122,8 @@ def _key_changes(view: View) -> Iterator[int]:
     """They name nobody, and let a reader who trusts an older key follow it to today's."""
     connection, tenant_id = view.connection, view.head.tenant_id
     for after in range(0, view.position, _SCAN_EVENTS):
-        found = log.between(
-            connection, tenant_id, after, after + _SCAN_EVENTS, [LogKeyChanged.TYPE]
-        )
+        span = (after, after + _SCAN_EVENTS)
+        found = log.first_of_types(connection, tenant_id, *span, [LogKeyChanged.TYPE], _SCAN_EVENTS)
         yield from (one.position for one in found)
 
 

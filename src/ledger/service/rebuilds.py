@@ -193,8 +193,7 @@ def _advance(ledger: Ledger, build: Build, size: int) -> tuple[Build | None, int
             return None, head.position
         if held.state == "retired":
             return builds.sweep(connection, projection, held), head.position
-        upto = head.position if finishing else min(head.position, held.position + size)
-        held = builds.advance(connection, ledger.catalog, held, upto)
+        held = builds.advance(connection, ledger.catalog, held, head.position, size)
         if finishing:
             builds.switch(connection, head, projection, held)
         return None if finishing else held, head.position

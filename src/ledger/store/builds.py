@@ -5,18 +5,21 @@ needs the head's lock too takes that first.
 """
 
 from collections.abc import Sequence
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import sqlalchemy as sa
 
 from ledger.store import log, tenants
 from ledger.store.database import Connection
 from ledger.store.projection import Catalog, Projection, Target, in_target
+from ledger.store.records import RecordTable
 from ledger.store.schema import builds
-from ledger.store.sql import GENERATION, TENANT
+from ledger.store.sql import GENERATION, TENANT, Condition
 from ledger.store.tenants import Head, Live
 
 _SWEEP_ROWS = 2000
+_SKIPPED_PER_EVENT = 10
+"""Passing over this many events of other types costs less than projecting one."""
 
 
 class Build(NamedTuple):
@@ -90,12 +93,24 @@ def begin_following(connection: Connection, head: Head, projection: Projection) 
     return follower(head, projection, of_tenant(connection, head.tenant_id)) or put(connection, new)
 
 
-def advance(connection: Connection, catalog: Catalog, build: Build, upto: int) -> Build:
-    """Project the events up to a position. The caller holds the build."""
-    if upto <= build.position:
+def advance(connection: Connection, catalog: Catalog, build: Build, head: int, size: int) -> Build:
+    """Project up to `size` more events, and all that are left if no more than that many are.
+
+    The caller holds the build.
+    """
+    if head <= build.position:
         return build
-    projection = catalog.projections[build.name]
-    stored = log.between(connection, build.tenant_id, build.position, upto, projection.types)
+    projection, upto = catalog.projections[build.name], min(head, build.position + size)
+    if projection.types is None:
+        stored = log.between(connection, build.tenant_id, build.position, upto)
+    else:
+        if projection.types:
+            upto = min(head, build.position + _SKIPPED_PER_EVENT * size)
+        stored = log.first_of_types(
+            connection, build.tenant_id, build.position, upto, projection.types, size + 1
+        )
+        if len(stored) > size:
+            upto = stored.pop().position - 1
     entries = catalog.entries(stored)
     catalog.fold(projection, _target(connection, build), build.position, upto, entries)
     return put(connection, build._replace(position=upto, error=None))
@@ -115,9 +130,9 @@ def switch(connection: Connection, head: Head, projection: Projection, build: Bu
 def sweep(connection: Connection, projection: Projection, build: Build) -> Build | None:
     """Delete some rows of a retired generation, or the build when none is left."""
     target = _target(connection, build)
-    floor = max(build.position - _SWEEP_ROWS, 0)
+    floor = max((_sweep_floor(target, table, build) for table in projection.records), default=0)
     for table in projection.records:
-        target.run(sa.delete(table.table).where(*table.within("record"), table.c.record > floor))
+        target.run(sa.delete(table.table).where(*_left(table, build), table.c.record > floor))
     if floor:
         return put(connection, build._replace(position=floor))
     for plain in projection.plain_tables:
@@ -132,6 +147,17 @@ def sweep(connection: Connection, projection: Projection, build: Build) -> Build
         target.run(delete)
     target.run(_DELETE, model=build.name)
     return None
+
+
+def _sweep_floor(target: Target, table: RecordTable[Any], build: Build) -> int:
+    newest = sa.select(table.c.record).where(*_left(table, build)).order_by(table.c.record.desc())
+    found = target.run(newest.offset(_SWEEP_ROWS).limit(1))
+    return max(found[0][0] - 1, 0) if found else 0
+
+
+def _left(table: RecordTable[Any], build: Build) -> list[Condition]:
+    """The upper bound keeps PostgreSQL from walking through the rows already deleted."""
+    return [*table.within("record"), table.c.record <= build.position]
 
 
 def _target(connection: Connection, build: Build) -> Target:

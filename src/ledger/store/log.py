@@ -50,7 +50,7 @@ _STORED = sa.select(*(_e[name] for name in Stored._fields)).where(_OF_TENANT)
 _RANGE = _STORED.where(
     _e.position > sa.bindparam("after"), _e.position <= sa.bindparam("upto")
 ).order_by(_e.position)
-_RANGE_OF_TYPES = _RANGE.where(one_of(_e.type, "types"))
+_RANGE_OF_TYPES = _RANGE.where(one_of(_e.type, "types")).limit(sa.bindparam("most", type_=INTEGER))
 _LATER = sa.select(_e.position).where(_OF_TENANT, _e.record != _e.position)
 _TIMES_FROM = (
     sa.select(_e.recorded_at)
@@ -95,19 +95,15 @@ def seal(tenant_id: int, entries: Sequence[Entry], bodies: Sequence[bytes]) -> l
     ]
 
 
-def between(
-    connection: Connection,
-    tenant_id: int,
-    after: int,
-    upto: int,
-    types: Sequence[str] | None = None,
+def between(connection: Connection, tenant_id: int, after: int, upto: int) -> list[Stored]:
+    return list(map(Stored._make, connection.run(_RANGE, tenant=tenant_id, after=after, upto=upto)))
+
+
+def first_of_types(
+    connection: Connection, tenant_id: int, after: int, upto: int, types: list[str], most: int
 ) -> list[Stored]:
-    if types is None:
-        rows = connection.run(_RANGE, tenant=tenant_id, after=after, upto=upto)
-    else:
-        rows = connection.run(
-            _RANGE_OF_TYPES, tenant=tenant_id, after=after, upto=upto, types=list(types)
-        )
+    span = {"after": after, "upto": upto, "most": most}
+    rows = connection.run(_RANGE_OF_TYPES, tenant=tenant_id, types=types, **span) if types else []
     return list(map(Stored._make, rows))
 
 

@@ -63,7 +63,7 @@ class PostgresConnection(Connection):
             return [self.run(statement, **first)] * len(parameters)
         if any(kinds != {int} and kinds != {str} for kinds in varying.values()):
             return super().run_each(statement, parameters)
-        sql = _each_sql(sql, tuple((name, type(first[name])) for name in varying))
+        sql = _each_sql(sql, tuple((name, _TYPES[type(first[name])]) for name in varying))
         each = encode([[one[name] for name in varying] for one in parameters]).decode()
         results: list[list[Row]] = [[] for _ in parameters]
         for row in self.execute(sql, constants | first | {"each": each}):
@@ -96,10 +96,10 @@ class PostgresConnection(Connection):
 
 
 @lru_cache(maxsize=1024)
-def _each_sql(sql: str, varying: tuple[tuple[str, type], ...]) -> str:
+def _each_sql(sql: str, varying: tuple[tuple[str, str], ...]) -> str:
     """The statement once for each list of values. A lateral join keeps the order of its rows."""
     for index, (name, kind) in enumerate(varying):
-        sql = sql.replace(f"%({name})s", f"(k.given ->> {index})::{_TYPES[kind]}")
+        sql = sql.replace(f"%({name})s", f"(k.given ->> {index})::{kind}")
     return (
         "SELECT k.place, t.* FROM jsonb_array_elements(%(each)s::jsonb) WITH ORDINALITY "
         f"k (given, place) CROSS JOIN LATERAL ({sql} OFFSET 0) t"
