@@ -1,6 +1,6 @@
 import pytest
 
-from ledger.service import consolidation, jobs_recall
+from ledger.service import consolidation, jobs
 from ledger.service.scheduler import Scheduler
 from tests.support.memories import again, found, recall, remember, remember_all
 from tests.support.site import Site
@@ -154,14 +154,18 @@ def test_what_changes_while_it_is_planned_is_left_alone(api, clock, monkeypatch,
     assert consolidate(api)["compressed"] == []
 
 
+def _scheduled(ledger):
+    return [job for job in jobs.jobs_of(ledger) if job.name == "consolidation"]
+
+
 def test_the_job_is_off_until_it_is_enabled_and_then_finishes(site, new_database, monkeypatch):
-    assert jobs_recall.jobs_of(site.ledger) == []
+    assert _scheduled(site.ledger) == []
     monkeypatch.setattr(consolidation, "_MOST_CHANGES", 6)
     with new_database() as place, Site(*place, consolidate_every_hours=24) as own:
         api = own.tenant()
         remember_all(api, COFFEE + UNRELATED)
         own.clock.advance(days=400)
         assert consolidate(api, dry_run=True)["more"]
-        [job] = jobs_recall.jobs_of(own.ledger)
+        [job] = _scheduled(own.ledger)
         Scheduler(own.ledger, []).run(job)
         assert [one["content"] for one in api.items("/v1/memories")] == ["\n".join(COFFEE)]
