@@ -10,6 +10,7 @@ import psycopg
 import pytest
 
 from ledger.service import checkpoints
+from ledger.store import citus
 from ops.installation import wait_until
 from tests.support import exports
 from tests.support.api import Api
@@ -18,6 +19,15 @@ from tests.support.site import Site
 TENANT = "tenant_id = {tenant}"
 FORGED = b'{"id":"x","owner":{}}'
 BYTES = {"salt": bytes(16), "body": FORGED, "hash": sha256(bytes(16) + FORGED).digest()}
+TRIGGERS = ("events_no_delete", "events_no_update")
+UNGUARD = {
+    "sqlite": [f"DROP TRIGGER {name}" for name in TRIGGERS],
+    "postgres": [f"DROP TRIGGER {name} ON events" for name in TRIGGERS],
+    "citus": [
+        "ALTER TABLE events DROP CONSTRAINT events_append_only",
+        "GRANT UPDATE, DELETE ON events TO CURRENT_USER",
+    ],
+}
 
 
 @pytest.fixture(scope="module")
@@ -25,8 +35,9 @@ def own_site(new_database):
     """Its log has no guards, as when the database's owner has dropped them."""
     with new_database() as place, Site(*place) as site:
         with site.ledger.database.write() as connection:
-            for trigger in ("events_no_delete", "events_no_update"):
-                connection.execute(f"DROP TRIGGER {trigger}{' ON events' if place[1] else ''}")
+            on_citus = place[1] and connection.execute(citus.IS_INSTALLED)[0][0]
+            for statement in UNGUARD["citus" if on_citus else "postgres" if place[1] else "sqlite"]:
+                connection.execute(statement)
         yield site
 
 
@@ -183,6 +194,8 @@ def copy_database(source, target):
 
 def test_erasures_are_applied_again_after_a_restore(new_database):
     with new_database() as place, new_database() as backup:
+        if "search_path" in (place[1] or ""):
+            pytest.skip("replaces a whole database, and LEDGER_TEST_DATABASE_URL lends only one")
         with Site(*place) as site:
             api = site.tenant("shop")
             her_key = api.with_key(user_id="ines").key

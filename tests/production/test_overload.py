@@ -31,7 +31,7 @@ def head_held(api):
 
 @pytest.fixture
 def on_postgres(postgres_url, tmp_path):
-    with postgres.new_database(postgres_url) as url, ExitStack() as stack:
+    with postgres.new_schema(postgres_url) as url, ExitStack() as stack:
         yield lambda **settings: stack.enter_context(Site(tmp_path, url, **settings))
 
 
