@@ -192,7 +192,7 @@ def _advance(ledger: Ledger, build: Build, size: int) -> tuple[Build | None, int
         if held is None:
             return None, head.position
         if held.state == "retired":
-            return builds.sweep(connection, projection, held), head.position
+            return builds.sweep(connection, projection, held, size), head.position
         held = builds.advance(connection, ledger.catalog, held, head.position, size)
         if finishing:
             builds.switch(connection, head, projection, held)

@@ -17,9 +17,10 @@ from ledger.store.schema import builds
 from ledger.store.sql import GENERATION, TENANT, Condition
 from ledger.store.tenants import Head, Live
 
-_SWEEP_ROWS = 2000
 _SKIPPED_PER_EVENT = 10
 """Passing over this many events of other types costs less than projecting one."""
+_SWEPT_PER_EVENT = 4
+"""So does deleting this many rows."""
 
 
 class Build(NamedTuple):
@@ -127,10 +128,13 @@ def switch(connection: Connection, head: Head, projection: Projection, build: Bu
     return put(connection, Build(head.tenant_id, build.name, *old, head.position, "retired"))
 
 
-def sweep(connection: Connection, projection: Projection, build: Build) -> Build | None:
-    """Delete some rows of a retired generation, or the build when none is left."""
-    target = _target(connection, build)
-    floor = max((_sweep_floor(target, table, build) for table in projection.records), default=0)
+def sweep(connection: Connection, projection: Projection, build: Build, size: int) -> Build | None:
+    """Delete some rows of a retired generation, or the build when none is left.
+
+    It takes no longer than projecting `size` events.
+    """
+    target, rows = _target(connection, build), _SWEPT_PER_EVENT * size
+    floor = max((_sweep_floor(target, one, build, rows) for one in projection.records), default=0)
     for table in projection.records:
         target.run(sa.delete(table.table).where(*_left(table, build), table.c.record > floor))
     if floor:
@@ -139,7 +143,7 @@ def sweep(connection: Connection, projection: Projection, build: Build) -> Build
         # A range of keys, since without statistics PostgreSQL joins a list of them row by row.
         key = list(plain.primary_key)[2:]
         in_order = sa.select(*key).where(in_target(plain)).order_by(*key)
-        beyond = target.run(in_order.offset(_SWEEP_ROWS).limit(1))
+        beyond = target.run(in_order.offset(rows).limit(1))
         delete = sa.delete(plain).where(in_target(plain))
         if beyond:
             target.run(delete.where(sa.tuple_(*key) < beyond[0]))
@@ -149,9 +153,9 @@ def sweep(connection: Connection, projection: Projection, build: Build) -> Build
     return None
 
 
-def _sweep_floor(target: Target, table: RecordTable[Any], build: Build) -> int:
+def _sweep_floor(target: Target, table: RecordTable[Any], build: Build, rows: int) -> int:
     newest = sa.select(table.c.record).where(*_left(table, build)).order_by(table.c.record.desc())
-    found = target.run(newest.offset(_SWEEP_ROWS).limit(1))
+    found = target.run(newest.offset(rows).limit(1))
     return max(found[0][0] - 1, 0) if found else 0
 
 

@@ -21,6 +21,14 @@ from ledger.wire.errors import UnavailableError
 _ROWS_PER_INSERT = 64
 _POLL_SECONDS = 0.001
 _SCRUB_WAIT_SECONDS = 2
+_WRITER_PRAGMAS = (
+    "page_size = 8192",  # Of a new file. Rows near 1 kB waste less of it than of the default.
+    "journal_mode = WAL",
+    "synchronous = FULL",
+    "cache_size = -32768",
+    "journal_size_limit = 67108864",
+    "secure_delete = FAST",  # Builds differ in their default. Erasure relies on `scrub` alone.
+)
 _PASSING_FAULTS = {
     sqlite3.SQLITE_BUSY,
     sqlite3.SQLITE_LOCKED,
@@ -154,9 +162,8 @@ class Sqlite(Database):
 
     def _connect_writer(self) -> SqliteConnection:
         connection = SqliteConnection(self.path)
-        for pragma in ("journal_mode = WAL", "synchronous = FULL", "cache_size = -32768"):
+        for pragma in _WRITER_PRAGMAS:
             self._in_turn(connection, f"PRAGMA {pragma}")
-        connection.raw.execute("PRAGMA journal_size_limit = 67108864")
         return connection
 
     def _in_turn(self, connection: SqliteConnection, sql: str) -> None:
