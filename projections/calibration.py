@@ -20,7 +20,7 @@ from ledger.projections.periods import rounded_down
 from ledger.store.projection import Batch, Projection, Target, in_target
 from ledger.store.rows import Rows
 from ledger.store.schema import key, metadata, required
-from ledger.store.sql import TEXT, Row, number, one_of
+from ledger.store.sql import INTEGER, TEXT, Row, number, one_of
 from ledger.store.view import View
 from ledger.wire.calibration import CalibrationQuery, CalibrationSeriesQuery
 from ledger.wire.common import Record
@@ -91,13 +91,17 @@ PROJECTION = Projection(
 )
 
 
-def by_question(view: View, query: CalibrationQuery) -> dict[str, Grid]:
-    """The running sums are for now, all time and whole scopes. The rest reads the decisions."""
+def by_question(view: View, query: CalibrationQuery, width: int = 1) -> dict[str, Grid]:
+    """The running sums are for now, all time and whole scopes. The rest reads the decisions.
+
+    Each run of `width` cells may come summed into its first.
+    """
     scope, is_bounded = view.scope, query.from_ is not None or query.to is not None
     if view.is_past or is_bounded or query.user_id not in (None, scope.user_id):
         return _grids(_tallies(view, _decisions(view, query), DECISIONS.c.question))
+    narrowed = (query.question is not None, query.policy is not None, scope.agent_id is not None)
     rows = view.target(PROJECTION).run(
-        _select(query.question is not None, query.policy is not None, scope.agent_id is not None),
+        _select(*narrowed, width),
         audience=scope.user_id or _EVERYONE,
         question=query.question,
         policy=query.policy,
@@ -124,17 +128,22 @@ def by_period(
 
 
 @cache
-def _select(of_question: bool, of_policy: bool, of_agent: bool) -> sa.Select[Any]:
+def _select(of_question: bool, of_policy: bool, of_agent: bool, width: int) -> sa.Select[Any]:
     c = cells.c
     conditions = [
         (of_question, c.question == sa.bindparam("question")),
         (of_policy, c.policy == sa.bindparam("policy")),
         (of_agent, sa.or_(c.agent_id == _NO_AGENT, c.agent_id == sa.bindparam("agent"))),
     ]
-    return sa.select(c.question, c.cell, *(c[name] for name in Tally._fields)).where(
-        in_target(cells),
-        c.audience == sa.bindparam("audience"),
-        *(condition for used, condition in conditions if used),
+    group = (c.question, c.cell.op("/")(number(width)).self_group() * number(width))
+    return (
+        sa.select(*group, *(sa.cast(sa.func.sum(c[name]), INTEGER) for name in Tally._fields))
+        .where(
+            in_target(cells),
+            c.audience == sa.bindparam("audience"),
+            *(condition for used, condition in conditions if used),
+        )
+        .group_by(*group)
     )
 
 

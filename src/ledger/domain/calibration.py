@@ -53,8 +53,12 @@ def tally_of(confidence_millionths: int, correct: bool | None) -> Tally:
     )
 
 
+def cells_per_bin(bins: int) -> int:
+    return 100 // bins
+
+
 def calibration(grid: Grid, bins: int) -> Calibration:
-    width = 100 // bins
+    width = cells_per_bin(bins)
     tallies = [
         total(tally for cell, tally in grid.items() if min(cell, 99) // width == index)
         for index in range(bins)

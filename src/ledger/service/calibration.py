@@ -19,7 +19,8 @@ from ledger.wire.reflex import ReflexPolicy, ReflexQuery
 @reads()
 def measure(view: View, query: CalibrationQuery) -> Calibration:
     """Measure how often decisions were right, against how sure they were."""
-    return formulas.calibration(formulas.pooled(by_question(view, query).values()), query.bins)
+    grids = by_question(view, query, formulas.cells_per_bin(query.bins))
+    return formulas.calibration(formulas.pooled(grids.values()), query.bins)
 
 
 @reads()
