@@ -30,9 +30,16 @@ _LOGGING = {
 }
 
 
+class _Server(Granian):  # type: ignore[misc,valid-type]
+    def signal_handler_interrupt(self, *arguments: object) -> None:
+        """A second signal, as make passes on, would wait for good on the lock the first holds."""
+        if not self.interrupt_signal:
+            super().signal_handler_interrupt(*arguments)
+
+
 def serve(host: str, port: int, workers: int, target: str = "ledger.server:create_worker") -> None:
     with counters.shared_by_workers() if read_settings().metrics_token else nullcontext():
-        Granian(
+        _Server(
             target,
             address=host,
             port=port,

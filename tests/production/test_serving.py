@@ -3,6 +3,7 @@
 import json
 import re
 import shutil
+import signal
 import socket
 import sqlite3
 import subprocess
@@ -62,6 +63,13 @@ def test_a_stop_ends_open_streams_and_finishes_the_writes_it_accepted(tmp_path):
         assert server.process.wait(60) == 0
     assert [one for one in records(server) if one["event"] != "request"] == []
     assert "accepted" in installation.run("export").stdout
+
+
+def test_a_server_that_is_told_many_times_at_once_to_stop_does_stop(tmp_path):
+    with Installation(tmp_path, None).serving() as server:
+        for _ in range(10_000):
+            server.process.terminate()
+        assert server.process.wait(30) in (0, -signal.SIGTERM)
 
 
 @pytest.fixture(scope="module")
