@@ -70,6 +70,8 @@ def size(stage: Stage, report: Report, events: int) -> None:
     report.figure("Bytes on disk per event", f"{_bytes_on_disk(large) / events:,.0f}")
     _rebuild(stage, report, large)
     with small.serving() as one, large.serving() as other:
+        small.wait_for_tree(one)
+        large.wait_for_tree(other)
         for kind in ("read", "calibration", "write"):
             before, after = stage.compare(small.work(one, kind), large.work(other, kind))
             work = f"Time of a {kind} at {events:,} events, against a tenth of them"

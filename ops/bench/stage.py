@@ -2,10 +2,13 @@
 
 import sys
 import tempfile
+import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from statistics import median
+
+import httpx
 
 from ledger.service import keys
 from ledger.service.ledger import DEFAULT_TENANT, Ledger
@@ -66,6 +69,13 @@ class Filled(Installation):
             self.keys = [
                 ledger.run(c, keys.create, NewKey(role="admin")).value.key for c in callers
             ]
+
+    def wait_for_tree(self, server: Process) -> None:
+        """No server ran while the log was filled, so the whole Merkle tree is still to build."""
+        headers = {"Authorization": f"Bearer {self.keys[0]}"}
+        with httpx.Client(base_url=server.url, headers=headers, trust_env=False) as client:
+            while client.get("/v1/status").json()["projections"]["tree"]["position"] < self.events:
+                time.sleep(1)
 
     def work(self, server: Process, kind: str, **options: object) -> Callable[[], Load]:
         chosen = options.pop("keys", self.keys[:1])
