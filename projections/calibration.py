@@ -135,7 +135,7 @@ def _select(of_question: bool, of_policy: bool, of_agent: bool, width: int) -> s
         (of_policy, c.policy == sa.bindparam("policy")),
         (of_agent, sa.or_(c.agent_id == _NO_AGENT, c.agent_id == sa.bindparam("agent"))),
     ]
-    group = (c.question, c.cell.op("/")(number(width)).self_group() * number(width))
+    group = (c.question, rounded_down(c.cell, width))
     return (
         sa.select(*group, *(sa.cast(sa.func.sum(c[name]), INTEGER) for name in Tally._fields))
         .where(

@@ -1,4 +1,4 @@
-"""Grouping rows by the hour or the day."""
+"""Grouping rows by the hour, the day or another step."""
 
 import sqlalchemy as sa
 
@@ -9,7 +9,6 @@ from ledger.wire.time import DAY
 _SHIFT = number(800_000 * DAY)
 
 
-def rounded_down(time: sa.ColumnElement[int], micros: int) -> sa.ColumnElement[int]:
-    return (time + _SHIFT).self_group().op("/")(number(micros)).self_group() * number(
-        micros
-    ) - _SHIFT
+def rounded_down(value: sa.ColumnElement[int], step: int) -> sa.ColumnElement[int]:
+    """`step` must divide a day's microseconds."""
+    return (value + _SHIFT).self_group().op("/")(number(step)).self_group() * number(step) - _SHIFT

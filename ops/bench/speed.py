@@ -6,7 +6,6 @@ import time
 from contextlib import closing, suppress
 from statistics import median
 
-import httpx
 import psycopg
 
 from ops.bench.load import Load
@@ -78,11 +77,7 @@ def size(stage: Stage, report: Report, events: int) -> None:
             report.at_most(work, before.per_second / after.per_second, 1.3)
     with large.serving() as server:
         [alone] = stage.compare(large.work(server, "write"))
-        client = httpx.Client(
-            base_url=server.url,
-            headers={"Authorization": f"Bearer {large.keys[0]}"},
-            trust_env=False,
-        )
+        client = large.client(server)
         client.post("/v1/projections/beliefs/rebuild").raise_for_status()
         [beside] = stage.compare(large.work(server, "write"))
         if not client.get("/v1/status").json()["projections"]["beliefs"]["rebuild_position"]:

@@ -2,7 +2,6 @@
 
 import sys
 import tempfile
-import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -18,7 +17,7 @@ from ledger.wire.keys import NewKey
 from ops import postgres
 from ops.bench.fill import SUBJECTS_PER_THOUSAND, fill
 from ops.bench.load import Load, load
-from ops.installation import Installation, Process
+from ops.installation import Installation, Process, wait_until
 
 
 class Stage:
@@ -70,12 +69,21 @@ class Filled(Installation):
                 ledger.run(c, keys.create, NewKey(role="admin")).value.key for c in callers
             ]
 
+    def client(self, server: Process) -> httpx.Client:
+        headers = {"Authorization": f"Bearer {self.keys[0]}"}
+        return httpx.Client(base_url=server.url, headers=headers, trust_env=False)
+
     def wait_for_tree(self, server: Process) -> None:
         """No server ran while the log was filled, so the whole Merkle tree is still to build."""
-        headers = {"Authorization": f"Bearer {self.keys[0]}"}
-        with httpx.Client(base_url=server.url, headers=headers, trust_env=False) as client:
-            while client.get("/v1/status").json()["projections"]["tree"]["position"] < self.events:
-                time.sleep(1)
+        with self.client(server) as client:
+            wait_until(
+                lambda: (
+                    client.get("/v1/status").json()["projections"]["tree"]["position"]
+                    >= self.events
+                ),
+                "the Merkle tree",
+                seconds=900,
+            )
 
     def work(self, server: Process, kind: str, **options: object) -> Callable[[], Load]:
         chosen = options.pop("keys", self.keys[:1])
