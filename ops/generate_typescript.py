@@ -11,6 +11,7 @@ from ledger.api.openapi import Schema, document
 from ledger.domain.conversations import TEXT_PARTS
 from ledger.domain.inputs import Limits
 from ledger.projections.catalog import CATALOG
+from ledger.wire import secret_patterns, secrets
 from ledger.wire.codec import encode
 from ledger.wire.common import ID_PATTERN
 from ledger.wire.decisions import CSV_CUT_OFF
@@ -49,6 +50,7 @@ def generate() -> dict[Path, str]:
         ),
         "shapes.ts": _shapes(inputs, replies, takes, gives, kinds),
         "constants.ts": _constants(),
+        "secrets.ts": _secrets(),
     }
     return {FOLDER / name: _MARK + text for name, text in files.items()}
 
@@ -190,6 +192,25 @@ def _constants() -> str:
         "MOST_EVIDENCE": Limits().batch_items,
         "TEXT_PARTS": TEXT_PARTS,
     }
+    return _exported(values)
+
+
+def _secrets() -> str:
+    values = {
+        "CARD": _for_javascript(secret_patterns.CARD),
+        "MARK": secret_patterns.MARK,
+        "MOST_PASSES": secrets.MOST_PASSES,
+        "PATTERNS": [_for_javascript(pattern) for pattern in secret_patterns.PATTERNS],
+    }
+    return _exported(values)
+
+
+def _for_javascript(pattern: str) -> str:
+    """It refuses the backslash that a raw string leaves before a quote."""
+    return re.sub(r"\\(.)", lambda found: '"' if found[1] == '"' else found[0], pattern)
+
+
+def _exported(values: dict[str, Any]) -> str:
     return "".join(f"export const {name} = {json.dumps(one)};\n" for name, one in values.items())
 
 

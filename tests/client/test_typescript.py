@@ -6,14 +6,17 @@ import os
 import re
 import shutil
 import subprocess
+from random import Random
 
 import pytest
 
 import ledger
 from ledger.client.calls import Call, Namespace
+from ledger.wire.secrets import mask
 from ops.generate_typescript import FOLDER, generate
 from tests.client.test_coverage import WITHOUT_A_CALL
 from tests.docs.pages import ROOT, examples
+from tests.support.secrets import HARMLESS, MARKED, clear, jumbles
 
 PACKAGE = FOLDER.parents[1]
 TESTS = sorted(one.stem for one in PACKAGE.glob("test/*.test.ts"))
@@ -70,6 +73,18 @@ def test_in_node(built, tenant, name):
     wanted = json.dumps({"calls": python_calls(), "withoutACall": [*WITHOUT_A_CALL]})
     said = node(f"build/test/{name}.js", folder=built, tenant=tenant, LEDGER_TEST_WANTED=wanted)
     assert re.search(r"pass [1-9]", said), said
+
+
+def test_both_sdks_mask_alike(built, tmp_path):
+    texts = [*map(clear, MARKED), *HARMLESS, *jumbles(Random(2), 1000)]
+    (tmp_path / "texts.json").write_text(json.dumps(texts))
+    script = """
+        import { readFileSync } from "node:fs";
+        import { mask } from "./dist/secrets.js";
+        console.log(JSON.stringify(JSON.parse(readFileSync(process.argv[1])).map(mask)));
+    """
+    said = run("node", "--input-type=module", "-e", script, tmp_path / "texts.json", folder=built)
+    assert json.loads(said) == [list(mask(text)) for text in texts]
 
 
 def test_the_middlewares_example_and_the_manual_run(built, tenant):

@@ -1,0 +1,62 @@
+"""Finds passwords, keys and card numbers in a text, and masks them.
+
+It is in `wire` because a client masks the turns that wait on its disk.
+"""
+
+import re
+from functools import cache
+
+from ledger.wire.secret_patterns import CARD, MARK, PATTERNS
+
+MOST_PASSES = 5
+
+Span = tuple[int, int]
+
+
+def mask(text: str) -> tuple[str, int]:
+    """The text with a mark in place of each secret, and their number.
+
+    Masking the result changes nothing. A mark can bring a name and its secret close enough to be
+    found, so the search repeats. A text that is built to keep that going is masked whole.
+    """
+    count = 0
+    for _ in range(MOST_PASSES):
+        found = spans(text)
+        if not found:
+            return text, count
+        kept_from = [0, *(end for _, end in found)]
+        kept_to = [*(start for start, _ in found), len(text)]
+        text = MARK.join(text[start:end] for start, end in zip(kept_from, kept_to, strict=True))
+        count += len(found)
+    return MARK, count
+
+
+def spans(text: str) -> list[Span]:
+    """Where each secret starts and ends, in order. Those that touch are joined."""
+    found = [
+        match.span(match.lastindex or 0)
+        for pattern in PATTERNS
+        for match in _compiled(pattern).finditer(text)
+    ]
+    found += [match.span(1) for match in _compiled(CARD).finditer(text) if _passes_luhn(match[1])]
+    joined: list[Span] = []
+    for start, end in sorted(found):
+        if text[start:end] == MARK:
+            continue
+        if joined and start <= joined[-1][1]:
+            joined[-1] = (joined[-1][0], max(end, joined[-1][1]))
+        else:
+            joined.append((start, end))
+    return joined
+
+
+@cache
+def _compiled(pattern: str) -> re.Pattern[str]:
+    """On first use, for a quick import. Python's `$` would also match before a last newline."""
+    return re.compile(pattern.replace("|$", r"|\Z").replace("}$", r"}\Z"), re.ASCII)
+
+
+def _passes_luhn(number: str) -> bool:
+    digits = [int(character) for character in reversed(number) if character.isdigit()]
+    doubled = (sum(divmod(2 * digit, 10)) for digit in digits[1::2])
+    return (sum(digits[::2]) + sum(doubled)) % 10 == 0
