@@ -4,17 +4,19 @@ import heapq
 import re
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import groupby, islice
 from operator import itemgetter
 from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
-from ledger.domain.scope import USER_PREFIX
+from ledger.domain.scope import USER_PREFIX, WHOLE_TENANT
 from ledger.domain.slot_keys import slot_key
 from ledger.projections.beliefs import BELIEFS, holding
 from ledger.projections.decisions import DECISIONS
 from ledger.projections.memories import MEMORIES
+from ledger.projections.relationships import RELATIONSHIPS
 from ledger.projections.signals import SIGNALS
 from ledger.store.records import RecordTable
 from ledger.store.rows import Rows, read_cursor, write_cursor
@@ -65,6 +67,22 @@ def users(view: View, start: str, limit: int) -> list[str]:
     tables: list[RecordTable[Any]] = [BELIEFS, MEMORIES, SIGNALS, DECISIONS]
     each = (_groups(view, table, "user_id", start or _FIRST_NAME, 0) for table in tables)
     return _first_distinct(heapq.merge(*(map(itemgetter(0), one) for one in each)), limit)
+
+
+def has_several_users(view: View) -> bool:
+    """Whether the tenant has now, whatever the view's scope and position."""
+    tenant = replace(view, scope=WHOLE_TENANT, position=view.head.position)
+    tables: list[RecordTable[Any]] = [MEMORIES, BELIEFS, RELATIONSHIPS, SIGNALS, DECISIONS]
+    found: set[str] = set()
+    for table in tables:
+        start, user = _FIRST_NAME, table.c.user_id
+        while len(found) < 2:
+            later = tenant.rows(table).between("user_id", start, None)
+            if not (rows := later.values(user, order_by=(user,), limit=1, along="user_id")):
+                break
+            found.add(rows[0][0])
+            start = _after(rows[0][0])
+    return len(found) > 1
 
 
 def users_with_signals(view: View, start: str, limit: int) -> list[Group]:

@@ -1,7 +1,10 @@
 """A thread's turns in order. An edited one stands where its first version did."""
 
+from dataclasses import replace
+
 import sqlalchemy as sa
 
+from ledger.domain.scope import WHOLE_TENANT
 from ledger.projections.memories import MEMORIES, active
 from ledger.store.rows import read_cursor, write_cursor
 from ledger.store.sql import INTEGER
@@ -10,6 +13,8 @@ from ledger.wire.common import Page
 from ledger.wire.conversations import ThreadQuery
 from ledger.wire.memories import Memory
 
+_ENOUGH_OWNERS = 4
+"""Two users, beside the two ways to have none: private and common."""
 _c = MEMORIES.c
 _STANDS, _RECORD = (sa.bindparam(one, type_=INTEGER) for one in ("stands", "after"))
 _LATER_ORIGINAL = sa.and_(_c.edited_in.is_(None), _c.record > _STANDS)
@@ -31,6 +36,12 @@ def page(view: View, query: ThreadQuery) -> Page[Memory]:
     found = sorted([*found, *((record, record, state) for record, state in rows)])
     following = write_cursor(*found[limit - 1][:2]) if len(found) > limit else None
     return Page([MEMORIES.decode(state) for *_order, state in found[:limit]], following)
+
+
+def has_several_users(view: View, thread: str) -> bool:
+    rows = replace(view, scope=WHOLE_TENANT).rows(MEMORIES).where(thread=thread)
+    owners = rows.values(_c.user_id, group_by=(_c.user_id,), limit=_ENOUGH_OWNERS)
+    return len([user_id for (user_id,) in owners if user_id]) > 1
 
 
 def versions(view: View, turn: Memory) -> list[Memory]:

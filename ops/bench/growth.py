@@ -182,6 +182,8 @@ def _send(world: World, request: Request) -> httpx.Response:
     given = {name: value for name, value in (given | request.more).items() if value is not None}
     fields = route.endpoint.takes.__struct_fields__
     given |= {name: size for name, size in _SMALL_JOB.items() if name in fields}
+    if request.by_admin and "all_users" in fields:
+        given["all_users"] = True
     options = {"json": given} if route.endpoint.has_body else {"params": given}
     reply = client.send(route.method, path, **options)
     assert reply.is_success, (route.endpoint, reply.text)

@@ -162,7 +162,12 @@ class LedgerStore(base.BaseStore):
         project = _project(prefix) if len(prefix) >= _PROJECT_LABELS else None
         for limit in min(2 * wanted, PAGE_SIZE), PAGE_SIZE:
             hits = self._client.recall(
-                op.query or "", kinds=["belief"], project=project, limit=limit, reinforce=False
+                op.query or "",
+                kinds=["belief"],
+                project=project,
+                limit=limit,
+                reinforce=False,
+                all_users=True,  # The namespace says whose items are meant.
             )
             scores = {hit.id: hit.final_score for hit in hits}
             found = [

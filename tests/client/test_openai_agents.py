@@ -147,7 +147,7 @@ def test_the_tools_reach_one_user_and_spare_what_a_person_set(embedded):
     for refused in toms.id, pinned.id, "", "../keys":
         assert answer_to(memory, "forget", memory_id=refused).startswith("Refused")
     assert answer_to(memory, "forget", memory_id=found["id"]) == "Forgotten."
-    assert [hit.id for hit in embedded.recall("keeps")] == [toms.id]
+    assert [hit.id for hit in embedded.recall("keeps", all_users=True)] == [toms.id]
     with pytest.raises(ledger.ValidationError, match="user_id"):
         LedgerMemory(embedded)
 

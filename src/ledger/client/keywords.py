@@ -482,6 +482,7 @@ class KnowledgeBriefing(TypedDict, total=False):
     layout: Literal["context", "snapshot"] | None
     limit: int | None
     max_bytes: int | None
+    all_users: bool | None
 
 
 class KnowledgeDelete(TypedDict, total=False):
@@ -539,6 +540,7 @@ class KnowledgeSearch(TypedDict, total=False):
     agent_id: str | None
     project: str | None
     limit: int | None
+    all_users: bool | None
     idempotency_key: str | None
 
 
@@ -655,6 +657,7 @@ class MessagesQuery(TypedDict, total=False):
     user_id: str | None
     agent_id: str | None
     limit: int | None
+    all_users: bool | None
 
 
 class OutcomesQuery(TypedDict, total=False):
@@ -754,6 +757,7 @@ class Recall(TypedDict, total=False):
     metadata: Mapping[str, Any] | None
     from_: date | str | None
     to: date | str | None
+    all_users: bool | None
     idempotency_key: str | None
 
 

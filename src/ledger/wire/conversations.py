@@ -53,4 +53,7 @@ class Added(Struct, frozen=True):
 
 
 class ThreadQuery(Paged, kw_only=True):
+    """For a thread with several users, name one or set `all_users`."""
+
     thread: Name
+    all_users: bool = False

@@ -87,6 +87,7 @@ class KnowledgeSearch(Scoped, kw_only=True):
     query: Text
     project: Name | None = None
     limit: Limit = 10
+    all_users: bool = False
 
 
 class BriefingQuery(Scoped, kw_only=True):
@@ -100,6 +101,7 @@ class BriefingQuery(Scoped, kw_only=True):
     layout: Literal["context", "snapshot"] = "context"
     limit: Limit = 15
     max_bytes: Annotated[int, Meta(ge=500, le=1_000_000)] = 8000
+    all_users: bool = False
 
 
 class KnowledgeObject(Record, frozen=True, kw_only=True):

@@ -18,6 +18,7 @@ class RecallQuery(Past, kw_only=True):
 
     A record must have all the `tags`, and each entry of `metadata`. It must have occurred or begun
     from `from` up to, but without, `to`. A recall of the past strengthens nothing.
+    In a tenant with several users, name one or set `all_users`.
     """
 
     query: Text
@@ -35,6 +36,7 @@ class RecallQuery(Past, kw_only=True):
     metadata: dict[str, Json] | None = None
     from_: Time | None = field(default=None, name="from")
     to: Time | None = None
+    all_users: bool = False
 
 
 class Hit(Struct, frozen=True, kw_only=True):

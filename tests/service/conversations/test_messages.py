@@ -96,7 +96,8 @@ def known(api):
 
 
 def recalled(api):
-    return {hit["id"] for hit in api.post("/v1/recall", {"query": "bees"})["items"]}
+    hits = api.post("/v1/recall", {"query": "bees", "all_users": True})["items"]
+    return {hit["id"] for hit in hits}
 
 
 @pytest.mark.parametrize("both", [False, True])

@@ -101,7 +101,7 @@ def test_a_retried_recall_strengthens_once_even_if_it_now_finds_more(api):
 
 def test_being_recalled_together_links_only_within_one_owner(api):
     ines, odo = (remember(api, "keeps bees", user_id=user) for user in ("ines", "odo"))
-    assert len(recall(api, "bees")) == 2
+    assert len(recall(api, "bees", all_users=True)) == 2
     assert links_of(api, ines) == links_of(api, odo) == {}
 
 

@@ -94,7 +94,7 @@ def test_a_job_saves_large_scopes_and_an_erasure_deletes_those_that_it_touches(a
     assert saved(api) == ["user:ines", "user:odo"]
     indexed.clear()
     assert len(found(api.scoped("odo"), "tea")) == 7 and indexed == []
-    found(api, "tea")
+    found(api, "tea", all_users=True)
     assert saved(api) == ["tenant", "user:ines", "user:odo"]
     api.post("/v1/erasures", {"id": own["ines"][0]["id"]})
     assert saved(api) == ["user:odo"]

@@ -21,8 +21,8 @@ USES = {
     "context": lambda api, _memory: api.get("/v1/context", user_id="ines"),
     "decision": lambda api, memory: cite(api.scoped("ines", "scout"), memory),
     "recall": lambda api, _memory: recall(api.scoped("ines"), "gate"),
-    "reader": lambda api, _memory: recall(api.with_key("reader"), "gate"),
-    "unreinforced": lambda api, _memory: recall(api, "gate", reinforce=False),
+    "reader": lambda api, _memory: recall(api.with_key("reader"), "gate", all_users=True),
+    "unreinforced": lambda api, _memory: recall(api, "gate", reinforce=False, all_users=True),
 }
 
 

@@ -108,6 +108,7 @@ export interface KnowledgeSearch {
   query: string;
   project?: string | null | undefined;
   limit?: number | undefined;
+  allUsers?: boolean | undefined;
 }
 
 export interface MemoryBatch {
@@ -364,7 +365,7 @@ export interface Rapport {
   aboutPerson?: string | null | undefined;
 }
 
-/** Without `kinds` it searches beliefs and memories, or with `memory_types` only memories. A record must have all the `tags`, and each entry of `metadata`. It must have occurred or begun from `from` up to, but without, `to`. A recall of the past strengthens nothing. */
+/** Without `kinds` it searches beliefs and memories, or with `memory_types` only memories. A record must have all the `tags`, and each entry of `metadata`. It must have occurred or begun from `from` up to, but without, `to`. A recall of the past strengthens nothing. In a tenant with several users, name one or set `all_users`. */
 export interface RecallQuery {
   userId?: string | null | undefined;
   agentId?: string | null | undefined;
@@ -385,6 +386,7 @@ export interface RecallQuery {
   metadata?: { [key: string]: unknown } | null | undefined;
   from?: string | Date | null | undefined;
   to?: string | Date | null | undefined;
+  allUsers?: boolean | undefined;
 }
 
 /** A left-out `valid_to` is now. */
@@ -731,6 +733,7 @@ export interface Takes {
     layout?: "context" | "snapshot" | undefined;
     limit?: number | undefined;
     maxBytes?: number | undefined;
+    allUsers?: boolean | undefined;
   };
   "GET /v1/knowledge/lookup": {
     userId?: string | undefined;
@@ -777,6 +780,7 @@ export interface Takes {
     cursor?: string | undefined;
     limit?: number | undefined;
     thread: string;
+    allUsers?: boolean | undefined;
   };
   "GET /v1/outcomes": {
     userId?: string | undefined;

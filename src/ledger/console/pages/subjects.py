@@ -78,6 +78,7 @@ async def hits(visit: Visit, given: TextSearch) -> Shown:
         limit=limit + 1,
         reinforce=False,
         include_associations=False,
+        all_users=True,
     )
     found = [] if visit.errors else (await visit.ask(recall.recall, query)).items
     more = min(2 * limit, _MOST_HITS) if limit < _MOST_HITS else None

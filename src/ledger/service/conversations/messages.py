@@ -17,6 +17,7 @@ from ledger.service.engine.write import Write
 from ledger.service.extraction.waiting import with_extraction
 from ledger.service.records import forgetting, summaries
 from ledger.service.records.memories import defaults_of
+from ledger.service.records.unnamed_user import require_one_user
 from ledger.store.presenting import present_page
 from ledger.store.view import View
 from ledger.wire import endpoints
@@ -63,6 +64,7 @@ def store(write: Write, request: NewMessages) -> Added:
 @reads()
 def query(view: View, query: ThreadQuery) -> Page[Memory]:
     """List a thread's active turns, oldest first. Reading does not reinforce."""
+    require_one_user(view, query)
     return present_page(view, MEMORIES, threads.page(view, query))
 
 

@@ -13,6 +13,7 @@ from ledger.projections.beliefs import BELIEFS, PROBLEM, SEMANTIC
 from ledger.service.engine.use_cases import reads, serves, writes
 from ledger.service.engine.write import Write
 from ledger.service.knowledge import signing_keys
+from ledger.service.records.unnamed_user import require_one_user
 from ledger.store.rows import Rows
 from ledger.store.view import View
 from ledger.wire import endpoints
@@ -111,6 +112,7 @@ def query(view: View, query: KnowledgeQuery) -> KnowledgePage:
 @reads()
 def briefing(view: View, query: BriefingQuery) -> Briefing:
     """Put a user's own knowledge objects into Markdown, for the start of a conversation."""
+    require_one_user(view, query)
 
     def near(*, pinned: bool, trait: int = 0) -> Rows[Belief]:
         rows = model.own(as_user(view, query), trait).where(pinned=int(pinned))

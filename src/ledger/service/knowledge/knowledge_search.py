@@ -19,6 +19,7 @@ from ledger.service.engine.tasks import task
 from ledger.service.engine.use_cases import Reply, reads, serves, writes
 from ledger.service.engine.write import Write
 from ledger.service.knowledge.knowledge import as_user, update
+from ledger.service.records.unnamed_user import require_one_user
 from ledger.service.search.hits import Read
 from ledger.service.search.recall import recall_knowledge
 from ledger.store.rows import Rows
@@ -44,7 +45,11 @@ _LEAD = 2
 def search(ledger: Ledger, caller: Caller, query: KnowledgeSearch) -> Reply[Items[KnowledgeObject]]:
     """Search a user's knowledge objects, and those that others shared or made public."""
     asked = RecallQuery(
-        query=query.query, limit=query.limit, user_id=query.user_id, project=query.project
+        query=query.query,
+        limit=query.limit,
+        user_id=query.user_id,
+        project=query.project,
+        all_users=query.all_users,
     )
     found: dict[str, tuple[Belief, Access]] = {}
 
@@ -67,6 +72,7 @@ def search(ledger: Ledger, caller: Caller, query: KnowledgeSearch) -> Reply[Item
 
 def _readable(asked: RecallQuery, whole: View, index: Index) -> Mask:
     """A shared object joins the user's index here, since sharing it does not change it."""
+    require_one_user(whole, asked)
     view, shared = as_user(whole, asked), []
     if (others := model.of_others(view).get("shared")) is not None:
         shared = [record for (record,) in others.values(BELIEFS.c.record)]

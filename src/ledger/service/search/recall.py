@@ -19,6 +19,7 @@ from ledger.service.engine.ledger import Ledger, as_asked
 from ledger.service.engine.tasks import task
 from ledger.service.engine.use_cases import Reply, serves
 from ledger.service.records.memory_uses import note_served
+from ledger.service.records.unnamed_user import is_unnamed, require_one_user
 from ledger.service.search import hits
 from ledger.service.search.embedder import Embedder
 from ledger.service.search.indexes import Indexes, asks_past
@@ -68,8 +69,12 @@ def recall(ledger: Ledger, caller: Caller, query: RecallQuery) -> Reply[Items[Hi
     """Search memories and current beliefs. Unless told not to, it strengthens what it finds."""
     if query.from_ is not None and query.to is not None and query.from_ > query.to:
         raise ValidationError("is after `to`", field="from")
+    if is_unnamed(query, caller.scope.user_id):
+        with ledger.view(caller) as present:  # Before the whole tenant is indexed for nothing.
+            require_one_user(present, query)
 
     def select(view: View, index: Index) -> Mask:
+        require_one_user(view, query)
         return index.filtered(index.visible(query, view.scope.agent_id, view.now), query)
 
     reading = _Reading(query, _time_of(ledger, caller, query))
