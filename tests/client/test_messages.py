@@ -1,7 +1,12 @@
 """`client.add` takes messages in the types of OpenAI, Anthropic and LangChain."""
 
+import asyncio
+
 import anthropic.types as anthropic
 import pytest
+from agents import Agent, RunConfig, Runner
+from agents.models.chatcmpl_converter import Converter
+from agents.testing import ScriptedModel
 from langchain_core import messages as langchain
 from langchain_core.load import dumpd
 from openai.types import chat as openai
@@ -124,3 +129,28 @@ def test_ids_names_times_and_owners_are_kept(embedded):
 def test_what_is_no_message_is_refused_and_not_skipped(embedded, bad):
     with pytest.raises(ledger.ValidationError, match=r"messages\[0\]"):
         embedded.add(bad)
+
+
+def test_replies_with_the_placeholder_id_each_stay_under_their_question(embedded):
+    history, said = [], ["The dose?", "Take 5 mg.", "And when?", "At dawn.", "With food?", "Yes."]
+    for asked, answered in zip(said[::2], said[1::2], strict=True):
+        reply = openai.ChatCompletionMessage(role="assistant", content=answered)
+        model = ScriptedModel([Converter.message_to_output_items(reply)])
+        run = Runner.run(
+            Agent(name="a", model=model),
+            [*history, {"role": "user", "content": asked}],
+            run_config=RunConfig(tracing_disabled=True),
+        )
+        history = asyncio.run(run).to_input_list()
+        embedded.add(history, user_id="ada", thread="whole")
+        embedded.add(history[-2:], user_id="ada", thread="new")
+    for thread in "whole", "new":
+        assert [turn.content for turn in embedded.messages(thread, user_id="ada")] == said
+
+
+def test_what_langchain_wrote_in_the_users_role_is_no_turn(embedded):
+    notice = langchain.add_notification_metadata(langchain.HumanMessage("Done"), source="task")
+    summary = langchain.HumanMessage("Here is a summary of the conversation to date:\n\nBees.")
+    written = [notice, dumpd(notice), langchain.message_to_dict(notice), summary]
+    added = embedded.add([*written, langchain.HumanMessage(ASKED)], user_id="ada")
+    assert ([turn.content for turn in added.items], added.skipped) == ([ASKED], 4)

@@ -8,6 +8,9 @@ import { type Fields, isObject } from "./shapes.js";
 export type Messages = string | object | ReadonlyArray<string | object>;
 
 const KEPT = ["id", "name", "occurredAt", "userId"];
+// OpenAI's Agents SDKs, in Python and here, give these ids to every reply that a provider gave none.
+const PLACEHOLDER_IDS: unknown[] = ["__fake_id__", "FAKE_ID"];
+const LANGCHAIN_SUMMARY = "Here is a summary of the conversation to date:\n";
 const ROLES = new Map([
   ["human", "user"],
   ["ai", "assistant"],
@@ -50,11 +53,19 @@ function messageOf(given: Fields, field: string): Fields {
     throw new ValidationError("has no `content`", { field });
   }
   const message: Fields = { role, content: Array.isArray(content) ? textOf(content) : content };
+  if (isFromLangChainItself(given.additional_kwargs, message.content)) return { role: "system" };
   for (const name of KEPT) {
     // The wire's spelling counts too: an owner that was dropped would put the turn with another.
     const value = given[name] ?? given[name.replace(/[A-Z]/, (one) => `_${one.toLowerCase()}`)];
     if (value || value === 0)
       message[name] = typeof value === "number" && name === "id" ? String(value) : value;
   }
+  if (PLACEHOLDER_IDS.includes(message.id)) delete message.id;
   return message;
+}
+
+/** It marks its summaries and notices. A summary loses the mark when it is converted. */
+function isFromLangChainItself(extras: unknown, content: unknown): boolean {
+  if (isObject(extras) && extras.lc_source) return true;
+  return typeof content === "string" && content.startsWith(LANGCHAIN_SUMMARY);
 }

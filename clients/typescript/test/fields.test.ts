@@ -146,3 +146,15 @@ test("messages come in the frameworks' shapes, and only what was said is stored"
   assert.deepEqual([skipped, items[0]?.messageId], [3, "7"]);
   await assert.rejects(client.add([{ content: "Whose?" }], where), { field: "messages[0]" });
 });
+
+test("a placeholder id names no turn, and LangChain's own messages are not the user's", async () => {
+  const where = { userId: "ada", thread: "t" };
+  const notice = { type: "human", content: "Done", additional_kwargs: { lc_source: "task" } };
+  const summary = ["human", "Here is a summary of the conversation to date:\n\nBees."];
+  for (const day of ["Monday", "Friday"]) {
+    const reply = { role: "assistant", content: `Open on ${day}`, id: "__fake_id__" };
+    await client.add([notice, summary, `${day}?`, reply], where);
+  }
+  const said = (await client.messages("t", { userId: "ada" })).map(({ content }) => content);
+  assert.deepEqual(said, ["Monday?", "Open on Monday", "Friday?", "Open on Friday"]);
+});

@@ -13,6 +13,9 @@ Messages = str | Mapping[str, Any] | Iterable[Any] | object
 """A user's text, one message, or messages from the oldest on."""
 
 _KEPT = ("id", "name", "occurred_at", "user_id")
+# OpenAI's Agents SDK gives this id to every reply that a provider gave none.
+_PLACEHOLDER_ID = "__fake_id__"
+_LANGCHAIN_SUMMARY = "Here is a summary of the conversation to date:\n"
 _ROLES = {
     "user": "user",
     "assistant": "assistant",
@@ -65,10 +68,21 @@ def _message(given: object, field: str) -> dict[str, Any]:
         raise ValidationError("has no `content`", field=field)
     if not isinstance(content, str | bytes | Mapping) and isinstance(content, Iterable):
         content = text_of([_part(one) for one in content])
+    if _is_from_langchain_itself(read("additional_kwargs"), content):
+        return {"role": "system"}
     kept = {name: value for name in _KEPT if (value := read(name)) not in (None, "")}
     if type(kept.get("id")) is int:
         kept["id"] = str(kept["id"])
+    if kept.get("id") == _PLACEHOLDER_ID:
+        del kept["id"]
     return {"role": role, "content": content, **kept}
+
+
+def _is_from_langchain_itself(extras: object, content: object) -> bool:
+    """It marks its summaries and notices. A summary loses the mark when it is converted."""
+    if isinstance(extras, Mapping) and extras.get("lc_source"):
+        return True
+    return isinstance(content, str) and content.startswith(_LANGCHAIN_SUMMARY)
 
 
 def _part(given: object) -> str | dict[str, Any]:

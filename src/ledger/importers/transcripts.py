@@ -13,6 +13,7 @@ from ledger.domain.inputs import Limits, check
 from ledger.domain.knowledge import BOOTSTRAP_THREAD
 from ledger.domain.secrets import secrets_in
 from ledger.domain.statements import statements_in
+from ledger.importers.harness_text import typed_part
 from ledger.wire.conversations import Message, MessageRole, NewMessages
 from ledger.wire.errors import ValidationError
 from ledger.wire.knowledge import NewKnowledge
@@ -29,16 +30,18 @@ class _Block(Struct):
 
 class _Message(Struct):
     content: str | list[_Block] | None = None
+    model: Any = None
 
 
 class _Line(Struct, rename="camel"):
-    """The last three mark text that the harness or another agent wrote."""
+    """The fields from `origin` on mark text that the harness or another agent wrote."""
 
     type: str = ""
     message: _Message | str | None = None
     cwd: str | None = None
     timestamp: Any = None
     uuid: Any = None
+    origin: Any = None
     is_meta: bool | None = None
     is_sidechain: bool | None = None
     is_compact_summary: bool | None = None
@@ -159,9 +162,22 @@ def _lines(file: Path, unreadable: list[str]) -> Iterator[tuple[int, _Line]]:
 
 
 def _text(line: _Line) -> str:
-    if line.is_meta or line.is_sidechain or line.is_compact_summary:
+    if not _is_said(line):
         return ""
     content = line.message.content if isinstance(line.message, _Message) else line.message
     if isinstance(content, list):
-        return "\n\n".join(b.text for b in content if b.type == "text" and isinstance(b.text, str))
-    return content or ""
+        texts = [b.text for b in content if b.type == "text" and isinstance(b.text, str)]
+    else:
+        texts = [content or ""]
+    if line.type == "user":
+        texts = [typed_part(text) for text in texts]
+    return "\n\n".join(filter(None, texts))
+
+
+def _is_said(line: _Line) -> bool:
+    """By the person or their assistant. The harness writes errors as the model `<synthetic>`."""
+    if line.is_meta or line.is_sidechain or line.is_compact_summary:
+        return False
+    if isinstance(line.origin, dict) and line.origin.get("kind", "human") != "human":
+        return False
+    return not (isinstance(line.message, _Message) and line.message.model == "<synthetic>")
