@@ -8,6 +8,7 @@ import re
 import secrets
 from pathlib import Path
 
+from cryptography.hazmat.primitives.ciphers.aead import AESSIV
 from cryptography.hazmat.primitives.hashes import SHA256
 from cryptography.hazmat.primitives.kdf.hkdf import HKDF
 
@@ -31,6 +32,10 @@ class Keyring:
         signers = (_signer(secret, tenant, origin) for secret in self._secrets())
         return next((one for one in signers if str(one.key) == verifier_key), None)
 
+    def ciphers(self) -> list[AESSIV]:
+        """For the tombstones in exports, newest first. Equal tombstones give equal bytes."""
+        return [AESSIV(_derive(secret, 64, "tombstones")) for secret in self._secrets()]
+
     def add(self) -> None:
         files.write(self.path, _lines([secrets.token_hex(32), *self._secrets()]))
 
@@ -45,8 +50,12 @@ class Keyring:
 
 
 def _signer(secret: str, tenant: str, origin: str) -> Signer:
-    derive = HKDF(SHA256(), 32, None, f"{FORMAT} tenant\n{tenant}\n".encode()).derive
-    return Signer(origin, derive(bytes.fromhex(secret)))
+    return Signer(origin, _derive(secret, 32, f"tenant\n{tenant}"))
+
+
+def _derive(secret: str, size_bytes: int, purpose: str) -> bytes:
+    info = f"{FORMAT} {purpose}\n".encode()
+    return HKDF(SHA256(), size_bytes, None, info).derive(bytes.fromhex(secret))
 
 
 def _lines(hexadecimal: list[str]) -> bytes:

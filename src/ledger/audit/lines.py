@@ -34,6 +34,13 @@ class Head(Struct, omit_defaults=True):
     verifier_key: str
     selective: bool = False
     subtrees: Any = None
+    tombstones: Any = None
+
+
+class MoreTombstones(Struct, forbid_unknown_fields=True):
+    """A line after the head, with sealed tombstones that did not fit in it."""
+
+    tombstones: str
 
 
 class Line(Struct, forbid_unknown_fields=True, gc=False):

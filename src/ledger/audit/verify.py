@@ -2,7 +2,7 @@
 
 import codecs
 from collections.abc import Iterator, Sequence
-from itertools import chain
+from itertools import chain, dropwhile, islice
 from typing import IO, Any, NamedTuple
 
 import msgspec
@@ -10,7 +10,16 @@ from msgspec import Struct
 
 from ledger.audit import proofs
 from ledger.audit.checks import Keys, WholeLog, check_body, leaves_of
-from ledger.audit.lines import Head, Line, ProvenLine, Subtrees, Tail, VerificationError, blocks
+from ledger.audit.lines import (
+    Head,
+    Line,
+    MoreTombstones,
+    ProvenLine,
+    Subtrees,
+    Tail,
+    VerificationError,
+    blocks,
+)
 from ledger.audit.notes import Checkpoint, VerifierKey, from_base64
 from ledger.domain.merkle import Frontier, root_of
 from ledger.domain.signatures import LogKeyChanged
@@ -69,6 +78,13 @@ class Export:
     def events(self) -> Iterator[Sequence[Line]]:
         return self._selection() if self.head.selective else self._whole()
 
+    def more_tombstones(self) -> Iterator[str]:
+        """The sealed pieces that follow the head's."""
+        for line in islice(chain.from_iterable(self._blocks()), 1, None):
+            if (sealed := _tombstones_in(line)) is None:
+                return
+            yield sealed
+
     def _whole(self) -> Iterator[Sequence[Line]]:
         earlier = self._trust.checkpoint
         log = WholeLog([earlier.size] if earlier else [])
@@ -126,6 +142,8 @@ class Export:
         decode = msgspec.json.Decoder(shape).decode
         source, last = self._blocks(), 0
         for block in chain([next(source)[1:]], source):
+            if not last:
+                block = list(dropwhile(_tombstones_in, block))
             lines: list[Line] = []
             try:
                 lines.extend(map(decode, block))
@@ -226,6 +244,13 @@ def _head(line: bytes) -> Head:
     if head.format != FORMAT:
         raise VerificationError(f"line 1 gives the format {head.format[:64]}, not {FORMAT}")
     return head
+
+
+def _tombstones_in(line: bytes) -> str | None:
+    try:
+        return msgspec.json.decode(line, type=MoreTombstones).tombstones
+    except _UNREADABLE:
+        return None
 
 
 def _tail(line: bytes, last: int, as_event: Exception) -> Checkpoint:

@@ -33,7 +33,7 @@ def erase(
     as_json: bool,
 ) -> None:
     """Erase a user, a subject or a record for good, with all that is derived from it."""
-    from ledger.service.audit import erasure
+    from ledger.service.audit import erasure, restore
     from ledger.service.engine.ledger import place_of
     from ledger.wire.erasure import Erasure, NewErasure
 
@@ -43,11 +43,11 @@ def erase(
         raise click.UsageError("Give exactly one of --user, --subject, --id and --again.")
     if again and (keep or reference is not None):
         raise click.UsageError("--again uses the holds and references of the first erasures.")
-    with opened(tenant, check="whole") as (ledger, caller):
+    with opened(tenant, check="whole", recover=not again) as (ledger, caller):
 
         def run(*, dry_run: bool) -> Erasure:
             if again:
-                return erasure.erase_again(ledger, caller, dry_run=dry_run)
+                return restore.erase_again(ledger, caller, dry_run=dry_run)
             command = NewErasure(user, subject, record_id, list(keep), reference, dry_run, thread)
             return ledger.run(caller, erasure.erase, command).value
 
@@ -80,8 +80,8 @@ def erase(
 
 def warn_of_scrub() -> None:
     click.echo(
-        "A long reader keeps the text in the database's files. A running server will finish; "
-        "without one, run this again.",
+        "A long reader, or too little free space, keeps the text in the database's files. "
+        "A running server will finish when it can; without one, run this again.",
         err=True,
     )
 

@@ -165,8 +165,10 @@ def import_(
         sys.exit(1)
 
 
-def _target(tenant: str, dry_run: bool) -> AbstractContextManager[Opened]:
-    return opened_or_stand_in(tenant) if dry_run else opened(tenant, create=True)
+def _target(tenant: str, dry_run: bool, *, recover: bool = True) -> AbstractContextManager[Opened]:
+    if dry_run:
+        return opened_or_stand_in(tenant, recover=recover)
+    return opened(tenant, create=True, recover=recover)
 
 
 def _import_export(path: Path, tenant: str, dry_run: bool, as_json: bool) -> None:
@@ -177,11 +179,19 @@ def _import_export(path: Path, tenant: str, dry_run: bool, as_json: bool) -> Non
         report = verify(file)
         export_import.require_whole(report)
         click.echo(printable(f"The file is whole, and signed by {report.verifier_key}."), err=True)
-        with _target(tenant, dry_run) as (ledger, caller), progress_bar() as bar:
+        # Recovering first would add events where the file has those that a restore lost.
+        with _target(tenant, dry_run, recover=False) as (ledger, caller), progress_bar() as bar:
             task = bar.add_task("events", total=report.events)
             moved = export_import.import_export(
                 ledger, caller, file, dry_run=dry_run, progress=lambda n: bar.advance(task, n)
             )
+    if moved.tombstones_lost:
+        click.echo(
+            "The file has no tombstones that the signing key here opens, so a resend can bring "
+            "back what was erased. To move them, copy the source's signing.key here, export "
+            "again, and import into an empty tenant.",
+            err=True,
+        )
     if moved.key_changed:
         click.echo(
             "That key is not here, so an unsigned key change was recorded. Give your auditors "

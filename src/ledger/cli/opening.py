@@ -20,12 +20,15 @@ Opened = tuple["Ledger", "Caller"]
 
 
 @contextmanager
-def opened(tenant: str, *, create: bool = False, check: "Check" = "brief") -> Iterator[Opened]:
+def opened(
+    tenant: str, *, create: bool = False, check: "Check" = "brief", recover: bool = True
+) -> Iterator[Opened]:
     """The local ledger. Whoever has set `LEDGER_URL` may mean that server's, so none is made."""
     from ledger.service.engine.ledger import place_of
 
     given = settings()
-    with _ledger(given, create=create and given.url is None, check=check) as ledger:
+    may_create = create and given.url is None
+    with _ledger(given, create=may_create, check=check, recover=recover) as ledger:
         caller = _caller(ledger, tenant, create=create)
         if given.url is not None:
             said = f"This acts on the tenant {tenant} in {place_of(given)}, not on LEDGER_URL."
@@ -41,11 +44,11 @@ def opened_to_serve(tenant: str) -> Iterator[Opened]:
 
 
 @contextmanager
-def opened_or_stand_in(tenant: str) -> Iterator[Opened]:
+def opened_or_stand_in(tenant: str, *, recover: bool = True) -> Iterator[Opened]:
     """For work that is of use before there is a ledger, such as a dry run."""
     given = settings()
     if _is_there(given, tenant):
-        with opened(tenant) as found:
+        with opened(tenant, recover=recover) as found:
             yield found
     else:
         with _stand_in(given, tenant) as empty, _ledger(empty, create=True) as ledger:
@@ -71,12 +74,14 @@ def opened_runner(
         yield found
 
 
-def _ledger(given: "Settings", *, create: bool, check: "Check" = "brief") -> "Ledger":
+def _ledger(
+    given: "Settings", *, create: bool, check: "Check" = "brief", recover: bool = True
+) -> "Ledger":
     from ledger.service.engine.ledger import Ledger, NoLedgerError
     from ledger.service.engine.process_tuning import collect_less_often
 
     try:
-        ledger = Ledger(given, create=create, check=check)
+        ledger = Ledger(given, create=create, check=check, recover=recover)
     except NoLedgerError as error:
         variable = "LEDGER_DATABASE_URL" if given.database_url else "LEDGER_HOME"
         advice = f"Check {variable}, or start one with `ledger migrate`."
@@ -100,7 +105,7 @@ def _is_there(given: "Settings", tenant: str) -> bool:
     from ledger.wire.errors import NotFoundError
 
     try:
-        with _ledger(given, create=False, check="none") as ledger, usage():
+        with _ledger(given, create=False, check="none", recover=False) as ledger, usage():
             try:
                 ledger.local(tenant)
             except NotFoundError:

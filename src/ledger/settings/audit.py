@@ -25,7 +25,9 @@ class AuditSettings(BaseModel):
         default=3600, description="How often a server signs each log."
     )
     erasure_folder: Path | None = Field(
-        default=None, description="Where erasures are noted. By default, `LEDGER_HOME/erasures`."
+        default=None,
+        description="Where erasures, revocations and holds are noted. "
+        "By default, `LEDGER_HOME/erasures`.",
     )
 
     @field_validator("signing_key_file", "checkpoint_folder", "erasure_folder")

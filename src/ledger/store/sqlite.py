@@ -1,6 +1,7 @@
 """SQLite: the embedded default."""
 
 import os
+import shutil
 import sqlite3
 import time
 from collections.abc import Iterator, Sequence
@@ -25,13 +26,14 @@ from ledger.wire.errors import UnavailableError
 _ROWS_PER_STATEMENT = 64
 _POLL_SECONDS = 0.001
 _SCRUB_WAIT_SECONDS = 2
+_CACHE_BYTES = 32 * 1024 * 1024
 _FULL_FSYNC = "fullfsync = ON"  # On macOS, a plain fsync leaves the data in the drive's cache.
 _WRITER_PRAGMAS = (
     "page_size = 8192",  # Of a new file. Rows near 1 kB waste less of it than of the default.
     "journal_mode = WAL",
     "synchronous = FULL",
     _FULL_FSYNC,
-    "cache_size = -32768",
+    f"cache_size = -{_CACHE_BYTES // 1024}",
     "journal_size_limit = 67108864",
     "secure_delete = FAST",  # Builds differ in their default. Erasure relies on `scrub` alone.
 )
@@ -139,11 +141,12 @@ class Sqlite(Database):
                 connection.raw.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
                 connection.is_durable = durable
             self._in_turn(connection, "BEGIN IMMEDIATE")
-            try:
-                yield connection
-                connection.raw.commit()
-            finally:
-                connection.raw.rollback()
+            with _giving_back_space(connection):
+                try:
+                    yield connection
+                    connection.raw.commit()
+                finally:
+                    connection.raw.rollback()
 
     def check(self, *, whole: bool) -> None:
         with self._faults():
@@ -175,9 +178,9 @@ class Sqlite(Database):
         try:
             with self._faults(), self._writers.lend(_is_idle) as connection:
                 # Under a long reader, each rewrite would add a copy of the database to the WAL.
-                if not self._empty_wal(connection):
+                if not self._empty_wal(connection) or not self._has_room_to_rewrite(connection):
                     return False
-                with self._alone():
+                with self._alone(), _giving_back_space(connection):
                     self._in_turn(connection, "VACUUM")
                 return self._empty_wal(connection)
         except UnavailableError:
@@ -234,6 +237,15 @@ class Sqlite(Database):
             finally:
                 lock.raw.rollback()
 
+    def _has_room_to_rewrite(self, connection: SqliteConnection) -> bool:
+        """One copy goes to the WAL, and one to a temporary file, as far as the cache overflows."""
+        [(used_bytes,)] = connection.execute(
+            "SELECT (page_count - freelist_count) * page_size "
+            "FROM pragma_page_count, pragma_freelist_count, pragma_page_size"
+        )
+        needed: int = used_bytes + max(used_bytes - _CACHE_BYTES, 0)
+        return shutil.disk_usage(self.path.resolve().parent).free > needed
+
     def _empty_wal(self, connection: SqliteConnection) -> bool:
         deadline = time.monotonic() + _SCRUB_WAIT_SECONDS
         while True:
@@ -266,6 +278,18 @@ class Sqlite(Database):
             if getattr(error, "sqlite_errorcode", 0) & 0xFF in _PASSING_FAULTS:
                 raise UnavailableError(f"SQLite cannot go on: {error}") from error
             raise
+
+
+@contextmanager
+def _giving_back_space(connection: SqliteConnection) -> Iterator[None]:
+    """A write that runs out of room is rolled back, but the WAL would keep all that it took."""
+    try:
+        yield
+    except sqlite3.OperationalError as error:
+        if error.sqlite_errorcode & 0xFF in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR):
+            with suppress(sqlite3.OperationalError):
+                connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+        raise
 
 
 def _is_idle(connection: SqliteConnection) -> bool:

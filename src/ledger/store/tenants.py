@@ -120,6 +120,10 @@ def point(connection: Connection, head: Head, projection: str, live: Live) -> No
     connection.run(_UPDATE.values(generations=generations), tenant=head.tenant_id)
 
 
+def set_secret(connection: Connection, tenant_id: int, secret: bytes) -> None:
+    connection.run(_UPDATE.values(secret=secret), tenant=tenant_id)
+
+
 def raise_access_epoch(connection: Connection, tenant_id: int) -> None:
     connection.run(_UPDATE.values(access_epoch=tenants.c.access_epoch + 1), tenant=tenant_id)
 

@@ -32,7 +32,8 @@ class Kept(Struct, frozen=True):
 class Erasure(Struct, frozen=True):
     """`ids` is given by a dry run only.
 
-    `scrub_pending` says that a long reader kept the text in SQLite's files; a job will finish.
+    `scrub_pending` says that a long reader or a full disk kept the text in SQLite's files.
+    A job will finish.
     """
 
     records: int

@@ -111,7 +111,8 @@ def test_erasing_again_after_a_restore_obeys_the_holds_of_then_and_of_now(site, 
     preview, done = (copy.cli_json("erase", "--again", one) for one in ("--dry-run", "--yes"))
 
     assert (done["records"], done["held"][0]["ids"]) == (1, [second["id"]])
-    assert (preview["ids"], preview["held"]) == ([source["id"]], done["held"])
+    assert (preview["ids"], preview["held"]) == ([source["id"]], done["held"][:1])
+    assert [kept["ids"] for kept in done["held"][1:]] == [[first["id"]]]  # That hold came back.
     assert copy.items("/v1/assertions") == [second, first]
 
 

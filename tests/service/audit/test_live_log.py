@@ -1,12 +1,8 @@
 """Direct edits to both databases, restores, and signing keys."""
 
-import json
 import shutil
-import sqlite3
-from contextlib import closing
 from hashlib import sha256
 
-import psycopg
 import pytest
 
 from ledger.service.audit import checkpoints
@@ -176,63 +172,6 @@ def test_a_server_puts_checkpoints_in_their_folder_on_a_schedule(installation, t
             [path] = wait_until(lambda n=size: list(tmp_path.rglob(f"0*{n}.note")), "a checkpoint")
         assert path.read_bytes().decode() == api.get("/v1/checkpoint")["checkpoint"]
         assert path.read_bytes().startswith(b"ledger.example.org/default\n2\n")
-
-
-def copy_database(source, target):
-    """Each is a home and a URL. The target's database is replaced, and no other file."""
-    if source[1] is None:
-        old, new = (sqlite3.connect(home / "ledger.db") for home, _url in (source, target))
-        with closing(old), closing(new):
-            old.backup(new)
-        return
-    server = source[1].rpartition("/")[0]
-    old, new = (url.rpartition("/")[2] for _home, url in (source, target))
-    with psycopg.connect(f"{server}/postgres", autocommit=True) as connection:
-        connection.execute(f"DROP DATABASE {new}")
-        connection.execute(f"CREATE DATABASE {new} TEMPLATE {old}")
-
-
-def test_erasures_are_applied_again_after_a_restore(new_database):
-    with new_database() as place, new_database() as backup:
-        if "search_path" in (place[1] or ""):
-            pytest.skip("replaces a whole database, and LEDGER_TEST_DATABASE_URL lends only one")
-        with Site(*place) as site:
-            api = site.tenant("shop")
-            her_key = api.with_key(user_id="ines").key
-            source, held = (api.believe("user:ines", "p", one) for one in ("quenzifar", "held"))
-            api.believe("user:odo", "p", "stays")
-        copy_database(place, backup)
-        with Site(*place) as site:
-            api = site.tenant("shop")
-            assert api.believe("user:ines", "p", "lost")["position"] == 4
-            api.post("/v1/erasures", {"user_id": "ines", "keep": [held["id"]], "reference": "c-7"})
-            api.get("/v1/checkpoint")
-        [note] = (place[0] / "erasures" / "shop").iterdir()
-        assert "ines" not in note.read_text() and "quenzifar" not in note.read_text()
-        copy_database(backup, place)
-
-        with Site(*place) as site:
-            api = site.tenant("shop")
-            assert api.believe("user:odo", "p", "at her lost position")["position"] == 4
-            derived = api.believe("shop", "p", "quenzifar too", derived_from=[source["id"]])
-            assert "erase --again" in api.get("/v1/checkpoint", 409)["detail"]
-            assert Api(site.url, her_key).values("user:ines") == ["quenzifar", "held"]
-
-            preview = api.cli_json("erase", "--again", "--dry-run")
-            assert preview["ids"] == [source["id"], derived["id"]]
-            assert api.cli_json("erase", "--again", "--yes")["records"] == 2
-
-            events = api.get("/v1/events")["items"]
-            assert "quenzifar" not in json.dumps(events) and "c-7" in events[-1]["body"]
-            assert api.values("user:ines") == ["held"]
-            assert api.values("user:odo") == ["stays", "at her lost position"]
-            Api(site.url, her_key).get("/v1/status", 401)
-            returned = api.with_key(user_id="ines")
-            assert api.cli_json("erase", "--again", "--yes")["records"] == 0
-            assert returned.position == len(events)
-            api.cli("checkpoint", "--new-origin")
-            api.cli("verify")
-            assert api.differences() == []
 
 
 def test_another_logs_checkpoint_is_not_taken_for_a_rewritten_history(own_site, log, tmp_path):

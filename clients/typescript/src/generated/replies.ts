@@ -242,7 +242,7 @@ export interface EmbedderStatus {
   reason: string | null;
 }
 
-/** `ids` is given by a dry run only. `scrub_pending` says that a long reader kept the text in SQLite's files; a job will finish. */
+/** `ids` is given by a dry run only. `scrub_pending` says that a long reader or a full disk kept the text in SQLite's files. A job will finish. */
 export interface Erasure {
   records: number;
   events: number;

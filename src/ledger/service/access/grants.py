@@ -12,9 +12,10 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import Literal, NamedTuple
 
+from ledger.audit.restore_notes import RevocationNote
 from ledger.domain.scope import Scope
 from ledger.service.access.identity import with_user
-from ledger.service.engine import callers
+from ledger.service.engine import callers, restore_notes
 from ledger.service.engine.callers import Caller, Credential, hash_token
 from ledger.service.engine.ledger import DEFAULT_TENANT, Ledger
 from ledger.store import grants, keys, mcp_sessions, tenants
@@ -22,7 +23,7 @@ from ledger.store.database import Connection
 from ledger.store.grants import Grant
 from ledger.store.tenants import Head
 from ledger.wire.errors import AuthenticationError
-from ledger.wire.time import DAY, HOUR, MINUTE, SECOND, micros_of
+from ledger.wire.time import DAY, HOUR, MINUTE, SECOND, Time, micros_of
 
 ACCESS_LIFE = HOUR
 _CODE_LIFE = 5 * MINUTE
@@ -150,6 +151,10 @@ def revoke(ledger: Ledger, token: str) -> None:
         if any(_matches(stored, token) for stored in hashes):
             for one in issues:
                 grants.delete(connection, one)
+            head, now = tenants.read(connection, issues[0].tenant_id), ledger.clock()
+            grant_id = issues[0].id[:_ID_LENGTH]
+            note = RevocationNote(revoked_at=Time.from_micros(now), grant_id=grant_id)
+            restore_notes.keep(connection, ledger.settings, head, note, now)
 
 
 def expire(ledger: Ledger) -> Iterator[None]:

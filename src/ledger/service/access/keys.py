@@ -2,8 +2,10 @@
 
 from msgspec.structs import replace
 
+from ledger.audit.restore_notes import RevocationNote
 from ledger.domain.scope import Scope, require_bindable
 from ledger.domain.validity import FOREVER
+from ledger.service.engine import restore_notes
 from ledger.service.engine.callers import hash_token, new_token
 from ledger.service.engine.use_cases import reads, serves, writes
 from ledger.service.engine.write import Write
@@ -80,5 +82,7 @@ def revoke(write: Write, key_id: str) -> Key:
     found = keys.find(connection, tenant_id, key_id)
     if found is None:
         raise NotFoundError(f"no key has the id {key_id}")
+    note = RevocationNote(revoked_at=write.now, key_id=key_id)
+    restore_notes.keep(connection, write.settings, write.tail.head, note, write.now.micros)
     write.user_named = found[0].user_id
     return found[0]

@@ -213,8 +213,7 @@ def _require_extension(nodes: Tree, old: Checkpoint, new: Checkpoint) -> None:
         fault = f"its first {old.size} events are not those that were signed"
     raise ConflictError(
         f"the log does not extend its last checkpoint, so it is not signed: {fault}. "
-        "Run `ledger verify`. If a restore lost events, run `ledger erase --again`, "
-        "then `ledger checkpoint --new-origin`"
+        "Run `ledger verify`. If a restore lost events, run `ledger checkpoint --new-origin`"
     )
 
 

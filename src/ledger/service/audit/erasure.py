@@ -1,16 +1,15 @@
 """Erase a person, a conversation, a subject or a record, and keep the log provable."""
 
-from collections.abc import Sequence
-from pathlib import Path
+from collections.abc import Iterable, Sequence
 
 from msgspec.structs import replace
 
-from ledger.audit import erasure_notes
-from ledger.audit.erasure_notes import ErasureNote, Mark
+from ledger.audit.restore_notes import ErasureNote, Mark
 from ledger.domain.erasure import LogErased, ranges_of, require_one_selector
 from ledger.domain.scope import NOBODY
 from ledger.service.access.grants import REFRESH_LIFE
 from ledger.service.audit.selection import Selection, select, spread
+from ledger.service.engine import restore_notes
 from ledger.service.engine.callers import Caller
 from ledger.service.engine.commands import RECEIPT_LIFE
 from ledger.service.engine.ledger import Ledger
@@ -24,7 +23,6 @@ from ledger.store.tenants import Head
 from ledger.store.view import View
 from ledger.wire import endpoints
 from ledger.wire.erasure import Erasure, Kept, NewErasure
-from ledger.wire.errors import NotFoundError
 
 
 @serves(endpoints.ERASE)
@@ -41,27 +39,6 @@ def erase(ledger: Ledger, caller: Caller, command: NewErasure) -> Reply[Erasure]
     return replace(reply, value=replace(reply.value, scrub_pending=not scrub(ledger)))
 
 
-def erase_again(ledger: Ledger, caller: Caller, *, dry_run: bool) -> Erasure:
-    """After a restore, apply every erasure that has a note. What is still erased is left alone."""
-    with ledger.view(caller) as view:
-        folder = _notes_folder(view)
-        if not folder.is_dir():
-            raise NotFoundError(f"there are no notes of erasures in {folder}")
-        notes = list(erasure_notes.read(folder))
-        if dry_run:
-            back = [_come_back(view, note) for note in notes]
-            taken = {one.record.id: one for each in back for one in each.taken}
-            return would_take(view, list(taken.values()), _together(back))
-    done = [ledger.run(caller, _erase_again, note).value for note in notes]
-    return Erasure(
-        sum(one.records for one in done),
-        sum(one.events for one in done),
-        done[-1].position if done else view.position,
-        scrub_pending=not scrub(ledger),
-        held=_together(done),
-    )
-
-
 def whole_user(command: NewErasure) -> str | None:
     """The user who goes altogether, keys and all."""
     return command.user_id if command.thread is None else None
@@ -73,7 +50,7 @@ def unscrubbed(ledger: Ledger) -> list[Head]:
 
 
 def scrub(ledger: Ledger) -> bool:
-    """Get erased text out of the database's files. False if a long reader prevents it."""
+    """Get erased text out of the database's files. False if a reader or a full disk prevents it."""
     heads = unscrubbed(ledger)
     if heads and not ledger.database.scrub():
         return False
@@ -103,9 +80,22 @@ def carry_out(
     )
     result = _take(write, selection, user_id, reference)
     if selection.taken or note.user:
-        # Before the commit: a note too many only repeats what was asked for.
-        erasure_notes.write(_notes_folder(view), note)
+        restore_notes.keep(view.connection, view.settings, view.head, note, write.now.micros)
     return result
+
+
+def carry_out_again(write: Write, note: ErasureNote) -> Erasure:
+    """Take what has come back of a noted erasure, and what has been derived from that since."""
+    view, time = write.view(), note.erased_at.micros
+    known = erasure.users_known_by(view, time, RECEIPT_LIFE, REFRESH_LIFE) if note.user else ()
+    user_id = next((name for name in known if _user_hash(view.head, name) == note.user), None)
+    return _take(write, _come_back(view, note), user_id, note.reference)
+
+
+def preview_again(view: View, notes: Iterable[ErasureNote]) -> Erasure:
+    back = [_come_back(view, note) for note in notes]
+    taken = {found.record.id: found for selection in back for found in selection.taken}
+    return would_take(view, list(taken.values()), held_in(back))
 
 
 def clear(view: View, taken: Sequence[Found]) -> list[int]:
@@ -132,14 +122,6 @@ def _preview(view: View, command: NewErasure) -> Erasure:
 def _erase(write: Write, command: NewErasure) -> Erasure:
     selection = select(write.view(), command)
     return carry_out(write, selection, command.reference, user_id=whole_user(command))
-
-
-@writes("erasure._erase_again", role="admin", whole_tenant=True, alone=True)
-def _erase_again(write: Write, note: ErasureNote) -> Erasure:
-    view, time = write.view(), note.erased_at.micros
-    known = erasure.users_known_by(view, time, RECEIPT_LIFE, REFRESH_LIFE) if note.user else ()
-    user_id = next((one for one in known if _user_hash(view.head, one) == note.user), None)
-    return _take(write, _come_back(view, note), user_id, note.reference)
 
 
 def _take(
@@ -179,7 +161,7 @@ def _come_back(view: View, note: ErasureNote) -> Selection:
     return spread(view, marked(note.erased), kept, with_derived=note.with_derived)
 
 
-def _together(parts: Sequence[Selection | Erasure]) -> list[Kept]:
+def held_in(parts: Sequence[Selection | Erasure]) -> list[Kept]:
     """One entry for each hold."""
     ids: dict[tuple[str, str], dict[str, None]] = {}
     for kept in (one for part in parts for one in part.held):
@@ -204,7 +186,3 @@ def _marks(view: View, records: Sequence[int]) -> list[Mark]:
 
 def _user_hash(head: Head, user_id: str) -> str:
     return head.keyed_hash(f"user\0{user_id}".encode())
-
-
-def _notes_folder(view: View) -> Path:
-    return view.settings.erasures / view.head.name

@@ -8,7 +8,7 @@ from msgspec import Struct
 from ledger.audit.checks import leaves_of
 from ledger.audit.lines import Line, VerificationError
 from ledger.audit.verify import Export, Report
-from ledger.service.audit import checkpoints, erasure
+from ledger.service.audit import checkpoints, erasure, restore, sealed_tombstones
 from ledger.service.audit.exports import lines_of
 from ledger.service.engine.callers import Caller
 from ledger.service.engine.ledger import Ledger
@@ -26,7 +26,8 @@ from ledger.wire.time import Time
 class Moved(Struct):
     """Counts are of events. `skipped` ones were there; of those, `erased` have lost their bodies.
 
-    Unless `written`, the counts are what would be.
+    Unless `written`, the counts are what would be. `tombstones_lost` says that the log has
+    erasures, and that their tombstones did not come with it.
     """
 
     imported: int = 0
@@ -35,6 +36,7 @@ class Moved(Struct):
     written: bool = False
     position: int = 0
     key_changed: bool = False
+    tombstones_lost: bool = False
 
 
 def require_whole(report: Report) -> None:
@@ -73,9 +75,15 @@ def import_export(
             progress(len(lines))
         require_whole(export.report)
         if not dry_run and (moved.imported or not had):
+            keyring = checkpoints.keyring_of(ledger.settings)
+            if not sealed_tombstones.take_over(end, keyring, export):
+                moved.tombstones_lost = export.report.erased > 0
             moved.key_changed = _take_over(ledger, write, export)
-        moved.written, moved.position = not dry_run, end.position
-    if moved.erased:
+        end.flush()
+        erased_again = [] if dry_run else restore.apply_all(ledger, caller, end.connection)
+        moved.written = not dry_run
+        moved.position = tenants.read(end.connection, end.head.tenant_id).position
+    if moved.erased or erased_again:
         erasure.scrub(ledger)
     return moved
 

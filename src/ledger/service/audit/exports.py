@@ -6,12 +6,12 @@ from typing import NamedTuple
 from msgspec.structs import asdict
 
 from ledger.audit import proofs
-from ledger.audit.lines import Head, Line, ProvenLine, Subtrees, Tail
+from ledger.audit.lines import Head, Line, MoreTombstones, ProvenLine, Subtrees, Tail
 from ledger.audit.notes import Checkpoint, Signer, to_base64
 from ledger.projections import tree
 from ledger.projections.decisions import DECISIONS, OUTCOMES
 from ledger.projections.tree import Tree
-from ledger.service.audit import checkpoints, selection
+from ledger.service.audit import checkpoints, sealed_tombstones, selection
 from ledger.service.engine.callers import Caller
 from ledger.service.engine.ledger import Ledger
 from ledger.service.engine.tasks import task
@@ -45,8 +45,12 @@ def whole(ledger: Ledger, caller: Caller) -> Generator[Piece, None, None]:
     with ledger.view(caller) as view:
         nodes, size = tree.at_head(view), view.position
         made = _checkpoint(view, nodes, signer)
+        sealed = sealed_tombstones.seal(view, checkpoints.keyring_of(ledger.settings), made)
         head = Head(FORMAT, made.tenant, str(signer.key), subtrees=_subtrees(nodes, size))
+        head.tombstones = next(sealed)
         yield Piece(_text([head]), 0, size)
+        for more in sealed:
+            yield Piece(_text([MoreTombstones(more)]), 0, size)
         rest = range(1, size + 1)
         while rest:
             chunk = _first_piece(view, rest)

@@ -16,7 +16,7 @@ from ledger import migrations
 from ledger.domain.inputs import check, check_name
 from ledger.domain.scope import WHOLE_TENANT, Scope, may_act_as, scope_of_call
 from ledger.projections.catalog import CATALOG
-from ledger.service.engine import callers
+from ledger.service.engine import callers, restore_notes
 from ledger.service.engine.authentication import Access
 from ledger.service.engine.callers import Caller, Credential
 from ledger.service.engine.commands import Command
@@ -59,7 +59,11 @@ def wall_clock() -> int:
 
 
 class Ledger:
-    """An open ledger. Opening one sets up an empty database, or migrates an older one."""
+    """An open ledger. Opening one sets up an empty database, or migrates an older one.
+
+    It then does again the erasures, revocations and holds that a restore has undone. Only a
+    command that does so itself, such as the import of a log, opens it without `recover`.
+    """
 
     def __init__(
         self,
@@ -69,6 +73,7 @@ class Ledger:
         *,
         create: bool = True,
         check: Check = "brief",
+        recover: bool = True,
     ) -> None:
         self.settings = settings
         self.clock = clock
@@ -93,6 +98,15 @@ class Ledger:
         self._errands = ThreadPoolExecutor(settings.pool_size, "ledger-errand")
         self._parts: dict[object, Any] = {}
         self._making_part = RLock()
+        try:
+            if recover and (behind := restore_notes.tenants_behind(self.database, settings)):
+                # The one import that points up, so that no way of opening can leave this out.
+                from ledger.service.audit import restore
+
+                restore.recover(self, behind)
+        except BaseException:
+            self.close()
+            raise
 
     def __enter__(self) -> Self:
         return self

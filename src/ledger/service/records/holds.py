@@ -9,6 +9,7 @@ from ledger.projections.decisions import DECISIONS, OUTCOMES
 from ledger.projections.holds import HOLDS
 from ledger.service.engine.use_cases import reads, serves, writes
 from ledger.service.engine.write import Write
+from ledger.service.records import hold_notes
 from ledger.store.erasure import owned_by, positions_about
 from ledger.store.view import View
 from ledger.wire import endpoints
@@ -18,7 +19,7 @@ from ledger.wire.holds import Hold, HoldQuery, NewHold
 
 
 @serves(endpoints.HOLDS_CREATE)
-@writes("holds.create", role="admin", whole_tenant=True)
+@writes("holds.create", role="admin", whole_tenant=True, alone=True)
 def create(write: Write, command: NewHold) -> Hold:
     """Keep a user's or a subject's records, later ones too, or those with these ids.
 
@@ -28,14 +29,17 @@ def create(write: Write, command: NewHold) -> Hold:
     write.want_any(event.ids)
     write.referred_to(event.ids, "ids")
     write.emit([event])
+    hold_notes.note_placed(write, event)
     return write.written(HOLDS, event.id)
 
 
 @serves(endpoints.HOLDS_RELEASE)
-@writes("holds.release", role="admin", whole_tenant=True)
+@writes("holds.release", role="admin", whole_tenant=True, alone=True)
 def release(write: Write, hold_id: str) -> Hold:
     """Release a hold. What it kept from an erasure stays until that is erased anew."""
-    write.emit(rules.release(write.get(HOLDS, hold_id)))
+    if events := rules.release(write.get(HOLDS, hold_id)):
+        write.emit(events)
+        hold_notes.note_released(write, hold_id)
     return write.written(HOLDS, hold_id)
 
 
