@@ -15,6 +15,7 @@ from ledger.api import examples, links, problems
 from ledger.api.routes import Route
 from ledger.wire import endpoints
 from ledger.wire.codec import encode
+from ledger.wire.endpoints import BELIEFS_CREATE_MANY, MESSAGES_ADD
 from ledger.wire.errors import Problem
 from ledger.wire.log import Health
 from ledger.wire.version import __version__
@@ -41,6 +42,7 @@ _HEADERS = {
     "Ledger-User": "Narrows the scope to this user. Percent-encoded UTF-8.",
     "Ledger-Agent": "Narrows the scope to this agent. Percent-encoded UTF-8.",
     "Idempotency-Key": "For 7 days, the same request with this key writes nothing again.",
+    "Ledger-Said-At": "For a write that has waited: 410 if its user or thread was erased since.",
 }
 _REPLY_HEADERS = {
     "Ledger-Position": {
@@ -116,6 +118,8 @@ def _operation(route: Route, schema_of: dict[Any, Schema], components: Schema) -
         responses["304"] = {"description": "Not Modified"}
     headers = [] if route.use_case.whole_tenant else ["Ledger-User", "Ledger-Agent"]
     headers += [] if route.method == "GET" else ["Idempotency-Key"]
+    if endpoint in (MESSAGES_ADD, BELIEFS_CREATE_MANY):
+        headers.append("Ledger-Said-At")
     text = {"type": "string", "minLength": 1}
     operation: Schema = {
         "operationId": route.method.lower() + re.sub(r"\W+", "_", route.path[3:]).rstrip("_"),

@@ -17,12 +17,13 @@ from ledger.wire.errors import (
     TooLargeError,
     ValidationError,
 )
+from ledger.wire.time import Time
 
 T = TypeVar("T")
 
 Headers = dict[bytes, bytes]
 
-_SINGLE = (b"authorization", b"ledger-user", b"ledger-agent", b"idempotency-key")
+_SINGLE = (b"authorization", b"ledger-user", b"ledger-agent", b"idempotency-key", b"ledger-said-at")
 
 
 async def caller_of(ledger: Ledger, request: HttpRequest) -> Caller:
@@ -35,7 +36,7 @@ async def caller_of(ledger: Ledger, request: HttpRequest) -> Caller:
         )
     trace_id = tracing.trace_id(headers.get(b"traceparent", b"").decode("latin-1"))
     key = _idempotency_key(ledger, headers)
-    return Caller(credential, scope, request_id(request), key, trace_id)
+    return Caller(credential, scope, request_id(request), key, trace_id, _said_at(headers))
 
 
 async def confirm_key(ledger: Ledger, request: HttpRequest) -> None:
@@ -112,6 +113,14 @@ def _name(ledger: Ledger, headers: Headers, header: str) -> str | None:
         return check_header(header, unquote(raw.decode(), errors="strict"), ledger.settings.limits)
     except UnicodeError:
         raise ValidationError("is not percent-encoded UTF-8", field=header) from None
+
+
+def _said_at(headers: Headers) -> Time | None:
+    raw = headers.get(b"ledger-said-at")
+    try:
+        return None if raw is None else Time.of(raw.decode("latin-1"))
+    except ValueError as error:
+        raise ValidationError(str(error), field="Ledger-Said-At") from None
 
 
 def _idempotency_key(ledger: Ledger, headers: Headers) -> str | None:

@@ -25,6 +25,7 @@ from ledger.wire.codec import encode
 from ledger.wire.common import Input
 from ledger.wire.endpoint import Endpoint, Method
 from ledger.wire.errors import ForbiddenError, ValidationError
+from ledger.wire.time import Time
 
 Respond = Callable[[Ledger, HttpRequest, Caller, tuple[Any, ...]], Awaitable[ASGIResponse]]
 
@@ -67,7 +68,7 @@ class Route:
         except (ValidationError, ForbiddenError):
             await confirm_key(ledger, request)
             raise
-        return await self._send(request, reply)
+        return await self._send(request, reply, Time.from_micros(ledger.clock()))
 
     async def _arguments(self, ledger: Ledger, request: HttpRequest) -> tuple[Any, ...]:
         endpoint = self.endpoint
@@ -80,10 +81,13 @@ class Route:
             given = await body_of(ledger, request, endpoint.takes)
         return (*named, given) if self.input else tuple(named)
 
-    async def _send(self, request: HttpRequest, reply: Reply[bytes]) -> None:
+    async def _send(self, request: HttpRequest, reply: Reply[bytes], now: Time) -> None:
         body, endpoint = reply.value, self.endpoint
         status = endpoint.status if reply.created else endpoint.unless_created or endpoint.status
-        headers = [(b"ledger-position", b"%d" % reply.position)]
+        headers = [
+            (b"ledger-position", b"%d" % reply.position),
+            (b"ledger-time", now.text.encode()),
+        ]
         if endpoint.etag:
             tag = f'"{sha256(body).hexdigest()[:32]}"'
             headers += [(b"etag", tag.encode()), (b"cache-control", b"private, no-cache")]

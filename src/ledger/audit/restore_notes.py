@@ -21,7 +21,7 @@ Mark = tuple[int, str]
 
 @dataclass(frozen=True, kw_only=True)
 class ErasureNote:
-    """An erasure. `user` is a hash, keyed by a secret in the database."""
+    """An erasure. `user` and `thread` are hashes, keyed by a secret in the database."""
 
     erased_at: Time
     reference: str | None
@@ -29,6 +29,7 @@ class ErasureNote:
     erased: list[Mark]
     kept: list[Mark]
     with_derived: bool = True
+    thread: str | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -17,7 +17,17 @@ from ledger.service.engine.tasks import task
 from ledger.service.engine.use_cases import Reply, reads, serves, writes
 from ledger.service.engine.write import Write
 from ledger.service.records import summaries
-from ledger.store import erasure, grants, keys, log, mcp_sessions, memory_uses, receipts, tenants
+from ledger.store import (
+    erased_users,
+    erasure,
+    grants,
+    keys,
+    log,
+    mcp_sessions,
+    memory_uses,
+    receipts,
+    tenants,
+)
 from ledger.store.erasure import Found
 from ledger.store.tenants import Head
 from ledger.store.view import View
@@ -65,21 +75,27 @@ def carry_out(
     selection: Selection,
     reference: str | None,
     *,
-    user_id: str | None = None,
+    command: NewErasure | None = None,
     with_derived: bool = True,
 ) -> Erasure:
-    """In a write that runs `alone`. `user_id` is a user who goes altogether, keys and all."""
-    view = write.view()
+    """In a write that runs `alone`. `command` is the request, if an admin made one."""
+    view, user_id, thread = write.view(), None, None
+    if command is not None:
+        user_id = whole_user(command)
+        if command.user_id is not None and command.thread is not None:
+            thread = erased_users.hash_of(view.head, command.user_id, command.thread)
     note = ErasureNote(
         erased_at=write.now,
         reference=reference,
-        user=user_id and _user_hash(view.head, user_id),
+        user=user_id and erased_users.hash_of(view.head, user_id),
+        thread=thread,
         erased=_marks(view, [one.record.position for one in selection.taken]),
         kept=_marks(view, [one.position for one in selection.kept]),
         with_derived=with_derived,
     )
     result = _take(write, selection, user_id, reference)
-    if selection.taken or note.user:
+    _bar_what_waits(view, note)
+    if selection.taken or note.user or note.thread:
         restore_notes.keep(view.connection, view.settings, view.head, note, write.now.micros)
     return result
 
@@ -88,7 +104,9 @@ def carry_out_again(write: Write, note: ErasureNote) -> Erasure:
     """Take what has come back of a noted erasure, and what has been derived from that since."""
     view, time = write.view(), note.erased_at.micros
     known = erasure.users_known_by(view, time, RECEIPT_LIFE, REFRESH_LIFE) if note.user else ()
-    user_id = next((name for name in known if _user_hash(view.head, name) == note.user), None)
+    hashes = {erased_users.hash_of(view.head, name): name for name in known}
+    user_id = hashes.get(note.user or "")
+    _bar_what_waits(view, note)
     return _take(write, _come_back(view, note), user_id, note.reference)
 
 
@@ -121,7 +139,7 @@ def _preview(view: View, command: NewErasure) -> Erasure:
 @writes("erasure._erase", role="admin", whole_tenant=True, alone=True)
 def _erase(write: Write, command: NewErasure) -> Erasure:
     selection = select(write.view(), command)
-    return carry_out(write, selection, command.reference, user_id=whole_user(command))
+    return carry_out(write, selection, command.reference, command=command)
 
 
 def _take(
@@ -184,5 +202,7 @@ def _marks(view: View, records: Sequence[int]) -> list[Mark]:
     return [(one.position, one.body_hash.hex()) for one in firsts]
 
 
-def _user_hash(head: Head, user_id: str) -> str:
-    return head.keyed_hash(f"user\0{user_id}".encode())
+def _bar_what_waits(view: View, note: ErasureNote) -> None:
+    """Also if nothing was taken: all that the user has said may still wait in an outbox."""
+    if hashed := note.user or note.thread:
+        erased_users.bury(view.connection, view.head.tenant_id, hashed, note.erased_at.micros)

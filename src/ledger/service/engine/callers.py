@@ -17,7 +17,7 @@ from ledger.store.database import Connection
 from ledger.store.tenants import Head
 from ledger.wire.errors import AuthenticationError
 from ledger.wire.keys import Role
-from ledger.wire.time import micros_of
+from ledger.wire.time import Time, micros_of
 
 _TOKEN = re.compile(r"ledger_([0-9a-f]{1,12})_([0-9a-f]{12})_[0-9a-f]{48}")
 
@@ -39,13 +39,14 @@ class Credential:
 
 
 class Caller(Struct, frozen=True):
-    """One request's credential and scope."""
+    """One request's credential and scope. `said_at` is given by a write that has waited."""
 
     credential: Credential
     scope: Scope
     request_id: str
     idempotency_key: str | None = None
     trace_id: str | None = None
+    said_at: Time | None = None
 
 
 # A request id is no secret, and asking the system for one would let go of the GIL.

@@ -12,6 +12,7 @@ from ledger.service.engine.callers import Caller, confirm
 from ledger.service.engine.use_cases import Reply, Writes
 from ledger.service.engine.write import Write
 from ledger.settings import Settings
+from ledger.store import erased_users
 from ledger.store.receipts import Receipt
 from ledger.store.tail import Tail
 from ledger.wire.codec import decode, encode
@@ -58,6 +59,7 @@ class Command(Generic[T]):
 
     def run(self, tail: Tail) -> Reply[T]:
         confirm(self._caller.credential, tail.connection, tail.head)
+        self._require_unerased(tail)
         write = self._write
         write.now = tail.next_time(self._clock())
         if self._key is None:
@@ -81,6 +83,15 @@ class Command(Generic[T]):
         )
         tail.receipts.put(receipt, write.shown.union(_records_in(reply.value)))
         return reply
+
+    def _require_unerased(self, tail: Tail) -> None:
+        """What was said before an erasure, and waited, goes with that erasure."""
+        said_at = self._caller.said_at
+        if said_at is None or (user_id := self._user_named()) is None:
+            return
+        thread = getattr(self._arguments[-1], "thread", None) if self._arguments else None
+        if erased_users.erased_since(tail.connection, tail.head, user_id, thread, said_at.micros):
+            raise ErasedError("its user or thread has been erased since", field="Ledger-Said-At")
 
     def _decide(self, write: Write) -> Reply[T]:
         value = self._use_case.function(write, *self._arguments)

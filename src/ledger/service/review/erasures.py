@@ -108,8 +108,7 @@ def _erase(write: Write, confirmation: Confirmation) -> Erasure:
         raise ConflictError("the request or the records have changed since the preview")
     if not _takes_anything(view, command, selection):
         raise ConflictError("there is nothing to take")
-    user_id = erasure.whole_user(command)
-    return erasure.carry_out(write, selection, command.reference, user_id=user_id)
+    return erasure.carry_out(write, selection, command.reference, command=command)
 
 
 def _takes_anything(view: View, command: NewErasure, selection: Selection) -> bool:
