@@ -10,6 +10,7 @@ from ledger.domain.decision_events import (
     OutcomeRecorded,
 )
 from ledger.domain.events import Event
+from ledger.domain.near_misses import doubt_about, require_comparable
 from ledger.domain.scope import Owner, Scope, owner_of
 from ledger.domain.values import MILLION, millionths, same
 from ledger.wire.common import Json, Record
@@ -80,13 +81,25 @@ def require_one_answer(command: NewOutcome) -> None:
         raise ValidationError("give exactly one of `correct` and `actual`", field="correct")
 
 
+def require_fit(command: NewOutcome, decision: Decision) -> None:
+    """An outcome names its decision's user or none, and is clearly right or clearly wrong."""
+    if command.user_id not in (None, decision.user_id):
+        raise ConflictError(f"the decision {decision.id} is not this user's", field="user_id")
+    if command.correct is None:
+        require_comparable(command.actual, decision.choice)
+
+
 def match(outcome: Outcome, decision: Decision) -> list[Event]:
-    """An outcome counts only if its writer could see the decision."""
+    """An outcome counts only if its writer could see the decision, and it fits.
+
+    One that came first and does not fit stays unmatched. Refusing the decision would lose it.
+    """
     writer = Scope(outcome.written_by.user_id, outcome.written_by.agent_id)
     if outcome.matched or not writer.sees(decision):
         return []
-    # Once it counts, erasing the user whom it first named would take the decision too.
-    if decision.user_id is not None and outcome.user_id not in (None, decision.user_id):
+    if outcome.user_id not in (None, decision.user_id):
+        return []
+    if outcome.compared and doubt_about(outcome.actual, decision.choice):
         return []
     correct = same(outcome.actual, decision.choice) if outcome.correct is None else outcome.correct
     owner = owner_of(decision)

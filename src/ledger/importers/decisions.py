@@ -5,10 +5,11 @@ from hashlib import sha256
 from typing import Any
 
 from ledger.domain.inputs import Limits, check, from_values
+from ledger.domain.near_misses import require_comparable
 from ledger.domain.values import canonical
 from ledger.importers.fields import Options, fraction, items_of, json_cell, list_cell, truth
 from ledger.importers.files import File, Row
-from ledger.importers.spellings import PLACEHOLDERS, loosely
+from ledger.importers.spellings import PLACEHOLDERS
 from ledger.service.importing.imports import BadRow, Item
 from ledger.service.records import decisions
 from ledger.wire.decisions import DecisionBatch, NewDecision, NewOutcome
@@ -18,7 +19,6 @@ _REQUIRED = ("id", "question", "choice", "confidence")
 _OUTCOME = ("correct", "actual", "observed_at")
 _OPTIONAL = [name for name in (*_OUTCOME, *NewDecision.__struct_fields__) if name not in _REQUIRED]
 _NO_ANSWER = PLACEHOLDERS | {"tbd", "pending"}
-_VERDICTS = ("true", "false")
 
 
 def read(file: File, options: Options) -> Iterator[Item | BadRow]:
@@ -27,7 +27,7 @@ def read(file: File, options: Options) -> Iterator[Item | BadRow]:
     def convert(row: Row) -> list[Item]:
         fields = row.fields
         if not is_json:
-            _require_comparable(fields.get("choice", ""), fields.get("actual"))
+            _require_answer(fields.get("choice", ""), fields.get("actual"))
             fields = {name: _cell(name, text, file.limits) for name, text in fields.items()}
         return [_item(row.line, options.owned(fields), options, file.limits)]
 
@@ -53,26 +53,14 @@ def _item(line: int, fields: dict[str, Any], options: Options, limits: Limits) -
     return Item(line, "decisions", canonical(["decision", stated, answer]), decisions.record, batch)
 
 
-def _require_comparable(choice: str, actual: str | None) -> None:
+def _require_answer(choice: str, actual: str | None) -> None:
     """Cells are compared as text, so a slip in one would count as a wrong decision."""
     if actual is None or actual == choice:
         return
     if {actual, actual.lower()} & _NO_ANSWER:
-        doubt = "may mean no outcome; leave it empty"
-    elif _meaning(actual) == _meaning(choice):
-        doubt = f"may mean the choice {choice[:60]!r}; spell them alike"
-    elif actual.lower() in _VERDICTS and choice.lower() not in _VERDICTS:
-        doubt = "may mean right or wrong; give what happened"
-    else:
-        return
-    raise ValidationError(f"{actual[:60]!r} {doubt}, or use `correct`", field="actual")
-
-
-def _meaning(text: str) -> float | str:
-    try:
-        return float(text.replace(",", "."))
-    except ValueError:
-        return loosely(text)
+        doubt = "may mean no outcome; leave it empty, or use `correct`"
+        raise ValidationError(f"{actual!r} {doubt}", field="actual")
+    require_comparable(actual, choice)
 
 
 def _cell(name: str, text: str, limits: Limits) -> object:

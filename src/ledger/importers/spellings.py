@@ -3,6 +3,7 @@
 import unicodedata
 from typing import Any
 
+from ledger.domain.near_misses import loosely
 from ledger.wire.errors import ValidationError
 
 PLACEHOLDERS = frozenset({"N/A", "n/a", "#N/A", "NaN", "NULL", "null", "\\N", "-", "–", "—", "?"})
@@ -11,12 +12,6 @@ PLACEHOLDERS = frozenset({"N/A", "n/a", "#N/A", "NaN", "NULL", "null", "\\N", "-
 _NAMES = ("user_id", "agent_id", "subject", "predicate", "project", "question", "policy")
 _REMEMBERED = 50_000
 _WARNINGS = 10
-_PLAIN_MARKS = str.maketrans("‘’“”–—", "''\"\"--")
-
-
-def loosely(text: str) -> str:
-    plain = unicodedata.normalize("NFKC", text).casefold().translate(_PLAIN_MARKS)
-    return " ".join(plain.split()).rstrip(".")
 
 
 class Spellings:

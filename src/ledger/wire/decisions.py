@@ -144,7 +144,10 @@ class DecisionCounts(Struct):
 
 
 class DecisionReceipt(Struct):
-    """`unmatched` has the ids of the given outcomes that do not count yet."""
+    """`unmatched` has the ids of the given outcomes that do not count yet.
+
+    It also has those of earlier outcomes that do not fit a given decision, and so never will.
+    """
 
     recorded: DecisionCounts
     skipped: DecisionCounts

@@ -10,7 +10,10 @@ from ledger.wire.time import Time
 
 
 class ReflexQuery(Past, kw_only=True):
-    """`target` is the mean accuracy that acting must reach. No data can prove a target of 1."""
+    """`target` is the mean accuracy that acting must reach. No data can prove a target of 1.
+
+    Only the decisions of `policy` count. Left out, it is the default label, `baseline/v1`.
+    """
 
     target: Annotated[float, Meta(gt=0, le=0.999999)] = 0.95
     policy: Name | None = None

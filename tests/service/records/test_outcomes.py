@@ -17,7 +17,8 @@ def verdict(api, **query):
         ("yes", {"correct": False}, False),
         ("yes", {"correct": True, "actual": None}, True),
         ("yes", {"correct": None, "actual": "yes"}, True),
-        ("yes", {"actual": "Yes"}, False),
+        ("yes", {"actual": "no"}, False),
+        ("12345678901234567890", {"actual": "12345678901234567891"}, False),
         ("yes", {"actual": None}, False),
         (None, {"actual": None}, True),
         ({"a": 1, "b": [2]}, {"actual": {"b": [2.0], "a": 1}}, True),
@@ -83,7 +84,7 @@ def test_an_outcome_counts_only_if_its_writer_could_see_the_decision(api, strang
     if not early:
         record(owner, decision())
     assert record(api.scoped(*stranger), outcome(id="o1", correct=False))["unmatched"] == ["o1"]
-    record(owner, decision())
+    assert record(owner, decision())["unmatched"] == []
     assert verdict(api) is verdict(owner) is None
     assert owner.items("/v1/outcomes") == []
     (own,) = api.scoped(*stranger).items("/v1/outcomes")
@@ -139,11 +140,37 @@ def test_a_decision_and_its_outcomes_are_erased_together(api, selector):
     assert api.get("/v1/calibration")["count"] == 1
 
 
-def test_erasing_a_user_leaves_anothers_decision_that_their_batch_resolved(api):
-    record(api, decision(user_id="odo"))
-    record(api, decision("own"), outcome(correct=True), user_id="ines")
-    assert api.post("/v1/erasures", {"user_id": "ines"})["records"] == 1
+@pytest.mark.parametrize("owner", ["odo", None])
+def test_an_outcome_that_names_another_user_than_its_decisions_is_a_conflict(api, owner):
+    record(api, decision(user_id=owner))
+    before, named = api.position, outcome(correct=True, user_id="ines")
+    assert record(api, named, status=409)["detail"].startswith("outcomes[0].user_id: ")
+    record(api, decision("own"), outcome(correct=True), user_id="ines", status=409)
+    together = decision("d2", user_id=owner), outcome("d2", correct=True, user_id="ines")
+    record(api, *together, status=409)
+    assert api.position == before
+    record(api, outcome(correct=True, user_id=owner))
     assert verdict(api) is True
+
+
+@pytest.mark.parametrize(
+    ("choice", "actual"),
+    [
+        ("approve", "Approve"),
+        ("it's late", " it’s  late."),
+        (1, "1.0"),
+        (True, "True"),
+        ({"queue": ["billing"]}, {"Queue": ["Billing"]}),
+        ("no", False),
+    ],
+)
+def test_an_answer_that_may_mean_the_choice_is_not_counted_as_wrong(api, choice, actual):
+    made, near = decision(choice=choice), outcome(id="o1", actual=actual)
+    assert record(api, made, near, status=422)["detail"].startswith("outcomes[0].actual: ")
+    record(api, near)
+    assert record(api, made)["unmatched"] == ["o1"]
+    record(api, near, status=422)
+    assert verdict(api) is None
 
 
 def test_the_receipt_of_a_skipped_outcome_is_erased_with_it(api):
@@ -154,9 +181,13 @@ def test_the_receipt_of_a_skipped_outcome_is_erased_with_it(api):
     api.post("/v1/decisions", body, 410, headers={"Idempotency-Key": "k"})
 
 
-def test_erasing_a_user_leaves_anothers_decision_that_their_early_outcome_named(api):
-    record(api, outcome(id="o1", correct=True, user_id="ines"))
-    record(api, decision(user_id="odo"))
+@pytest.mark.parametrize("owner", ["odo", None])
+def test_an_early_outcome_that_named_another_user_never_counts_or_takes_the_decision(api, owner):
+    early = outcome(id="o1", correct=True, user_id="ines")
+    record(api, early)
+    assert record(api, decision(user_id=owner))["unmatched"] == ["o1"]
+    record(api, early, status=409)
+    assert verdict(api) is None
     assert api.scoped("odo").items("/v1/outcomes") == []
     assert api.post("/v1/erasures", {"user_id": "ines"})["records"] == 1
     assert [one["id"] for one in api.items("/v1/decisions")] == ["d1"]

@@ -1,5 +1,8 @@
+from functools import partial
+
 import pytest
 
+import ledger
 from ledger.wire.codec import decode
 from ledger.wire.reflex import ReflexPolicy
 from tests.support.decisions import judge, outcome, record
@@ -74,11 +77,23 @@ def test_an_unchanged_policy_is_not_sent_again(api):
     assert api.call("GET", PATH, status=200, headers=cached)["thresholds"]["refund"]["measured"]
 
 
-def test_each_policy_label_can_be_judged_alone(api):
+def test_each_policy_earns_its_threshold_alone(api):
     judge(api, 0.99, right=200, policy="careful")
+    assert api.get(PATH)["thresholds"] == {}
     judge(api, 0.99, wrong=50, policy="hasty")
     assert [threshold(api, policy=name) for name in ("careful", "hasty")] == [0.99, None]
-    assert threshold(api) is None
+
+
+def test_another_policys_results_neither_cause_nor_lift_a_suspension(api):
+    with ledger.Client(api.url, api.key) as client:
+        may_act = partial(client.decisions.may_act, "refund", 0.99, max_age_seconds=0)
+        judge(api, 0.99, right=200)
+        judge(api, 0.99, wrong=10, policy="hasty")
+        assert may_act()
+        judge(api, 0.99, wrong=10)
+        judge(api, 0.99, right=200, policy="careful")
+        assert may_act(policy="careful") and not may_act()
+    assert refund(api)["suspended"] and api.get(PATH) == api.get(PATH, policy="baseline/v1")
 
 
 def test_a_user_cannot_earn_a_threshold_for_the_backend(api):

@@ -199,7 +199,7 @@ export interface DecisionCounts {
   outcomes: number;
 }
 
-/** `unmatched` has the ids of the given outcomes that do not count yet. */
+/** `unmatched` has the ids of the given outcomes that do not count yet. It also has those of earlier outcomes that do not fit a given decision, and so never will. */
 export interface DecisionReceipt {
   recorded: DecisionCounts;
   skipped: DecisionCounts;

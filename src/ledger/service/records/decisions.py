@@ -51,26 +51,32 @@ def record(write: Write, batch: DecisionBatch) -> DecisionReceipt:
     erased = receipts.buried(write.tail.connection, write.tail.head, "id", ids)
     times = [one.decided_at if one.seen_position is None else None for one in batch.decisions]
     last_positions = {time: _last_position(write, time) for time in set(times)}
-    recorded = DecisionCounts()
+    recorded, passed_over = DecisionCounts(), []
     for index, decision in enumerate(batch.decisions):
         with naming(f"decisions[{index}]"):
             decision, scope = _within_batch(write, batch, decision)
             if _is_new(write, decision, scope, erased):
                 _record_decision(write, decision, scope, last_positions[times[index]])
+                passed_over += _match_early(write, decision.id, scope)
                 recorded.decisions += 1
     for index, outcome in enumerate(batch.outcomes):
         with naming(f"outcomes[{index}]"):
             rules.require_one_answer(outcome)
             outcome, scope = _within_batch(write, batch, outcome)
-            if _is_new(write, outcome, scope, erased):
-                _record_outcome(write, outcome, scope, erased)
+            is_new = _is_new(write, outcome, scope, erased)
+            judged = write.find(DECISIONS, outcome.decision_id, scope)
+            # A repeat of one that came early is checked too, so that its sender learns the cause.
+            if judged and (is_new or not write.written(OUTCOMES, rules.id_of(outcome)).matched):
+                rules.require_fit(outcome, judged)
+            if is_new:
+                _record_outcome(write, outcome, judged, scope, erased)
                 recorded.outcomes += 1
     skipped = DecisionCounts(
         len(batch.decisions) - recorded.decisions, len(batch.outcomes) - recorded.outcomes
     )
     given = {one.id: write.written(OUTCOMES, rules.id_of(one)) for one in batch.outcomes}
     unmatched = [one.id for one in given.values() if not rules.counts(one, write.scope)]
-    return DecisionReceipt(recorded, skipped, unmatched)
+    return DecisionReceipt(recorded, skipped, list(dict.fromkeys(unmatched + passed_over)))
 
 
 @serves(endpoints.DECISIONS_QUERY)
@@ -127,17 +133,27 @@ def _record_decision(write: Write, command: NewDecision, scope: Scope, last_posi
     owner = scope.owner_for(command, command.subject)
     event = rules.record_decision(command, owner, write.now, last_position, write.caller.trace_id)
     write.emit([event], scope)
-    decision = write.written(DECISIONS, command.id)
-    for early in write.sheet(OUTCOMES).find(OF_DECISION, (command.id,)):
-        write.emit(rules.match(early, decision), scope)
 
 
-def _record_outcome(write: Write, command: NewOutcome, scope: Scope, erased: set[str]) -> None:
+def _match_early(write: Write, decision_id: str, scope: Scope) -> list[str]:
+    """Gives the ids of the earlier outcomes, in this scope, that do not fit the decision."""
+    decision, passed_over = write.written(DECISIONS, decision_id), []
+    for early in write.sheet(OUTCOMES).find(OF_DECISION, (decision_id,)):
+        events = rules.match(early, decision)
+        write.emit(events, scope)
+        if not events and scope.sees(early):
+            passed_over.append(early.id)
+            write.shown.add(early.position)
+    return passed_over
+
+
+def _record_outcome(
+    write: Write, command: NewOutcome, decision: Decision | None, scope: Scope, erased: set[str]
+) -> None:
     if command.decision_id in erased:
         raise ErasedError(f"{command.decision_id} has been erased", field="decision_id")
     user_bound = write.caller.credential.bound.user_id is not None
     # Were it another user's for even one event, erasing that user would take the decision too.
-    decision = write.find(DECISIONS, command.decision_id, scope)
     owner = scope.owner_for(command) if decision is None else owner_of(decision)
     write.emit([rules.record_outcome(command, owner, write.now, user_bound=user_bound)], scope)
     if decision is not None:

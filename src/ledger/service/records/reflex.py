@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from ledger.domain import reflex
 from ledger.domain.calibration import Grid, total
+from ledger.domain.decisions import BASELINE_POLICY
 from ledger.domain.drift import Watch
 from ledger.projections.calibration import PROJECTION, by_question, verdicts_after
 from ledger.service.engine.callers import Caller
@@ -61,16 +62,15 @@ class _Watches:
 @task()
 def policy(ledger: Ledger, caller: Caller, query: ReflexQuery) -> Reply[ReflexPolicy]:
     """Give each question's lowest confidence at or above which accuracy reaches the target."""
+    label = query.policy or BASELINE_POLICY
     if query.as_of is None and query.as_of_position is None:
-        selection = (caller.credential.tenant_id, caller.scope, query.policy, query.user_id)
+        selection = (caller.credential.tenant_id, caller.scope, label, query.user_id)
         watches = ledger.part(_kept_watches)(selection, query.target)
     else:
         watches = _Watches(query.target)
     with watches.lock, ledger.view(caller) as present:
         view = as_asked(present, query)
-        found = watches.thresholds(
-            view, CalibrationQuery(policy=query.policy, user_id=query.user_id)
-        )
+        found = watches.thresholds(view, CalibrationQuery(policy=label, user_id=query.user_id))
     return Reply(reflex.policy_of(found, query.target), view.position)
 
 
