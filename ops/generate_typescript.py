@@ -196,11 +196,13 @@ def _constants() -> str:
 
 
 def _secrets() -> str:
+    """Without the cues, which only make up for the speed of Python's patterns."""
+    patterns = [pattern for group in secret_patterns.PATTERNS.values() for pattern in group]
     values = {
         "CARD": _for_javascript(secret_patterns.CARD),
         "MARK": secret_patterns.MARK,
         "MOST_PASSES": secrets.MOST_PASSES,
-        "PATTERNS": [_for_javascript(pattern) for pattern in secret_patterns.PATTERNS],
+        "PATTERNS": [_for_javascript(pattern) for pattern in patterns],
     }
     return _exported(values)
 

@@ -6,9 +6,13 @@ It is in `wire` because a client masks the turns that wait on its disk.
 import re
 from functools import cache
 
-from ledger.wire.secret_patterns import CARD, MARK, PATTERNS
+from ledger.wire.secret_patterns import CARD, CARD_CUE, KINDS, MARK, PATTERNS
 
 MOST_PASSES = 5
+
+_NAMES_A_SECRET = (
+    rf"(?:^|[\W_])(?:{KINDS})[sS]?(?:$|[\W_](?i:is|for|of|code|number|value)(?![^\W_]))"
+)
 
 Span = tuple[int, int]
 
@@ -33,12 +37,16 @@ def mask(text: str) -> tuple[str, int]:
 
 def spans(text: str) -> list[Span]:
     """Where each secret starts and ends, in order. Those that touch are joined."""
+    lowered = text.lower()
     found = [
         match.span(match.lastindex or 0)
-        for pattern in PATTERNS
+        for cue, patterns in PATTERNS.items()
+        if _compiled(cue).search(lowered)
+        for pattern in patterns
         for match in _compiled(pattern).finditer(text)
     ]
-    found += [match.span(1) for match in _compiled(CARD).finditer(text) if _passes_luhn(match[1])]
+    if _compiled(CARD_CUE).search(text):
+        found += [card.span(1) for card in _compiled(CARD).finditer(text) if _passes_luhn(card[1])]
     joined: list[Span] = []
     for start, end in sorted(found):
         if text[start:end] == MARK:
@@ -48,6 +56,12 @@ def spans(text: str) -> list[Span]:
         else:
             joined.append((start, end))
     return joined
+
+
+def names_a_secret(name: str) -> bool:
+    """A field's or a predicate's name: `wifi_password` does, and `password_manager` does not."""
+    words = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)
+    return _compiled(_NAMES_A_SECRET).search(words) is not None
 
 
 @cache
