@@ -46,16 +46,17 @@ def test_a_confirmation_ignores_nothing_that_was_edited_after_the_preview(desk):
 
 
 @on_sqlite
-def test_a_name_is_read_as_it_was_meant_and_nothing_to_erase_is_no_success(desk):
+def test_a_name_is_read_exactly_and_nothing_to_erase_is_no_success(desk):
     api = desk.api
     api.believe("user:dora", "hobby", "bees")
-    api.believe("user:odo ", "hobby", "chess")
     keyed = api.with_key(user_id="kim")
     tab = desk.open("erasure")
-    for typed, meant in (("dora ", "dora"), ("user:dora", "dora"), ("odo ", "odo ")):
+    for typed in ("dora ", "user:dora"):
         preview(tab, typed)
-        expect(tab.get_by_label("Name or id")).to_have_value(meant)
-        expect(tab.get_by_role("heading", level=2)).to_contain_text("would erase 1 record")
+        name = tab.get_by_label("Name or id")
+        expect(name).to_have_value(typed)
+        expect(name).to_have_accessible_description(re.compile('did you mean "dora"'))
+        expect(tab.get_by_role("button", name="Erase for good")).to_have_count(0)
     preview(tab, "nobody")
     expect(tab.get_by_text("No record matches")).to_be_visible()
     expect(tab.get_by_role("button", name="Erase for good")).to_have_count(0)

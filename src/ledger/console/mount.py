@@ -106,8 +106,8 @@ def _handler(ledger: Ledger, screen: Screen) -> HTTPRouteHandler:
         if "as_of" in visit.given:
             visit.as_of = _moment(visit.given.pop("as_of"))
         for name in screen.typed:
-            if text := visit.given.pop(name, "").strip():
-                visit.given[name] = text
+            if (text := visit.given.pop(name, "")).strip():
+                visit.given[name] = text if name in screen.exact else text.strip()
         answer = await _answer(screen, visit, *request.path_params.values())
         if isinstance(answer, Redirect):
             return _redirect(request, answer.url)

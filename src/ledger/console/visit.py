@@ -53,8 +53,8 @@ class Screen:
     """`answer` gets the visit, the path's parameter if any, and the query or form as `takes`.
 
     A screen that `travels` shows the ledger at `as_of`, and any other only hands that on.
-    The fields that a person has `typed` are trimmed. If one is wrong, `visit.errors` says why, and
-    a query's screen is shown without it, or a form is shown `again`.
+    The fields that a person has `typed` are trimmed, unless they are `exact`. If one is wrong,
+    `visit.errors` says why, and a query's screen is shown without it, or a form `again`.
     """
 
     method: Literal["GET", "POST"]
@@ -63,6 +63,7 @@ class Screen:
     takes: type[Input] = Nothing
     travels: bool = False
     typed: tuple[str, ...] = ()
+    exact: tuple[str, ...] = ()
     again: Callable[..., Awaitable[Shown]] | None = None
 
 

@@ -1,6 +1,5 @@
 """Erasure: say what, see what that takes, and confirm. In a URL, names are sealed."""
 
-from contextlib import suppress
 from typing import Literal
 from unicodedata import normalize
 
@@ -9,7 +8,6 @@ from msgspec.structs import replace
 
 from ledger.console.visit import ROOT, Redirect, Screen, Shown, Visit, url
 from ledger.domain.inputs import from_values
-from ledger.domain.scope import USER_PREFIX
 from ledger.service.review import erasures
 from ledger.service.review.erasures import Confirmation, Preview, PreviewQuery
 from ledger.wire.common import Input, Position, Text
@@ -69,7 +67,7 @@ async def page(visit: Visit, given: Step) -> Shown:
 async def submit(visit: Visit, form: Form) -> Redirect:
     visit.require(erasures.erase)
     if form.start or not (form.previewed and form.typed):
-        return _to_preview(visit, await _as_meant(visit, form))
+        return _to_preview(visit, form)
     if normalize("NFC", form.typed) != normalize("NFC", form.name or "").strip():
         return _to_preview(visit, form, "that is not the same name")
     try:
@@ -87,19 +85,6 @@ def _to_preview(visit: Visit, form: Form, refusal: str | None = None) -> Redirec
     return Redirect(url(f"{ROOT}/erasure", asked=visit.seal.close(asked)))
 
 
-async def _as_meant(visit: Visit, form: Form) -> Form:
-    """A name may really have a space at its end, or start with `user:`, so that is tried first."""
-    trimmed = (form.name or "").strip()
-    plain = trimmed.removeprefix(USER_PREFIX) if form.by == "user_id" else trimmed
-    for name in dict.fromkeys([form.name, trimmed]):
-        if name and name != plain:
-            with suppress(ValidationError):
-                preview = await _preview(visit, replace(form, name=name))
-                if preview.takes_anything or preview.erasure.held:
-                    return replace(form, name=name)
-    return replace(form, name=plain or None)
-
-
 async def _preview(visit: Visit, form: Form) -> Preview:
     return await visit.ask(erasures.preview, PreviewQuery(_command(form), form.start or 0))
 
@@ -112,5 +97,12 @@ def _command(form: Form) -> NewErasure:
 
 SCREENS = [
     Screen("GET", "/erasure", page, Step),
-    Screen("POST", "/erasure", submit, Form, typed=("thread", "keep", "reference", "typed")),
+    Screen(
+        "POST",
+        "/erasure",
+        submit,
+        Form,
+        typed=("thread", "keep", "reference", "typed"),
+        exact=("thread",),
+    ),
 ]

@@ -60,6 +60,8 @@ async def _again(visit: Visit) -> Shown:
 
 SCREENS = [
     Screen("GET", "/holds", listing, Selection),
-    Screen("POST", "/holds", place, Form, typed=("name", "reference"), again=_again),
+    Screen(
+        "POST", "/holds", place, Form, typed=("name", "reference"), exact=("name",), again=_again
+    ),
     Screen("POST", "/holds/{id:str}/release", release),
 ]

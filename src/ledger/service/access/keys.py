@@ -3,7 +3,7 @@
 from msgspec.structs import replace
 
 from ledger.audit.restore_notes import RevocationNote
-from ledger.domain.scope import Scope, require_bindable
+from ledger.domain.scope import Owner, Scope, require_bindable
 from ledger.domain.validity import FOREVER
 from ledger.service.engine import restore_notes
 from ledger.service.engine.callers import hash_token, new_token
@@ -32,6 +32,7 @@ _DEMO_TENANT = "demo"
 def create(write: Write, command: NewKey) -> Key:
     """Make a key. Its secret is shown once, and not again on a retry."""
     require_bindable(command.role, Scope(command.user_id, command.agent_id))
+    write.check_owner(Owner(command.user_id, command.agent_id))
     if command.expires_at is not None and command.expires_at <= write.now:
         raise ValidationError("is in the past", field="expires_at")
     connection, tenant_id = write.tail.connection, write.tail.head.tenant_id

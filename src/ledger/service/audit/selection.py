@@ -11,6 +11,7 @@ from ledger.projections.beliefs import BELIEFS
 from ledger.projections.conversations import erased_records
 from ledger.projections.decisions import DECISIONS, OUTCOMES
 from ledger.projections.memories import MEMORIES
+from ledger.service.records import names
 from ledger.service.records.holds import Cover
 from ledger.store import erasure
 from ledger.store.erasure import Found
@@ -33,9 +34,12 @@ def select(view: View, command: NewErasure, *, outline: bool = False) -> Selecti
     """With `outline`, each record has only the fields that all have, which takes less memory."""
     if command.user_id is not None and command.thread is not None:
         seeds = _of_thread(view, command.user_id, command.thread)
+        if not seeds and names.check_user(view, command.user_id):
+            names.check_thread(view, command.user_id, command.thread)
     elif command.user_id is not None:
         seeds = _of_user(view, command.user_id, outline)
     elif command.subject is not None:
+        names.check_subject(view, command.subject)
         seeds = erasure.about(view, command.subject, outline=outline)
     else:
         found = view.find_any(command.id or "")
@@ -78,6 +82,7 @@ def concerning(view: View, user_id: str, *, outline: bool = False) -> list[Found
 
 
 def _of_user(view: View, user_id: str, outline: bool) -> list[Found]:
+    names.check_user(view, user_id)
     owned = erasure.owned_by(view, user_id, outline=outline)
     return owned + erasure.about(view, USER_PREFIX + user_id, outline=outline)
 

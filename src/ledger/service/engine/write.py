@@ -6,9 +6,11 @@ from typing import Any
 
 from ledger.domain.events import Actor, Event
 from ledger.domain.ids import Mint
-from ledger.domain.scope import WHOLE_TENANT, Scope
+from ledger.domain.names import edge_space_error, has_edge_space
+from ledger.domain.scope import WHOLE_TENANT, Owner, Scope
 from ledger.service.engine.callers import Caller
 from ledger.settings import Settings
+from ledger.store import names
 from ledger.store.records import R, RecordTable
 from ledger.store.tail import Tail
 from ledger.store.view import View
@@ -39,6 +41,7 @@ class Write:
         self.user_named: str | None = None
         self.import_key: str | None = None
         self._actor = self._actor_in(caller.scope)
+        self._allowed: set[Owner] = set()
 
     def mint(self, table: RecordTable[Any]) -> Mint:
         assert table.prefix is not None
@@ -46,6 +49,9 @@ class Write:
 
     def emit(self, events: Sequence[Event], scope: Scope | None = None) -> None:
         """Append a rule's result. `scope` is that of a batch's item, where it is narrower."""
+        for event in events:
+            if event.STARTS_RECORD:
+                self.check_owner(event.owner)
         actor = self._actor if scope is None or scope is self.scope else self._actor_in(scope)
         if self.import_key is not None and events:
             next((e for e in events if e.STARTS_RECORD), events[0]).import_key = self.import_key
@@ -55,14 +61,22 @@ class Write:
             self.shown.add(self.tail.append(event, self.now).record)
             self.created |= event.STARTS_RECORD
 
+    def check_owner(self, owner: Owner) -> None:
+        """Refuse a new id with a space at either end. One that is already stored stays usable."""
+        if owner in self._allowed:
+            return
+        for field, name in (("user_id", owner.user_id), ("agent_id", owner.agent_id)):
+            if name is not None and has_edge_space(name):
+                view = self._unflushed_view(WHOLE_TENANT)
+                places = [(table, field) for table in view.catalog.tables]
+                if not (names.is_stored(view, places, name) or name in names.on_keys(view, field)):
+                    raise edge_space_error(name, field)
+        self._allowed.add(owner)
+
     def view(self, scope: Scope | None = None) -> View:
         """For queries that no lookup answers. It costs the group a flush, so prefer lookups."""
-        tail = self.tail
-        tail.flush()
-        scope = scope or self.scope
-        return View(
-            tail.connection, tail.catalog, self.settings, tail.head, scope, tail.position, self.now
-        )
+        self.tail.flush()
+        return self._unflushed_view(scope or self.scope)
 
     def find(self, table: RecordTable[R], record_id: str, scope: Scope | None = None) -> R | None:
         found = self.sheet(table).get(record_id)
@@ -119,6 +133,12 @@ class Write:
     def in_tenant(self, record_ids: Collection[str]) -> dict[str, Record]:
         found = ((one, self.find_any(one, WHOLE_TENANT)) for one in record_ids)
         return {one: record for one, record in found if record is not None}
+
+    def _unflushed_view(self, scope: Scope) -> View:
+        tail = self.tail
+        return View(
+            tail.connection, tail.catalog, self.settings, tail.head, scope, tail.position, self.now
+        )
 
     def _actor_in(self, scope: Scope) -> Actor:
         caller = self.caller

@@ -9,12 +9,13 @@ from ledger.projections.decisions import DECISIONS, OUTCOMES
 from ledger.projections.holds import HOLDS
 from ledger.service.engine.use_cases import reads, serves, writes
 from ledger.service.engine.write import Write
-from ledger.service.records import hold_notes
+from ledger.service.records import hold_notes, names
 from ledger.store.erasure import owned_by, positions_about
 from ledger.store.view import View
 from ledger.wire import endpoints
 from ledger.wire.common import Page, Record
 from ledger.wire.decisions import Decision
+from ledger.wire.errors import ValidationError
 from ledger.wire.holds import Hold, HoldQuery, NewHold
 
 
@@ -26,6 +27,7 @@ def create(write: Write, command: NewHold) -> Hold:
     No erasure, retention rule or consolidation takes them, or a held decision's evidence.
     """
     event = rules.place(command, write.mint(HOLDS))
+    _check_name(write.view(), command)
     write.want_any(event.ids)
     write.referred_to(event.ids, "ids")
     write.emit([event])
@@ -81,6 +83,18 @@ class Cover:
             *self._by_position.get(record.position, ()),
         ]
         return list({hold.id: hold for hold in found}.values())
+
+
+def _check_name(view: View, command: NewHold) -> None:
+    """A hold may come before its records, so an unknown id passes, unless it reads as a subject."""
+    if command.subject is not None:
+        names.check_subject(view, command.subject)
+    elif (user_id := command.user_id) is not None:
+        is_known = names.check_user(view, user_id)
+        if not is_known and user_id.casefold().startswith(USER_PREFIX):
+            raise ValidationError(
+                f"no user has this id; give it without `{USER_PREFIX}`", field="user_id"
+            )
 
 
 def _positions_under(view: View, hold: Hold) -> set[int]:
