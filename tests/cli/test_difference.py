@@ -26,7 +26,7 @@ def test_the_difference_has_what_was_added_changed_and_removed(api):
 
 def test_a_belief_that_runs_out_is_removed_and_a_signal_that_fades_is_unchanged(api, clock):
     clock.set("2020-01-01")
-    api.believe("a", "desk", "A", valid_to="2020-02-01")
+    api.believe("a", "desk", "A", valid_to="2020-01-31")
     api.post("/v1/signals", {"user_id": "ines", "type": "concern", "content": "late"})
 
     assert changes(api, "--from", "2020-01-15", "--to", "2020-02-01") == [("removed", "A", [])]

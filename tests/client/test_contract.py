@@ -27,6 +27,18 @@ def test_a_belief_is_asserted_superseded_and_retracted(client):
     assert client.assertions.history(first.id)[0].type == "belief.retracted"
 
 
+def test_a_date_as_an_end_includes_its_day(client):
+    ends = [date(2999, 6, 30), "2999-06-30", datetime(2999, 7, 1, tzinfo=UTC)]
+    items = [
+        {"subject": "a", "predicate": "p", "value": number, "valid_to": end}
+        for number, end in enumerate(ends)
+    ]
+    made = client.assertions.create_many(items)
+    made.append(client.relationships.create("a", "b", "knows", valid_to=ends[0]))
+    assert [record.valid_to for record in made] == [ends[2]] * 4
+    assert client.assertions.supersede(made[0].id, "gold").valid_to is None
+
+
 def test_superseding_under_another_subject_is_refused(client):
     belief = client.assertions.create("user:alice", "city", "Ghent")
     with pytest.raises(ledger.ValidationError, match="subject: differs"):

@@ -79,7 +79,7 @@ def test_a_card_shows_a_candidates_dates_project_owner_and_whole_value(desk):
     api.post("/v1/intake", {"agent_id": "scout", "correlation_id": "c", "candidates": heard})
     tab = desk.open("conflicts", "reader")
     expect(tab.locator(".heard")).to_contain_text(
-        "from 4 Mar 2021, 00:00 to 6 May 2022, 00:00 · user ines, agent scout · project move"
+        "from 4 Mar 2021, 00:00 to 6 May 2022 · user ines, agent scout · project move"
     )
     expect(tab.locator("mark")).to_have_text(["Ghent", "Tartu"])
     expect(tab.locator(".value").last).to_contain_text(MARKUP)

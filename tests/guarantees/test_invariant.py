@@ -59,15 +59,15 @@ class Machine(RuleBasedStateMachine):
     def claim(self, user, predicate, value, start, end):
         status = self.model.claim((user, predicate), predicate == "location", value, start, end)
         claim = {"subject": f"user:{user}", "predicate": predicate, "value": value}
-        self.send(
-            "/v1/assertions", claim | dict(valid_from=date(start), valid_to=date(end)), status
-        )
+        claim |= {"valid_from": date(start), "valid_to": end and f"{end - 1}-12-31"}
+        self.send("/v1/assertions", claim, status)
 
     @precondition(lambda self: self.ids)
     @rule(pick=PICK, value=VALUES, start=YEAR, correction=st.booleans())
     def supersede(self, pick, value, start, correction):
         pick %= len(self.ids)
-        status = self.model.supersede(self.model.beliefs[pick], value, start, correction)
+        old = self.model.beliefs[pick]
+        status = self.model.supersede(old, "location" in old.slot, value, start, correction)
         body = {"value": value, "valid_from": date(start), "correction": correction}
         self.send(f"/v1/assertions/{self.ids[pick]}/supersede", body, status)
 

@@ -65,7 +65,7 @@ def test_a_file_that_cannot_be_read_gets_a_message(api, file, text, encoding, ca
         ("1990", "1990", ["1990-01-01", "1991-01-01"]),
         ("1990-00-00", "1992-00-00", ["1990-01-01", "1993-01-01"]),
         ("1990-02-00", "1990-12-00", ["1990-02-01", "1991-01-01"]),
-        ("", "1990-02-03", [None, "1990-02-03"]),
+        ("", "1990-02-03", [None, "1990-02-04"]),
     ],
 )
 def test_a_period_stands_for_its_start_or_its_end(api, file, start, end, expected):

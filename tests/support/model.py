@@ -16,6 +16,7 @@ class Belief:
     start: int
     end: int
     previous: "Belief | None" = None
+    end_of_previous: int = OPEN
     replaced: bool = False
     corrected: bool = False
     retracted: bool = False
@@ -52,24 +53,29 @@ class Model:
             self._replace(old, new, correction=False)
         return 201
 
-    def supersede(self, old, value, start, correction):
+    def supersede(self, old, one_value, value, start, correction):
         if old.retracted or old.corrected or (old.replaced and not correction):
             return 409
         if not old.start <= start < old.end:
             return 422
-        self.beliefs.append(Belief(old.slot, value, start, old.end))
+        end = old.end
+        if not correction and start != old.start:
+            rivals = [b for b in self.beliefs if one_value and b.slot == old.slot and b.years]
+            end = min((b.start for b in rivals if b.start >= old.end), default=OPEN)
+        self.beliefs.append(Belief(old.slot, value, start, end))
         self._replace(old, self.beliefs[-1], correction)
         return 201
 
     def retract(self, belief, restore):
         previous = belief.previous
         if restore and belief.years and previous and not previous.retracted:
-            self.beliefs.append(Belief(belief.slot, previous.value, belief.start, belief.end))
+            end = min(belief.end, belief.end_of_previous)
+            self.beliefs.append(Belief(belief.slot, previous.value, belief.start, end))
         belief.retracted = True
         return 200
 
     def _replace(self, old, new, correction):
-        old.replaced, new.previous = True, old
+        old.replaced, new.previous, new.end_of_previous = True, old, old.end
         if correction or new.start == old.start:
             old.corrected = True
         else:

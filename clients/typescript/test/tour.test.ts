@@ -34,6 +34,12 @@ test("beliefs", async () => {
   is((await client.memory.forget(raw.id)).status, "retracted");
 });
 
+test("a date as an end includes its day, and a successor does not inherit it", async () => {
+  const trial = await assertions.create("s", "plan", "trial", { validTo: "2999-06-30" });
+  is(trial.validTo, "2999-07-01T00:00:00.000000Z");
+  is((await assertions.supersede(trial.id, "gold")).validTo, null);
+});
+
 test("relationships", async () => {
   const edge = await relationships.create("a", "b", "manages");
   is(await relationships.get(edge.id), edge);

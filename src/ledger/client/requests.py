@@ -26,6 +26,10 @@ Fields = Mapping[str, object]
 # The limits are the server's to set. This nesting is the most that it can be set to.
 _NO_LIMITS = Limits(sys.maxsize, sys.maxsize, sys.maxsize, nesting=200)
 _IDEMPOTENCY_KEY = re.compile(r"[!-~]+(?: +[!-~]+)*")
+# A date alone stays one, since as an end it includes its day.
+_encode_body = msgspec.json.Encoder(
+    enc_hook=lambda time: time.text[:10] if time.is_date else time.text
+).encode
 
 
 class Request(NamedTuple):
@@ -55,7 +59,7 @@ def request_of(
     if not endpoint.has_body:
         query = {name: _as_text(value) for name, value in values.items() if value is not None}
         return Request(endpoint, filled, query, None, scope, key, made_up)
-    return Request(endpoint, filled, {}, encode(values), scope, key, made_up)
+    return Request(endpoint, filled, {}, _encode_body(values), scope, key, made_up)
 
 
 def name_of(value: object, field: str) -> str:

@@ -8,6 +8,7 @@ import msgspec
 
 from ledger.domain.quotes import span_in
 from ledger.domain.signals import sign_of
+from ledger.domain.validity import last_day
 from ledger.service.browsing.standings import Fate
 from ledger.wire.codec import decode, encode
 from ledger.wire.common import Json, Record
@@ -42,6 +43,13 @@ def day(time: Time, year: bool = True) -> str:
 
 def when(time: Time) -> str:
     return f"{day(time)}, {time:%H:%M}"
+
+
+def end(valid_to: Time, with_clock: bool = True) -> str:
+    """An interval that ends at midnight is shown with its last day."""
+    if last := last_day(valid_to):
+        return day(last)
+    return when(valid_to) if with_clock else day(valid_to)
 
 
 def share(fraction: float | None) -> str:
@@ -103,7 +111,7 @@ def gist(named: Mapping[str, Json]) -> str:
 
 FILTERS: dict[str, Callable[..., Any]] = {
     **{one.__name__: one for one in (text, brief, indented, day, when, share, score, counted)},
-    **{one.__name__: one for one in (percent, tone, only, marked, fields, gist, sign_of)},
+    **{one.__name__: one for one in (percent, end, tone, only, marked, fields, gist, sign_of)},
     "body": lambda json: decode(dict[str, Json], json),
     "time": Time.of,
     "words": lambda name: name.replace("_", " "),

@@ -17,7 +17,14 @@ from ledger.domain.confidence import score_of
 from ledger.domain.events import Event
 from ledger.domain.ids import Mint
 from ledger.domain.scope import Owner, owner_of
-from ledger.domain.validity import end_of, require_interval, start_of
+from ledger.domain.validity import (
+    end_before,
+    end_meant,
+    end_of,
+    is_on_last_day,
+    require_interval,
+    start_of,
+)
 from ledger.domain.values import same
 from ledger.wire.beliefs import (
     Amendment,
@@ -42,12 +49,21 @@ class Slot(Struct, frozen=True, gc=False):
 
 
 class Claim(Struct, frozen=True):
-    """An assertion with its owner, start and cardinality settled."""
+    """An assertion with its owner, start, end and cardinality settled.
+
+    `ends_by_date`: its end was given as a date alone.
+    """
 
     assertion: Assertion
     slot: Slot
     valid_from: Time | None
     cardinality: Cardinality
+    ends_by_date: bool = False
+
+    def end_before(self, following: Belief | None) -> Time | None:
+        """Its end, where `following` is the next value of its `one` slot."""
+        next_start = following.valid_from if following else None
+        return end_before(self.assertion.valid_to, self.ends_by_date, next_start)
 
 
 Ceiling = Callable[[Sequence[str]], float]
@@ -67,6 +83,32 @@ def is_tenant_knowledge(belief: Belief) -> bool:
     return belief.user_id is None and belief.visibility == "public"
 
 
+def hands_over(belief: Belief, start: Time | None) -> bool:
+    """Whether `start` is on the last of its days, which it leaves to the next value."""
+    return is_on_last_day(start, belief.valid_to) and not is_on_last_day(
+        belief.valid_from, belief.valid_to
+    )
+
+
+def remainder_in_the_way(claim: Claim, standing: Sequence[Belief]) -> Belief | None:
+    """A remainder that was to follow a belief whose last day the claim starts on.
+
+    The claim is that belief's next value, so it takes the remainder's place.
+    """
+    if claim.cardinality != "one":
+        return None
+    ends = [
+        belief.valid_to
+        for belief in standing
+        if hands_over(belief, claim.valid_from) and not same(belief.value, claim.assertion.value)
+    ]
+    for belief in standing:
+        reaches = end_of(claim.assertion.valid_to) > start_of(belief.valid_from)
+        if belief.restates and belief.valid_from in ends and reaches:
+            return belief
+    return None
+
+
 def assert_belief(
     claim: Claim, standing: Sequence[Belief], ceiling: Ceiling, mint: Mint
 ) -> tuple[str, list[Event]]:
@@ -79,18 +121,22 @@ def assert_belief(
         return new.id, [new]
 
     start, exclusive = start_of(claim.valid_from), claim.cardinality == "one"
-    later = [belief for belief in standing if exclusive and start_of(belief.valid_from) > start]
-    following = min(later, key=lambda belief: start_of(belief.valid_from), default=None)
-    valid_to = assertion.valid_to or (following.valid_from if following else None)
+    remainder = remainder_in_the_way(claim, standing)
+    others = [belief for belief in standing if belief is not remainder]
+    following = _first_after(start, others) if exclusive else None
+    valid_to = claim.end_before(following)
     holding = [b for b in standing if start_of(b.valid_from) <= start < end_of(b.valid_to)]
 
     for belief in holding:
-        if end_of(belief.valid_to) >= end_of(valid_to) and same(belief.value, assertion.value):
+        is_repeat = belief.predicate == assertion.predicate and same(belief.value, assertion.value)
+        if is_repeat and end_of(belief.valid_to) >= end_of(valid_to):
             return belief.id, [_reinforced(belief, assertion, ceiling)]
     if following and end_of(valid_to) > start_of(following.valid_from):
         raise ConflictError(f"overlaps the later belief {following.id}", field="valid_to")
 
     replaced = holding if exclusive else []
+    if remainder:
+        replaced = [remainder, *replaced]
     new = _asserted(claim, valid_to, ceiling, mint(len(replaced)))
     new.supersedes = replaced[-1].id if replaced else None
     events: list[Event] = [*(_ended(belief, new) for belief in replaced), new]
@@ -102,9 +148,12 @@ def assert_belief(
 
 
 def supersede(
-    command: Supersession, belief: Belief, now: Time, mint: Mint
+    command: Supersession, belief: Belief, rivals: Sequence[Belief], now: Time, mint: Mint
 ) -> tuple[str, list[Event]]:
-    """Replace a belief by a successor that keeps its end and attributes, unless given others."""
+    """Replace a belief by a successor that keeps its attributes, and if it corrects, its end.
+
+    `rivals` stand in its `one` slot, and include the first to start at or after its end.
+    """
     _require_value(command.value)
     if belief.status == "retracted":
         raise ConflictError(f"{belief.id} is retracted")
@@ -117,11 +166,7 @@ def supersede(
         raise ValidationError(f"is before the start of {belief.id}", field="valid_from")
     if start_of(valid_from) >= end_of(belief.valid_to):
         raise ValidationError(f"is not before the end of {belief.id}", field="valid_from")
-    valid_to = belief.valid_to if command.valid_to is UNSET else command.valid_to
-    require_interval(valid_from, valid_to)
-    if belief.cardinality == "one" and end_of(valid_to) > end_of(belief.valid_to):
-        cause = f"is after the end of {belief.id}, where another value may hold; assert it instead"
-        raise ValidationError(cause, field="valid_to")
+    valid_to = _end_of_successor(command, belief, valid_from, rivals)
     new = replace(
         _restated(belief, mint(1), valid_from, valid_to),
         metadata=belief.metadata if command.metadata is None else command.metadata,
@@ -137,12 +182,33 @@ def supersede(
     return new.id, [_ended(belief, new, command.reason, correction=command.correction), new]
 
 
+def _end_of_successor(
+    command: Supersession, belief: Belief, valid_from: Time | None, rivals: Sequence[Belief]
+) -> Time | None:
+    if command.valid_to is UNSET and (command.correction or valid_from == belief.valid_from):
+        return belief.valid_to
+    following = _first_after(end_of(belief.valid_to) - 1, rivals)
+    next_start = following.valid_from if following else None
+    valid_to = next_start if command.valid_to is UNSET else command.valid_to
+    if command.valid_to and command.valid_to.is_date:
+        valid_to = end_before(end_meant(command.valid_to), True, next_start)
+    require_interval(valid_from, valid_to)
+    if following and end_of(valid_to) > start_of(next_start):
+        raise ValidationError(f"overlaps the later belief {following.id}", field="valid_to")
+    return valid_to
+
+
 def retract(
-    command: Retraction, belief: Belief, previous: Belief | None, mint: Mint
+    command: Retraction,
+    belief: Belief,
+    previous: Belief | None,
+    mint: Mint,
+    former_end: Time | None = None,
 ) -> list[Event]:
     """Stop believing it. Retracting twice is harmless, because clients retry.
 
     Nothing is restored that was itself retracted, or into an interval that a correction took.
+    `former_end` is the end that `previous` had before it was replaced, which it gets back.
     """
     if belief.status == "retracted":
         return []
@@ -151,7 +217,10 @@ def retract(
         return [retracted]
     if previous is None or previous.status == "retracted":
         return [retracted]
-    restored = _restated(previous, mint(1), belief.valid_from, belief.valid_to)
+    valid_to = belief.valid_to
+    if start_of(belief.valid_from) < end_of(former_end) < end_of(valid_to):
+        valid_to = former_end
+    restored = _restated(previous, mint(1), belief.valid_from, valid_to)
     return [retracted, replace(restored, project=belief.project)]
 
 
@@ -191,6 +260,11 @@ def chain_of(belief: Belief, relatives: Sequence[Belief]) -> list[Belief]:
 def _require_value(value: Json) -> None:
     if value is None:
         raise ValidationError("must not be null; retract the belief instead", field="value")
+
+
+def _first_after(start: int, beliefs: Sequence[Belief]) -> Belief | None:
+    later = (belief for belief in beliefs if start_of(belief.valid_from) > start)
+    return min(later, key=lambda belief: start_of(belief.valid_from), default=None)
 
 
 def _overlap(first: Belief, second: Belief) -> bool:
@@ -250,7 +324,7 @@ def _ended(
     belief: Belief, new: BeliefAsserted, reason: str | None = None, *, correction: bool = False
 ) -> Event:
     owner = owner_of(belief)
-    if correction or new.valid_from is None or new.valid_from == belief.valid_from:
+    if correction or new.valid_from is None or new.valid_from.micros <= start_of(belief.valid_from):
         return BeliefCorrected(id=belief.id, owner=owner, superseded_by=new.id, reason=reason)
     return BeliefSuperseded(
         id=belief.id, owner=owner, superseded_by=new.id, valid_to=new.valid_from, reason=reason

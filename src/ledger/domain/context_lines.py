@@ -10,6 +10,7 @@ from ledger.domain.items import in_words, is_store_item, title_of
 from ledger.domain.likeness import as_text, likeness
 from ledger.domain.markup import Attributes
 from ledger.domain.scope import USER_PREFIX
+from ledger.domain.validity import last_day
 from ledger.wire.beliefs import Belief
 from ledger.wire.intake import IntakeItem
 from ledger.wire.memories import Memory
@@ -200,7 +201,7 @@ def _standing(record: Belief | Relationship) -> dict[str, str | None]:
     return {
         "confidence": _score(record.confidence),
         "since": _day(record.valid_from),
-        "until": _day(record.valid_to),
+        "until": _day(last_day(record.valid_to) or record.valid_to),
     }
 
 

@@ -9,7 +9,7 @@ from collections.abc import Sequence, Set
 from msgspec import Struct
 from msgspec.structs import asdict, replace
 
-from ledger.domain.beliefs import Claim, is_void, slot_of
+from ledger.domain.beliefs import Claim, hands_over, is_void, remainder_in_the_way, slot_of
 from ledger.domain.events import Event
 from ledger.domain.intake_events import IntakeAcknowledged, IntakeDecided, IntakeResolved
 from ledger.domain.likeness import likeness
@@ -58,6 +58,8 @@ def judge(
         return Verdict("conflict", "matches_retracted", against=retracted)
     if not rivals:
         return Verdict("accepted", "new", overriding(claim, neighbours))
+    if all(hands_over(rival, claim.valid_from) for rival in rivals):
+        return Verdict("accepted", "new", [_bounded(claim, neighbours)])
     verdict = contest(confidence, rivals, policy)
     if verdict.status != "accepted":
         return verdict
@@ -269,7 +271,7 @@ def _rivals(claim: Claim, neighbours: Sequence[Belief]) -> list[Belief]:
 def _restatement(claim: Claim, neighbours: Sequence[Belief]) -> Claim | None:
     """The claim in the spelling and the slot of a like belief that covers it, if there is one."""
     later = _later(claim, neighbours)
-    end = claim.assertion.valid_to or (later[0].valid_from if later else None)
+    end = claim.end_before(later[0] if later else None)
     for belief in _alike(claim, _holding(claim, neighbours)):
         serves = belief.agent_id is None or claim.slot.owner.agent_id is not None
         if serves and end_of(belief.valid_to) >= end_of(end):
@@ -281,9 +283,10 @@ def _restatement(claim: Claim, neighbours: Sequence[Belief]) -> Claim | None:
 def _bounded(claim: Claim, neighbours: Sequence[Belief]) -> Claim:
     """A backfill stops at a later belief even if that is a shared one, which it would hide."""
     later = _later(claim, neighbours)
-    if not later:
+    own = [belief for belief in neighbours if owner_of(belief) == claim.slot.owner]
+    if not later or later[0] is remainder_in_the_way(claim, [b for b in own if not is_void(b)]):
         return claim
-    valid_to = claim.assertion.valid_to or later[0].valid_from
+    valid_to = claim.end_before(later[0])
     if end_of(valid_to) > start_of(later[0].valid_from):
         raise ConflictError(f"overlaps the later belief {later[0].id}", field="valid_to")
     return replace(claim, assertion=replace(claim.assertion, valid_to=valid_to))

@@ -9,7 +9,7 @@ from ledger.domain.confidence import score_of
 from ledger.domain.events import Entry, Event
 from ledger.domain.ids import Mint
 from ledger.domain.scope import Owner, owner_of
-from ledger.domain.validity import end_of, require_interval, start_of
+from ledger.domain.validity import end_meant, end_of, require_interval, start_of
 from ledger.domain.vocabulary import inverse_of
 from ledger.wire.common import Json
 from ledger.wire.errors import ConflictError
@@ -62,10 +62,11 @@ def relate(
 ) -> Event:
     """An equal relationship whose interval covers the new one is reinforced, as a belief is."""
     valid_from = now if command.valid_from is UNSET else command.valid_from
-    require_interval(valid_from, command.valid_to)
+    valid_to = end_meant(command.valid_to)
+    require_interval(valid_from, valid_to)
     for known in _standing(same_ends, owner, command.relationship_type):
         starts_in_time = start_of(known.valid_from) <= start_of(valid_from)
-        if starts_in_time and end_of(known.valid_to) >= end_of(command.valid_to):
+        if starts_in_time and end_of(known.valid_to) >= end_of(valid_to):
             given = 0 if command.confidence is None else score_of(command.confidence)
             return RelationshipReinforced(
                 id=known.id,
@@ -83,7 +84,7 @@ def relate(
         inverse_type=command.inverse_type or inverse_of(command.relationship_type),
         confidence=score_of(command.confidence),
         valid_from=valid_from,
-        valid_to=command.valid_to,
+        valid_to=valid_to,
         metadata=command.metadata or {},
     )
 

@@ -1,12 +1,14 @@
 """Intervals of time in the world. They include their start and exclude their end."""
 
 from ledger.wire.errors import ValidationError
-from ledger.wire.time import Time
+from ledger.wire.time import DAY, Time
 
 ALWAYS = -(2**62)
 """An unknown start, in microseconds: before every time."""
 FOREVER = 2**62
 """An open end: after every time, and after every position."""
+
+_LAST_TIME = Time.of("9999-12-31T23:59:59.999999Z")
 
 
 def start_of(valid_from: Time | None) -> int:
@@ -15,6 +17,32 @@ def start_of(valid_from: Time | None) -> int:
 
 def end_of(valid_to: Time | None) -> int:
     return FOREVER if valid_to is None else valid_to.micros
+
+
+def end_meant(valid_to: Time | None) -> Time | None:
+    """The end that a caller means. A date alone includes its day."""
+    if valid_to is None or not valid_to.is_date:
+        return valid_to
+    return Time.from_micros(min(valid_to.micros + DAY, _LAST_TIME.micros))
+
+
+def end_before(valid_to: Time | None, by_date: bool, next_start: Time | None) -> Time | None:
+    """An open end stops where the next value starts. So does a last day on which it starts."""
+    if valid_to is None or (by_date and next_start and is_on_last_day(next_start, valid_to)):
+        return next_start
+    return valid_to
+
+
+def last_day(valid_to: Time | None) -> Time | None:
+    """The start of the last day, if the interval ends with a whole day."""
+    if valid_to is None or valid_to.micros % DAY or valid_to.date() == Time.min.date():
+        return None
+    return Time.from_micros(valid_to.micros - DAY)
+
+
+def is_on_last_day(time: Time | None, valid_to: Time | None) -> bool:
+    day = last_day(valid_to)
+    return day is not None and day.micros <= start_of(time) < end_of(valid_to)
 
 
 def scale_of(start: int, end: int) -> int:

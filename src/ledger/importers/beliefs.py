@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from datetime import date
+from datetime import UTC, datetime
 from typing import Any, get_args
 
 from ledger.domain.inputs import Limits, check, from_values
@@ -61,17 +61,19 @@ def item(line: int, fields: dict[str, Any], options: Options, limits: Limits) ->
     return Item(line, "beliefs", identity, create_ended, assertion, refers_to=earlier)
 
 
-def _edge_of_period(given: object, name: str) -> date | None:
+def _edge_of_period(given: object, name: str) -> datetime | None:
     """A year or a month stands for its start in `valid_from`, and for its end in `valid_to`."""
     match = _PERIOD.fullmatch(str(given))
     if match is None:
         return None
     year, month = int(match[1]), int(match[2] or 0)
     try:
-        start = date(year, month or 1, 1)
+        start = datetime(year, month or 1, 1, tzinfo=UTC)
         if name == "valid_from":
             return start
-        return date(year, month + 1, 1) if 0 < month < 12 else date(year + 1, 1, 1)
+        if 0 < month < 12:
+            return start.replace(month=month + 1)
+        return start.replace(year=year + 1, month=1)
     except ValueError as error:
         raise ValidationError(str(error), field=name) from None
 

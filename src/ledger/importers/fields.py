@@ -40,8 +40,10 @@ class Options(NamedTuple):
             return None
         try:
             found, has_clock = self._read(str(given))
+            if found.tzinfo is None and not has_clock:
+                return Time.of(found.date())
             if found.tzinfo is None:
-                found = self._placed(found) if has_clock else found.replace(tzinfo=UTC)
+                found = self._placed(found)
             return Time.of(found.astimezone(UTC))
         except (ValueError, OverflowError) as error:
             raise ValidationError(f"{str(given)[:60]!r} {error}", field=name) from None

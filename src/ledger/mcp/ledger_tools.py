@@ -29,7 +29,9 @@ def ledger_assert(
     predicate: Word,
     value: Annotated[Any, about("Any JSON but null.")],
     valid_from: Annotated[Word | None, about(f"By default now. {_TIME}")] = None,
-    valid_to: Annotated[Word | None, about(f"By default open. {_TIME}")] = None,
+    valid_to: Annotated[
+        Word | None, about("By default open. RFC 3339 with an offset, or the last day's date.")
+    ] = None,
     confidence: Chance | None = None,
     project: Project = None,
     tags: Texts | None = None,

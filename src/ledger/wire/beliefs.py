@@ -29,7 +29,10 @@ Durability = Literal["episodic", "semantic"]
 
 
 class Assertion(Owned, kw_only=True):
-    """A claim. A left-out `valid_from` is now; null is an unknown start."""
+    """A claim. A left-out `valid_from` is now; null is an unknown start.
+
+    A `valid_to` that is a date alone includes its day.
+    """
 
     subject: Name
     predicate: Name
@@ -54,7 +57,7 @@ class AssertionBatch(Input):
 class Supersession(Scoped, kw_only=True):
     """The world changed or, with `correction`, the old value was never true.
 
-    A left-out `valid_to` or `metadata` is the old belief's.
+    A left-out `metadata` is the old belief's. So is a correction's left-out `valid_to`.
     """
 
     value: Json

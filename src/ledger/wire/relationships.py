@@ -26,7 +26,7 @@ class NewRelationship(Owned, kw_only=True):
 
 
 class RelationshipEnd(Scoped, kw_only=True):
-    """A left-out `valid_to` is now."""
+    """A left-out `valid_to` is now. A date alone includes its day."""
 
     valid_to: Time | None = None
     reason: Text | None = None

@@ -40,6 +40,9 @@ class _Kept(Generic[_T]):
 class Time(datetime):
     """A `datetime` in UTC that is written with all six decimals."""
 
+    is_date = False
+    """Whether it was given as a date alone. That matters to an end, and is not stored."""
+
     @_Kept
     def micros(self) -> int:
         return (self - _EPOCH) // _MICROSECOND
@@ -61,6 +64,8 @@ class Time(datetime):
         """Read RFC 3339 text, a date (midnight UTC) or a datetime that has an offset."""
         if isinstance(value, str):
             return parse(value)
+        if isinstance(value, Time) and value.is_date:
+            return value
         if not isinstance(value, date):
             raise ValueError("expected an RFC 3339 time, as in 2026-01-02T03:04:05Z")
         return parse(value.isoformat())
@@ -92,8 +97,10 @@ def parse(text: str) -> Time:
             raise ValueError("the offset has no sign; in a URL, write + as %2B")
         raise ValueError("expected an RFC 3339 time, as in 2026-01-02T03:04:05Z, or a date")
     if not match["clock"]:
-        text += "T00:00:00Z"
-    elif not match["offset"]:
+        midnight = Time.fromisoformat(text + "T00:00:00Z")
+        midnight.is_date = True
+        return midnight
+    if not match["offset"]:
         raise ValueError(_NO_OFFSET)
     try:
         return Time.fromisoformat(text.upper()).astimezone(UTC)

@@ -149,7 +149,7 @@ def test_a_backfill_leaves_earlier_answers_unchanged(api):
 
 def test_a_bounded_belief_splits_the_one_that_it_interrupts(api):
     api.believe("odo", "location", "Ghent", valid_from=None)
-    api.believe("odo", "location", "Oslo", valid_from="2021-01-01", valid_to="2022-01-01")
+    api.believe("odo", "location", "Oslo", valid_from="2021-01-01", valid_to="2021-12-31")
     years = [api.values("odo", valid_at=f"{year}-01-01") for year in (1900, 2021, 2022)]
     assert years == [["Ghent"], ["Oslo"], ["Ghent"]]
 
@@ -202,7 +202,7 @@ def test_amending_changes_attributes_and_respects_the_new_projects_slot(api):
 
 def test_a_batch_is_all_or_nothing(api):
     good = {"subject": "s", "predicate": "p", "value": 1}
-    bad = good | {"valid_from": "2020-01-01", "valid_to": "2020-01-01"}
+    bad = good | {"valid_from": "2020-01-01", "valid_to": "2019-12-31"}
     problem = api.post("/v1/assertions/batch", {"items": [good, bad]}, 422)
     assert problem["detail"].startswith("items[1].valid_to") and api.position == 0
 
@@ -221,6 +221,7 @@ def test_a_successor_may_have_its_own_end_but_not_reach_into_a_later_value(api):
     act(api, many, "supersede", 422, **change, valid_to="2020-06-01")
     endless = act(api, many, "supersede", **change, valid_to=None, metadata={})
     assert (endless["valid_to"], endless["metadata"]) == (None, {})
+    api.believe("user:ines", "role", "later", valid_from="2023-01-01")
     act(api, one, "supersede", 422, **change, valid_to=None)
     shorter = act(api, one, "supersede", **change, valid_to="2021-06-01")
-    assert (shorter["valid_to"][:10], shorter["metadata"]) == ("2021-06-01", {"n": 1})
+    assert (shorter["valid_to"][:10], shorter["metadata"]) == ("2021-06-02", {"n": 1})

@@ -54,7 +54,7 @@ def test_an_ended_relationship_still_answers_for_earlier_times(api):
     relate(api, "quill", "employs", "odo", valid_from="2020-01-01")
     before, end = api.position, f"{PATH}/{edge['id']}/end"
     assert api.post(end, {"valid_to": "2019-01-01"}, 422)["detail"].startswith("valid_to")
-    ended = api.post(end, {"valid_to": "2024-01-01"})
+    ended = api.post(end, {"valid_to": "2023-12-31"})
     assert api.post(end) == ended
     assert kinds(api, valid_at="2024-01-01") == kinds(api, valid_at="2019-12-31") == []
     both = ["employs", "works_at"]

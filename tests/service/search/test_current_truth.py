@@ -45,7 +45,7 @@ def test_what_holds_comes_above_an_outdated_turn_within_the_limit(ines, predicat
 
 def test_a_turn_is_outdated_from_when_its_belief_ends(ines, clock):
     clock.set("2040-01-01")
-    turn, _ = said(ines, "I rent a desk", "workplace", "hub", valid_to="2040-02-01")
+    turn, _ = said(ines, "I rent a desk", "workplace", "hub", valid_to="2040-01-31")
     assert marks(ines, "rent") == [(turn["id"], False, [])]
     clock.set("2040-02-01")
     assert marks(ines, "rent") == [(turn["id"], True, [])]

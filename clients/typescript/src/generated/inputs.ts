@@ -21,7 +21,7 @@ export interface Amendment {
   visibility?: "matchable" | "private" | "public" | undefined;
 }
 
-/** A claim. A left-out `valid_from` is now; null is an unknown start. */
+/** A claim. A left-out `valid_from` is now; null is an unknown start. A `valid_to` that is a date alone includes its day. */
 export interface Assertion {
   userId?: string | null | undefined;
   agentId?: string | null | undefined;
@@ -389,7 +389,7 @@ export interface RecallQuery {
   allUsers?: boolean | undefined;
 }
 
-/** A left-out `valid_to` is now. */
+/** A left-out `valid_to` is now. A date alone includes its day. */
 export interface RelationshipEnd {
   userId?: string | null | undefined;
   agentId?: string | null | undefined;
@@ -484,7 +484,7 @@ export interface Submission {
   defaultAgent?: boolean | undefined;
 }
 
-/** The world changed or, with `correction`, the old value was never true. A left-out `valid_to` or `metadata` is the old belief's. */
+/** The world changed or, with `correction`, the old value was never true. A left-out `metadata` is the old belief's. So is a correction's left-out `valid_to`. */
 export interface Supersession {
   userId?: string | null | undefined;
   agentId?: string | null | undefined;

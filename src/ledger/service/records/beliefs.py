@@ -8,9 +8,10 @@ from msgspec.structs import replace
 
 from ledger.domain import beliefs as rules
 from ledger.domain.beliefs import Ceiling, Claim, Slot
+from ledger.domain.events import Event
 from ledger.domain.ids import Mint
 from ledger.domain.scope import WHOLE_TENANT
-from ledger.domain.validity import start_of
+from ledger.domain.validity import end_meant, end_of, start_of
 from ledger.projections import beliefs as model
 from ledger.projections import slots
 from ledger.projections.beliefs import BELIEFS
@@ -36,6 +37,7 @@ from ledger.wire.beliefs import (
 from ledger.wire.common import Items, Page, PagedPast
 from ledger.wire.errors import LedgerError
 from ledger.wire.log import HistoryLine
+from ledger.wire.time import Time
 
 
 def prepare_assertions(write: Write, assertions: Sequence[Assertion]) -> Iterator[None]:
@@ -91,7 +93,7 @@ def create_many(write: Write, batch: AssertionBatch) -> Items[Belief]:
 def supersede(write: Write, belief_id: str, command: Supersession) -> Belief:
     """Replace a belief, because the world changed or because it was never true."""
     belief = write.get_to_change(BELIEFS, belief_id)
-    new_id, events = rules.supersede(command, belief, write.now, write.mint(BELIEFS))
+    new_id, events = succession(write, belief, command)
     write.emit(events)
     return present(write, BELIEFS, write.written(BELIEFS, new_id))
 
@@ -101,10 +103,13 @@ def supersede(write: Write, belief_id: str, command: Supersession) -> Belief:
 def retract(write: Write, belief_id: str, command: Retraction) -> Belief:
     """Stop believing it, for every time in the world."""
     belief = write.get_to_change(BELIEFS, belief_id)
-    previous = None
+    previous, former_end = None, None
     if command.restore_previous and belief.supersedes is not None:
         previous = write.find(BELIEFS, belief.supersedes)
-    write.emit(rules.retract(command, belief, previous, write.mint(BELIEFS)))
+        before = write.view().at_time(Time.from_micros(belief.recorded_at.micros - 1))
+        if as_it_was := before.find(BELIEFS, belief.supersedes):
+            former_end = as_it_was.valid_to
+    write.emit(rules.retract(command, belief, previous, write.mint(BELIEFS), former_end))
     if command.with_turns:
         forgetting.retract_turns(write, belief, command.reason)
     return present(write, BELIEFS, write.written(BELIEFS, belief_id))
@@ -154,12 +159,26 @@ def history(view: View, belief_id: str, query: PagedPast) -> Page[HistoryLine]:
 
 def claim_of(write: Write, assertion: Assertion, cardinality: Cardinality | None = None) -> Claim:
     owner = write.scope.owner_for(assertion, assertion.subject)
+    ends_by_date = assertion.valid_to is not None and assertion.valid_to.is_date
+    if ends_by_date:
+        assertion = replace(assertion, valid_to=end_meant(assertion.valid_to))
     return Claim(
         assertion,
         Slot(owner, assertion.project, assertion.subject, assertion.predicate),
         write.now if assertion.valid_from is UNSET else assertion.valid_from,
         cardinality or predicates.cardinality(write, assertion.predicate),
+        ends_by_date,
     )
+
+
+def succession(write: Write, belief: Belief, command: Supersession) -> tuple[str, list[Event]]:
+    """Decide a supersession. Gives the successor's id, and the events to emit."""
+    rivals: list[Belief] = []
+    has_end = belief.valid_to is not None
+    if has_end and "one" in (belief.cardinality, predicates.cardinality(write, belief.predicate)):
+        last_moment = end_of(belief.valid_to) - 1
+        rivals = slots.around(write.sheet(BELIEFS), rules.slot_of(belief), last_moment)
+    return rules.supersede(command, belief, rivals, write.now, write.mint(BELIEFS))
 
 
 def decide(write: Write, claim: Claim) -> Belief:
@@ -183,6 +202,9 @@ def _decide(
     if claim.assertion.derived_from:
         write.referred_to(claim.assertion.derived_from, "derived_from", scope)
     standing = slots.standing(sheet, claim, search)
+    if standing and (remainder := rules.remainder_in_the_way(claim, standing)):
+        beyond = slots.around(sheet, claim.slot, start_of(remainder.valid_from))
+        standing = slots.oldest_first([*standing, *beyond])
     belief_id, events = rules.assert_belief(claim, standing, ceiling, mint)
     write.emit(events, scope)
     belief = sheet.get(belief_id)

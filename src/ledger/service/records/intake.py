@@ -10,6 +10,7 @@ from ledger.domain.beliefs import Claim
 from ledger.domain.confidence import score_of
 from ledger.domain.intake import Verdict
 from ledger.domain.scope import Owner
+from ledger.domain.validity import last_day
 from ledger.projections import intake as model
 from ledger.projections import slots
 from ledger.projections.agents import AGENTS
@@ -215,6 +216,8 @@ def _overrule(write: Write, item: IntakeItem, command: IntakeResolution) -> Beli
     claim = beliefs.claim_of(write, rules.candidate_of(item))
     # The belief is the agent's, but whoever resolves the conflict is the one who writes it.
     claim = replace(claim, assertion=replace(claim.assertion, agent_id=None))
+    # The item has the end as a time, and the next value may have arrived while it waited.
+    claim = replace(claim, ends_by_date=last_day(claim.assertion.valid_to) is not None)
     if command.action == "replace":
         near = neighbours.of_candidate(write, claim, item.agent_id)
         return _assert(write, rules.overriding(claim, near))

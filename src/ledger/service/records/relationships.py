@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from ledger.domain import relationships as rules
 from ledger.domain.scope import USER_PREFIX
+from ledger.domain.validity import end_meant
 from ledger.projections.relationships import BETWEEN, RELATIONSHIPS, holding
 from ledger.service.engine.use_cases import reads, serves, writes
 from ledger.service.engine.write import Write
@@ -47,7 +48,7 @@ def create(write: Write, command: NewRelationship) -> Relationship:
 def end(write: Write, relationship_id: str, command: RelationshipEnd) -> Relationship:
     """End a relationship, and its inverse. It still answers for earlier times."""
     edge = write.get_to_change(RELATIONSHIPS, relationship_id)
-    valid_to = command.valid_to or write.now
+    valid_to = end_meant(command.valid_to) or write.now
     write.emit(rules.end(edge, _mirrors(write, edge), valid_to, command.reason))
     return write.written(RELATIONSHIPS, relationship_id)
 

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from msgspec import UNSET, Struct
 from msgspec.structs import replace
 
-from ledger.domain import beliefs as rules
 from ledger.domain.belief_events import BeliefAmended, BeliefAsserted
 from ledger.domain.review import Remedy, remedies_for
 from ledger.domain.scope import owner_of
@@ -117,7 +116,7 @@ def _supersede(write: Write, belief: Belief, command: Correction) -> None:
         valid_from=command.valid_from or UNSET,
         reason=command.reason,
     )
-    _id, events = rules.supersede(supersession, belief, write.now, write.mint(BELIEFS))
+    _id, events = beliefs.succession(write, belief, supersession)
     write.emit([replace(e, source="human") if isinstance(e, BeliefAsserted) else e for e in events])
 
 
