@@ -13,6 +13,7 @@ from ledger.store.projection import Batch, Projection, Target, in_target
 from ledger.store.schema import key, metadata, optional
 from ledger.store.seeks import seeking
 from ledger.store.sql import INTEGER, TEXT, one_of
+from ledger.store.tombstones import Rows
 from ledger.store.view import View
 from ledger.wire.common import Record
 from ledger.wire.time import micros_of
@@ -65,12 +66,12 @@ def _project(batch: Batch) -> None:
         batch.pending.upserts[expiries] += [(*batch.target[1:], *one) for one in latest.items()]
 
 
-def _forget(target: Target, records: Sequence[Record]) -> None:
+def _forget(target: Target, records: Sequence[Record]) -> Rows:
     positions = [record.position for record in records]
     target.run(_FORGET_EXPIRIES, records=positions)
     gone = target.run(_FORGET, records=positions)
     head = tenants.read(target.connection, target.tenant_id)
-    receipts.bury(target.connection, head, "import", {import_key for (import_key,) in gone})
+    return receipts.bury(target.connection, head, "import", {import_key for (import_key,) in gone})
 
 
 PROJECTION = Projection(

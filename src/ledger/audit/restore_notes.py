@@ -4,13 +4,14 @@ Each is a file outside the database, named by its time and its kind. None names 
 """
 
 import secrets
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TypeVar
 
 import msgspec
 
 from ledger.audit import files
+from ledger.store.tombstones import Rows
 from ledger.wire.codec import decode, encode
 from ledger.wire.errors import ConflictError, UnavailableError
 from ledger.wire.time import Time
@@ -29,6 +30,7 @@ class ErasureNote:
     erased: list[Mark]
     kept: list[Mark]
     with_derived: bool = True
+    tombstones: list[Rows] = field(default_factory=list)
     thread: str | None = None
 
 

@@ -14,6 +14,7 @@ from ledger.store.records import RecordTable, Relation
 from ledger.store.schema import api_keys, receipts
 from ledger.store.seeks import seeking
 from ledger.store.sql import TENANT, one_of
+from ledger.store.tombstones import Rows
 from ledger.store.view import View
 from ledger.wire.common import Record
 
@@ -120,8 +121,9 @@ def with_dependants(
     return sorted(taken.values(), key=lambda one: one.record.position)
 
 
-def forget(view: View, taken: Sequence[Found]) -> None:
-    """The caller holds the head."""
+def forget(view: View, taken: Sequence[Found]) -> list[Rows]:
+    """Gives the tombstones that this leaves. The caller holds the head."""
+    left = []
     head, records = view.head, [one.record for one in taken]
     generations = defaultdict(
         set, {name: {head.live(name).generation} for name in view.catalog.projections}
@@ -133,9 +135,11 @@ def forget(view: View, taken: Sequence[Found]) -> None:
             target = Target(view.connection, head.tenant_id, generation)
             for chunk in _chunks(records) if projection.forget else ():
                 assert projection.forget is not None
-                projection.forget(target, chunk)
+                if rows := projection.forget(target, chunk):
+                    left.append(rows)
             for table in projection.records:
                 _delete(target, table, [one.record.position for one in taken if one.table is table])
+    return left
 
 
 def _delete(target: Target, table: RecordTable[Any], records: list[int]) -> None:

@@ -14,6 +14,7 @@ from ledger.store.records import R, RecordTable
 from ledger.store.sheet import Sheet, Step
 from ledger.store.sql import GENERATION, TENANT, Condition, Row
 from ledger.store.tenants import Head, Live
+from ledger.store.tombstones import Rows
 from ledger.wire.codec import decoder
 from ledger.wire.common import Record
 from ledger.wire.errors import ValidationError
@@ -61,7 +62,8 @@ class Projection:
     records: its record tables, which fill and forget themselves.
     tables: its other tables. Their keys start with `tenant_id, generation`.
     project: fills those. It must not depend on where a batch starts or ends.
-    forget: clears erased records from those, before they leave the record tables.
+    forget: clears erased records from those, before they leave the record tables. It gives the
+        tombstones that it leaves, if any.
     also_reads: events that `project` needs beyond those of `records`; None for all.
     inline: projected in the write's transaction. Otherwise it follows behind.
     """
@@ -71,7 +73,7 @@ class Projection:
     records: Sequence[RecordTable[Any]] = ()
     tables: Sequence[sa.Table] = ()
     project: Callable[[Batch], None] | None = None
-    forget: Callable[[Target, Sequence[Record]], None] | None = None
+    forget: Callable[[Target, Sequence[Record]], Rows | None] | None = None
     also_reads: Sequence[type[Event]] | None = ()
     inline: bool = True
 

@@ -11,6 +11,7 @@ from ledger.store.pending import Pending
 from ledger.store.schema import receipt_records, receipts, tombstones
 from ledger.store.sql import TENANT, one_of
 from ledger.store.tenants import Head
+from ledger.store.tombstones import Rows, leave, of_table
 
 TombstoneKind = Literal["id", "import"]
 
@@ -79,7 +80,8 @@ class Receipts:
         self._new = []
 
 
-def forget(connection: Connection, tenant_id: int, records: Sequence[int]) -> None:
+def forget(connection: Connection, tenant_id: int, records: Sequence[int]) -> Rows:
+    """Blank the receipts that tell of these records, and give what is left of them."""
     parameters = {"tenant": tenant_id, "records": list(records)}
     found = connection.run(sa.select(_rr.key_hash, _rr.expires_at).where(_OF_RECORDS), **parameters)
     # A key that expired and was used again has another expiry, and another receipt.
@@ -89,11 +91,14 @@ def forget(connection: Connection, tenant_id: int, records: Sequence[int]) -> No
             same, [{"tenant": tenant_id, "hash": h, "end": e} for h, e in set(found)]
         )
     connection.run(sa.delete(receipt_records).where(_OF_RECORDS), **parameters)
+    keys = list({(tenant_id, key_hash) for key_hash, _end in found})
+    left = connection.probe(_READ, keys) if keys else []
+    return of_table(receipts, [row for row in left if Receipt._make(row).reply is None])
 
 
-def forget_user(connection: Connection, tenant_id: int, user_id: str) -> int:
-    of_user = _BLANK.where(_r.user_id == user_id).returning(_r.position)
-    return len(connection.run(of_user, tenant=tenant_id))
+def forget_user(connection: Connection, tenant_id: int, user_id: str) -> Rows:
+    of_user = _BLANK.where(_r.user_id == user_id).returning(*list(_r)[1:])
+    return of_table(receipts, connection.run(of_user, tenant=tenant_id))
 
 
 def expire(connection: Connection, tenant_id: int, now: int) -> None:
@@ -102,9 +107,9 @@ def expire(connection: Connection, tenant_id: int, now: int) -> None:
         connection.run(expired, tenant=tenant_id)
 
 
-def bury(connection: Connection, head: Head, kind: TombstoneKind, names: Iterable[str]) -> None:
-    if rows := [(head.tenant_id, _tombstone(head, kind, name)) for name in names]:
-        connection.upsert(tombstones, rows)
+def bury(connection: Connection, head: Head, kind: TombstoneKind, names: Iterable[str]) -> Rows:
+    rows = [(head.tenant_id, _tombstone(head, kind, name)) for name in names]
+    return leave(connection, tombstones, rows)
 
 
 def buried(

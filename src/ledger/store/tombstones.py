@@ -1,20 +1,22 @@
 """All that erasure leaves to refuse a resend, as plain rows that can go to another database.
 
 That is every table whose name ends in `tombstones`, and the receipts that have lost their replies.
-Their hashes are keyed, so they are of use only with the tenant's secret.
+Their hashes are keyed, so they are of use only with the tenant's secret. Exports and notes keep
+these rows, so a release that changes their columns must teach `add` the old ones.
 """
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
 import sqlalchemy as sa
 
 from ledger.store.database import Connection
 from ledger.store.schema import metadata, receipts
-from ledger.store.sql import TENANT
+from ledger.store.sql import TENANT, Row
 from ledger.wire.errors import ValidationError
 
 _CHUNK_ROWS = 5000
+_PAST_ANY_LOG = 2**52
 
 
 class Rows(NamedTuple):
@@ -25,9 +27,36 @@ class Rows(NamedTuple):
     values: list[tuple[str | int | None, ...]]
 
 
+def leave(connection: Connection, table: sa.Table, rows: Sequence[Row]) -> Rows:
+    """Write whole rows, and give them for the erasure's note."""
+    if rows:
+        connection.upsert(table, rows)
+    return of_table(table, [row[1:] for row in rows])
+
+
+def of_table(table: sa.Table, values: list[Row]) -> Rows:
+    return Rows(str(table.name), [str(name) for name in table.c.keys()[1:]], values)
+
+
+def of_lost(rows: Rows, lost: Collection[int]) -> Rows:
+    """Less the rows of records that are still in the log, whose erasure leaves them anew.
+
+    Other records will take the lost positions, so the rows point past the log, in the same order.
+    """
+    if "record" not in rows.columns:
+        return rows
+    place = rows.columns.index("record")
+    moved = [
+        (*row[:place], record + _PAST_ANY_LOG, *row[place + 1 :])
+        for row in rows.values
+        if isinstance(record := row[place], int) and record in lost
+    ]
+    return rows._replace(values=moved)
+
+
 def read(connection: Connection, tenant_id: int) -> Iterator[Rows]:
     """In the order of their keys, and in bounded memory."""
-    for name, table in _tables().items():
+    for table in _tables().values():
         columns = list(table.c)[1:]
         key = [column for column in columns if column.primary_key]
         first = sa.select(*columns).where(table.c.tenant_id == TENANT)
@@ -35,7 +64,7 @@ def read(connection: Connection, tenant_id: int) -> Iterator[Rows]:
             first = first.where(receipts.c.reply.is_(None))
         statement = first = first.order_by(*key).limit(_CHUNK_ROWS)
         while found := connection.run(statement, tenant=tenant_id):
-            yield Rows(str(name), [str(column.name) for column in columns], found)
+            yield of_table(table, found)
             statement = first.where(sa.tuple_(*key) > sa.tuple_(*found[-1][: len(key)]))
 
 
@@ -43,7 +72,7 @@ def add(connection: Connection, tenant_id: int, rows: Rows) -> None:
     table = _tables().get(rows.table)
     if table is None or rows.columns != table.c.keys()[1:]:
         raise ValidationError(f"the tombstones in {rows.table} were written by a newer release")
-    connection.upsert(table, [(tenant_id, *row) for row in rows.values])
+    leave(connection, table, [(tenant_id, *row) for row in rows.values])
 
 
 def _tables() -> dict[str, sa.Table]:

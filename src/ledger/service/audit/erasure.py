@@ -27,9 +27,11 @@ from ledger.store import (
     memory_uses,
     receipts,
     tenants,
+    tombstones,
 )
 from ledger.store.erasure import Found
 from ledger.store.tenants import Head
+from ledger.store.tombstones import Rows
 from ledger.store.view import View
 from ledger.wire import endpoints
 from ledger.wire.erasure import Erasure, Kept, NewErasure
@@ -84,6 +86,7 @@ def carry_out(
         user_id = whole_user(command)
         if command.user_id is not None and command.thread is not None:
             thread = erased_users.hash_of(view.head, command.user_id, command.thread)
+    result, left = _take(write, selection, user_id, reference)
     note = ErasureNote(
         erased_at=write.now,
         reference=reference,
@@ -92,8 +95,8 @@ def carry_out(
         erased=_marks(view, [one.record.position for one in selection.taken]),
         kept=_marks(view, [one.position for one in selection.kept]),
         with_derived=with_derived,
+        tombstones=[rows for rows in left if rows.values],
     )
-    result = _take(write, selection, user_id, reference)
     _bar_what_waits(view, note)
     if selection.taken or note.user or note.thread:
         restore_notes.keep(view.connection, view.settings, view.head, note, write.now.micros)
@@ -107,7 +110,9 @@ def carry_out_again(write: Write, note: ErasureNote) -> Erasure:
     hashes = {erased_users.hash_of(view.head, name): name for name in known}
     user_id = hashes.get(note.user or "")
     _bar_what_waits(view, note)
-    return _take(write, _come_back(view, note), user_id, note.reference)
+    _bury_lost(view, note)
+    result, _left = _take(write, _come_back(view, note), user_id, note.reference)
+    return result
 
 
 def preview_again(view: View, notes: Iterable[ErasureNote]) -> Erasure:
@@ -116,18 +121,21 @@ def preview_again(view: View, notes: Iterable[ErasureNote]) -> Erasure:
     return would_take(view, list(taken.values()), held_in(back))
 
 
-def clear(view: View, taken: Sequence[Found]) -> list[int]:
-    """Take records out of the read models, the log and the receipts. Gives their events."""
+def clear(view: View, taken: Sequence[Found]) -> tuple[list[int], list[Rows]]:
+    """Take records out of the read models, the log and the receipts.
+
+    Gives the positions of their events, and the tombstones that they leave.
+    """
     connection, tenant_id = view.connection, view.head.tenant_id
     positions = _positions_of(view, taken)
-    erasure.forget(view, taken)
+    left = erasure.forget(view, taken)
     log.blank(connection, tenant_id, positions)
     records = [one.record.position for one in taken]
-    receipts.forget(connection, tenant_id, records)
+    left.append(receipts.forget(connection, tenant_id, records))
     memory_uses.forget(connection, tenant_id, records)
     chosen_ids = [one.record.id for one in taken if one.table.prefix is None]
-    receipts.bury(connection, view.head, "id", chosen_ids)
-    return positions
+    left.append(receipts.bury(connection, view.head, "id", chosen_ids))
+    return positions, left
 
 
 @reads("admin", whole_tenant=True)
@@ -144,17 +152,20 @@ def _erase(write: Write, command: NewErasure) -> Erasure:
 
 def _take(
     write: Write, selection: Selection, user_id: str | None, reference: str | None
-) -> Erasure:
+) -> tuple[Erasure, list[Rows]]:
     view, taken = write.view(), selection.taken
     connection, tenant_id = view.connection, view.head.tenant_id
-    deleted, positions = len(taken), []
+    deleted, left = len(taken), []
+    positions: list[int] = []
     if user_id is not None:
         deleted += keys.forget_user(connection, tenant_id, user_id)
         deleted += grants.forget_user(connection, tenant_id, user_id)
         deleted += mcp_sessions.forget_user(connection, tenant_id, user_id)
-        deleted += receipts.forget_user(connection, tenant_id, user_id)
+        left.append(blanked := receipts.forget_user(connection, tenant_id, user_id))
+        deleted += len(blanked.values)
     if taken:
-        positions = clear(view, taken)
+        positions, of_records = clear(view, taken)
+        left += of_records
         erased = LogErased(
             id=write.tail.mint("era", 0),
             owner=NOBODY,
@@ -165,7 +176,15 @@ def _take(
         summaries.restore_originals(write, [one.record for one in taken])
     if deleted:
         tenants.mark_unscrubbed(connection, tenant_id, write.now.micros)
-    return Erasure(len(taken), len(positions), write.tail.position, held=selection.held)
+    return Erasure(len(taken), len(positions), write.tail.position, held=selection.held), left
+
+
+def _bury_lost(view: View, note: ErasureNote) -> None:
+    """What was written after the backup is not here to erase, but it can be sent again."""
+    here = set(_marks(view, [position for position, _hash in note.erased]))
+    lost = {position for position, _hash in set(note.erased) - here}
+    for rows in note.tombstones:
+        tombstones.add(view.connection, view.head.tenant_id, tombstones.of_lost(rows, lost))
 
 
 def _come_back(view: View, note: ErasureNote) -> Selection:

@@ -131,7 +131,8 @@ def _erase(write: Write, records: Sequence[int]) -> int:
     """The event that accounts for this comes later in the file."""
     view = write.view()
     tenants.mark_unscrubbed(view.connection, view.head.tenant_id, write.now.micros)
-    return len(erasure.clear(view, at_positions(view, records)))
+    positions, _tombstones = erasure.clear(view, at_positions(view, records))
+    return len(positions)
 
 
 def _append(end: Tail, stored: Sequence[Stored]) -> None:
