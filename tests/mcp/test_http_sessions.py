@@ -78,3 +78,19 @@ def test_any_server_serves_a_session_and_the_database_cannot_read_it(site, api, 
     stored = repr(api.sql("SELECT * FROM mcp_sessions WHERE tenant_id = {tenant}"))
     assert "ines" in stored and "therapy" not in stored and session["Mcp-Session-Id"] not in stored
     assert api.position == 0
+
+
+@pytest.mark.parametrize("path", ["/mcp", "/mcp/memory", "/api/me"])
+def test_only_an_admins_key_acts_as_the_local_user(api, path):
+    def ask(client):
+        if path == "/api/me":
+            return client.send("GET", path)
+        body = {"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": HELLO}
+        return client.send("POST", path, headers={"Accept": "application/json"}, json=body)
+
+    assert ask(api).status_code == 200
+    agent = api.with_key(agent_id="scout")
+    for client in (agent, *map(api.with_key, ("reader", "writer", "auditor"))):
+        refusal = ask(client)
+        assert refusal.status_code == 403 and "ledger keys create --user" in refusal.text
+        assert ask(client.scoped("ines")).status_code == 200

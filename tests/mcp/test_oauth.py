@@ -7,6 +7,7 @@ import pytest
 from mcp.client.auth import OAuthClientProvider
 from mcp.shared.auth import AuthorizationCodeResult, OAuthClientMetadata
 
+from ledger.service.access import identity
 from ledger.service.access.identity import local_user
 from tests.support.api import HTTP, Api
 from tests.support.assistant import over_http
@@ -307,3 +308,21 @@ def test_the_issuer_is_the_public_url_and_never_a_callers_host(api, tmp_path):
         challenge = HTTP.post(f"{site.url}/mcp", headers=origin).headers
     assert f'resource_metadata="{public}/' in challenge["www-authenticate"]
     assert challenge["access-control-allow-origin"] == origin["Origin"]
+
+
+def test_a_key_with_no_user_gives_no_grant_unless_it_is_an_admins(api):
+    app = App(api.url)
+    for answer in ("continue", "allow"):
+        page = app.consent(key=api.with_key().key, answer=answer)
+        assert page.status_code == 403 and "ledger keys create --user" in page.text
+    assert app.gets_in(app.connect(api.key))
+
+
+def test_a_grant_that_an_earlier_release_gave_such_a_key_is_refused(api, monkeypatch):
+    app = App(api.url)
+    with monkeypatch.context() as earlier:
+        earlier.setattr(identity, "require_user_or_admin", lambda *_given: None)
+        tokens = app.connect(api.with_key().key)
+        assert app.gets_in(tokens)
+    assert not app.gets_in(tokens)
+    assert app.refresh(tokens).json()["error"] == "invalid_grant"

@@ -11,7 +11,7 @@ from starlette.responses import HTMLResponse, RedirectResponse, Response
 
 from ledger.service.access import grants
 from ledger.service.engine.ledger import Ledger
-from ledger.wire.errors import AuthenticationError
+from ledger.wire.errors import AuthenticationError, ForbiddenError
 from ledger.wire.time import MINUTE
 
 PATH = "/authorize/consent"
@@ -110,7 +110,7 @@ async def respond(ledger: Ledger, issuer: str, request: Request) -> Response:
             holder = await ledger.in_thread(partial(grants.holder_of, ledger, key))
             return _page(asked, None, 200, holder=holder, key=key)
         code = await ledger.in_thread(partial(grants.consent, ledger, key, asked.client_id, kept))
-    except AuthenticationError as error:
+    except (AuthenticationError, ForbiddenError) as error:
         return _page(asked, f"Not connected: {error}.", 403)
     return _back(asked, code=code, iss=issuer)
 

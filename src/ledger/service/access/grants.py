@@ -14,7 +14,7 @@ from typing import Literal, NamedTuple
 
 from ledger.audit.restore_notes import RevocationNote
 from ledger.domain.scope import Scope
-from ledger.service.access.identity import with_user
+from ledger.service.access import identity
 from ledger.service.engine import callers, restore_notes
 from ledger.service.engine.callers import Caller, Credential, hash_token
 from ledger.service.engine.ledger import DEFAULT_TENANT, Ledger
@@ -22,7 +22,7 @@ from ledger.store import grants, keys, mcp_sessions, tenants
 from ledger.store.database import Connection
 from ledger.store.grants import Grant
 from ledger.store.tenants import Head
-from ledger.wire.errors import AuthenticationError
+from ledger.wire.errors import AuthenticationError, ForbiddenError
 from ledger.wire.time import DAY, HOUR, MINUTE, SECOND, Time, micros_of
 
 ACCESS_LIFE = HOUR
@@ -63,7 +63,7 @@ def holder_of(ledger: Ledger, key: str) -> Holder:
     if callers.key_id_of(key) is None:
         raise AuthenticationError("the key is not valid")
     credential = ledger.authenticate(key, cached=False)
-    user_id = with_user(ledger, Caller(credential, credential.bound, "")).scope.user_id
+    user_id = identity.with_user(ledger, Caller(credential, credential.bound, "")).scope.user_id
     assert user_id is not None
     with ledger.database.read() as connection:
         return Holder(tenants.read(connection, credential.tenant_id).name, user_id, credential)
@@ -243,6 +243,10 @@ def _credential(connection: Connection, grant: Grant, now: int) -> Credential:
     if found is None or found[0].revoked_at is not None:
         raise AuthenticationError("the key has been revoked")
     key = found[0]
+    try:
+        identity.require_user_or_admin(key.role, key.user_id)
+    except ForbiddenError as error:  # Release 1.1.0 gave grants to such keys.
+        raise AuthenticationError(error.cause) from None
     bound = Scope(grant.user_id, key.agent_id)
     expires_at = micros_of(key.expires_at)
     credential = Credential(head.tenant_id, key.role, bound, key.id, expires_at, head.access_epoch)

@@ -13,7 +13,8 @@ from ledger.service.engine.use_cases import Reply, serves
 from ledger.service.records import users
 from ledger.settings import Settings
 from ledger.wire import endpoints
-from ledger.wire.errors import LedgerError
+from ledger.wire.errors import ForbiddenError, LedgerError
+from ledger.wire.keys import Role
 from ledger.wire.knowledge import Me
 
 _USER_FILE = "user"
@@ -31,10 +32,20 @@ def whoami(ledger: Ledger, caller: Caller) -> Reply[Me]:
 
 
 def with_user(ledger: Ledger, caller: Caller) -> Caller:
-    """A caller who names no user acts as the local one."""
+    """An admin who names no user acts as the local one."""
+    require_user_or_admin(caller.credential.role, caller.scope.user_id)
     if caller.scope.user_id is not None:
         return caller
     return replace(caller, scope=caller.scope.narrowed(ledger.part(_local_user_of), None))
+
+
+def require_user_or_admin(role: Role, user_id: str | None) -> None:
+    """If any key could stand for the local user, all who hold one would share a memory."""
+    if user_id is None and role != "admin":
+        raise ForbiddenError(
+            "this key names no user, so it has no memory of its own. "
+            "Make one for each person with `ledger keys create --user NAME`"
+        )
 
 
 def local_user(settings: Settings) -> str:
