@@ -1,7 +1,10 @@
 """The real model, which is fetched from Hugging Face unless it is cached."""
 
 import json
+import os
 import shutil
+import subprocess
+import sys
 
 import pytest
 
@@ -104,3 +107,28 @@ def test_what_was_written_since_the_last_recall_is_found_by_meaning(api):
     assert found(api, "seafood") == []
     remember(api, FACTS[0])
     assert found(api, "seafood") == [FACTS[0]]
+
+
+def test_a_script_that_ends_while_the_model_is_built_waits_for_that(tmp_path, files):
+    """Python ends a daemon thread by unwinding it, which aborts the process if that meets C++."""
+    code = """
+import atexit, sys, threading, time
+building, built = threading.Event(), []
+atexit.register(lambda: print(built))
+import ledger, onnxruntime
+Session = onnxruntime.InferenceSession
+def slow_session(*arguments):
+    building.set()
+    time.sleep(4)
+    built.append("built")
+    return Session(*arguments)
+onnxruntime.InferenceSession = slow_session
+ledger.open(sys.argv[1], embedder=sys.argv[2]).add("I keep bees", user_id="ada")
+assert building.wait(60)
+"""
+    for source, name in zip(files, ("model.onnx", "tokenizer.json"), strict=True):
+        shutil.copy(source, tmp_path / name)
+    command = [sys.executable, "-c", code, tmp_path / "home", tmp_path]
+    env = {**os.environ, "ORT_DISABLE_TELEMETRY": "1"}
+    ended = subprocess.run(command, env=env, capture_output=True, text=True, timeout=120)
+    assert (ended.returncode, ended.stdout, ended.stderr) == (0, "['built']\n", "")

@@ -109,7 +109,7 @@ class EmbeddedLink(Link):
             self._jobs.close()
 
     def _needs_warm_up(self, request: Request) -> bool:
-        """A server has long had its model. A script's first search would come before it."""
+        """No job may have run yet, so a script's first search waits longer than a server's."""
         return not self._warm and (request.endpoint is endpoints.RECALL or "query" in request.query)
 
     def _require_own_process(self) -> None:

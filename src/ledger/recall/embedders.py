@@ -1,5 +1,6 @@
 """The three ways from text to a vector: an ONNX model, an HTTP endpoint, and a Python callable."""
 
+import atexit
 import os
 import re
 import sys
@@ -7,6 +8,7 @@ from collections import Counter
 from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
+from threading import Lock
 from typing import Any
 
 import numpy as np
@@ -49,7 +51,22 @@ def load(settings: Settings) -> Embed:
         return settings.embedder
     if settings.embedder_url is not None:
         return _endpoint(settings.embedder_url, settings.embedder, settings)
-    return Onnx(*files_of(settings.embedder))
+    files = files_of(settings.embedder)
+    with _building:
+        return Onnx(*files)
+
+
+def _renew_lock() -> None:
+    global _building
+    _building = Lock()
+
+
+# At exit, Python ends a daemon thread by unwinding it, which aborts the process if the thread is
+# in ONNX Runtime's C++. So exit waits for a model that is being built, and lets no other begin.
+_building = Lock()
+atexit.register(lambda: _building.acquire())
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_renew_lock)
 
 
 def vectors_of(embed: Embed, texts: list[str]) -> Floats:

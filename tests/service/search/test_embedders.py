@@ -1,6 +1,7 @@
 """Embedders that are functions or models, and what happens when they are slow or down."""
 
 import os
+import time
 from pathlib import Path
 from threading import Event, Thread
 
@@ -108,8 +109,18 @@ def test_a_faulty_function_is_named_in_status_without_any_text(tmp_path, functio
         assert reason in status["embedder"]["reason"] and "red car" not in str(status)
 
 
-def test_a_model_loads_only_when_needed_and_no_recall_waits_for_it(tmp_path, monkeypatch):
+@pytest.mark.parametrize("others", [0, 40])
+def test_the_first_recall_of_a_process_goes_by_meaning(tmp_path, monkeypatch, others):
+    monkeypatch.setattr(embedders, "load", lambda _settings: time.sleep(0.2) or Words())
+    with Site(tmp_path, None, embedder="some/model") as site:
+        api = site.tenant()
+        remember_all(api, ["red car", *(f"note {number}" for number in range(others))])
+        assert found(api, "automobile") == ["red car"]
+
+
+def test_a_model_loads_only_when_needed_and_a_recall_waits_only_so_long(tmp_path, monkeypatch):
     release = Event()
+    monkeypatch.setattr("ledger.service.search.embedder._LOAD_SECONDS", 0.1)
     monkeypatch.setattr(embedders, "load", lambda _settings: release.wait(60) and Words())
     with Site(tmp_path, None, embedder="some/model") as site:
         api = site.tenant()

@@ -1,6 +1,5 @@
-"""A ledger's embedder. It loads in the background on first use, and nothing waits long for it."""
+"""A ledger's embedder. It loads in the background on first use."""
 
-import atexit
 import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -21,7 +20,7 @@ from ledger.wire.recall import EmbedderStatus
 _RETRY_SECONDS = 5
 _RELOAD_SECONDS = 60
 _LONGEST_RETRY_SECONDS = 600
-_EXIT_SECONDS = 3
+_LOAD_SECONDS = 20  # With the embedding of a backlog, still within a client's timeout.
 
 
 class Fault(NamedTuple):
@@ -56,6 +55,7 @@ class Embedder:
         self._embed: Embed | None = None
         self._fault: Fault | None = None
         self._loader: Thread | None = None
+        self._awaited_until = -float("inf")
         self._starting = Lock()
         self._splitter = Splitter(self.vectors)
         self._calls = ThreadPoolExecutor(2 * settings.pool_size, "ledger-embedder")
@@ -68,11 +68,17 @@ class Embedder:
             if self._embed is None and not self.in_process:
                 self._load()
             elif self._embed is None and not self._is_loading():
+                if self._loader is None:
+                    self._awaited_until = time.monotonic() + _LOAD_SECONDS
                 self._loader = Thread(target=self._load, name="ledger-model", daemon=True)
                 self._loader.start()
-                # Native code that is cut off by the interpreter's exit aborts the process.
-                atexit.register(self._loader.join, _EXIT_SECONDS)
         return self._embed is not None
+
+    def ready_soon(self) -> bool:
+        """`ready`, but it waits during the first seconds of the first attempt to load."""
+        if not self.ready() and self._loader is not None:
+            self._loader.join(max(0, self._awaited_until - time.monotonic()))
+        return self.ready()
 
     def wait(self) -> None:
         """Until the model is loaded, for callers that would rather wait than go without."""

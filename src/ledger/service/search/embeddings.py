@@ -1,9 +1,11 @@
 """Embeds memories and beliefs behind the writes, in batches."""
 
 import time
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from itertools import chain
+from threading import Lock
 
 import numpy as np
 
@@ -115,17 +117,23 @@ def _count_once(steps: Iterable[list[int]]) -> Iterator[int]:
 
 
 def warm_up(ledger: Ledger, tenant_id: int, seconds: float) -> None:
-    """`catch_up` for at most about this long. A failure is left for status to tell of."""
-    embedder, deadline = ledger.part(Embedder), time.monotonic() + seconds
-    with suppress(EmbedderError):
-        while time.monotonic() < deadline:
-            if embedder.ready():
-                if _step(ledger, tenant_id, _BATCH_RECORDS) is None:
-                    return
-            elif embedder.status().state in ("loading", "ready"):
-                time.sleep(BUSY_SECONDS / 5)
-            else:
-                return
+    """Before this process first searches a tenant, wait for the model and embed what waits.
+
+    The embedding stops after about `seconds`. A failure is left for status to tell of.
+    """
+    embedder, warmth = ledger.part(Embedder), ledger.part(_warmth)[tenant_id]
+    if warmth.is_warm or embedder.model is None:
+        return
+    with ledger.database.read() as connection:
+        is_empty = tenants.read(connection, tenant_id).position == 0
+    if is_empty or not embedder.ready_soon():
+        return
+    with warmth.lock:
+        deadline = time.monotonic() + seconds
+        with suppress(EmbedderError):
+            while not warmth.is_warm and time.monotonic() < deadline:
+                warmth.is_warm = _step(ledger, tenant_id, _BATCH_RECORDS) is None
+        warmth.is_warm = True
 
 
 def confirm(
@@ -249,6 +257,18 @@ def _share_of_time(ledger: Ledger) -> float:
     if time.monotonic() - ledger.part(Embedder).last_query < BUSY_SECONDS:
         return 0.3
     return share_beside_requests(ledger)
+
+
+class _Warmth:
+    """Whether a tenant is ready for its first search. Searches that come meanwhile wait too."""
+
+    def __init__(self) -> None:
+        self.is_warm = False
+        self.lock = Lock()
+
+
+def _warmth(_ledger: Ledger) -> defaultdict[int, _Warmth]:
+    return defaultdict(_Warmth)
 
 
 def _finished(_ledger: Ledger) -> dict[int, int]:

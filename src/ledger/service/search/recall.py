@@ -1,4 +1,4 @@
-"""One search over memories and current beliefs."""
+"""One search over memories, and the beliefs and relationships that hold."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -20,7 +20,7 @@ from ledger.service.engine.tasks import task
 from ledger.service.engine.use_cases import Reply, serves
 from ledger.service.records.memory_uses import note_served
 from ledger.service.records.unnamed_user import is_unnamed, require_one_user
-from ledger.service.search import hits
+from ledger.service.search import embeddings, hits
 from ledger.service.search.embedder import Embedder
 from ledger.service.search.indexes import Indexes, asks_past
 from ledger.service.search.meanings import Embedded, embed, meaning_of, too_new
@@ -34,6 +34,7 @@ from ledger.wire.recall import Hit, RecallQuery
 from ledger.wire.time import Time
 
 _CANDIDATES = 80
+_WARM_UP_SECONDS = 5
 _WIDER_FOR_RETENTION = 25
 
 
@@ -66,7 +67,7 @@ class _Search(NamedTuple):
 @serves(endpoints.RECALL)
 @task()
 def recall(ledger: Ledger, caller: Caller, query: RecallQuery) -> Reply[Items[Hit]]:
-    """Search memories and current beliefs. Unless told not to, it strengthens what it finds."""
+    """Search memories, beliefs and relationships. By default, it strengthens what it finds."""
     if query.from_ is not None and query.to is not None and query.from_ > query.to:
         raise ValidationError("is after `to`", field="from")
     if is_unnamed(query, caller.scope.user_id):
@@ -138,6 +139,8 @@ def _search(
     One snapshot will do, unless the guess at what to embed turns out wrong.
     """
     query, embedder, indexes = reading.query, ledger.part(Embedder), ledger.part(Indexes)
+    if embedder.in_process:
+        embeddings.warm_up(ledger, caller.credential.tenant_id, _WARM_UP_SECONDS)
     guess, embedded = None if search.knowledge else _guess_topic(ledger, caller, reading), None
     if guess is not None:
         embedded = embed(ledger, caller, guess, [])
