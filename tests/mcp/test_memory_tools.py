@@ -8,6 +8,7 @@ from ledger.langgraph import LedgerStore
 from ledger.mcp.tool_sets import TOOL_SETS
 from tests.cases import MARKER, USER, World
 from tests.support.assistant import over_http, over_stdio
+from tests.support.site import Site
 
 PATH = "/mcp/memory"
 KNOWS = {"from_subject": "user:ines", "relationship_type": "works_with", "to_subject": "person:odo"}
@@ -180,3 +181,30 @@ def test_a_stranger_finds_and_changes_nothing(api):
     assert [e for e in api.get("/v1/events", after=before)["items"] if e["record"] <= before] == []
     with over_http(world.ines, path=PATH) as owner:
         assert MARKER in owner("recall", query=MARKER)
+
+
+def test_a_deliberate_write_is_stored_whatever_was_said_before(ines, say):
+    peanuts, walnuts = "My daughter is allergic to peanuts", "My daughter is allergic to walnuts"
+    note = last_id(say("remember", text=peanuts))
+    for text in (walnuts, peanuts, peanuts):
+        note = last_id(say("correct", id=note, text=text))
+    say("forget", id=last_id(say("remember", text="The door code is on my desk")))
+    say("remember", text="The door code is on my desk")
+    for project in ("shop", "blog"):
+        say("remember", text="We deploy only from main", project=project)
+    assert {(memory["content"], memory["project"]) for memory in ines.items("/v1/memories")} == {
+        (peanuts, None),
+        ("The door code is on my desk", None),
+        ("We deploy only from main", "shop"),
+        ("We deploy only from main", "blog"),
+    }
+
+
+def test_a_recall_that_could_not_go_by_meaning_says_so(tmp_path):
+    with (
+        Site(tmp_path, None, embedder=str(tmp_path / "missing")) as site,
+        over_http(site.tenant().with_key(user_id="ines"), path=PATH) as say,
+    ):
+        say("remember", text="I am allergic to shellfish")
+        answer = say("recall", query="seafood")
+    assert answer.startswith("Nothing found by keyword.") and "missing needs tokenizer" in answer

@@ -6,6 +6,7 @@ from pydantic import Field
 
 from ledger.domain.briefings import one_line
 from ledger.domain.inputs import from_values
+from ledger.mcp.memory_tools import nothing_found
 from ledger.mcp.sessions import Session
 from ledger.mcp.tools import Chance, Count, RecordId, Texts, Word, about, tool
 from ledger.service.knowledge import knowledge, knowledge_search, shares
@@ -130,7 +131,7 @@ def ko_search(
     propose something that may have been settled."""
     asked = KnowledgeSearch(query=query, limit=limit, project=project or None)
     found = session.runner.run(knowledge_search.search, asked).items
-    return "\n".join(map(_line, found)) or "Nothing found."
+    return "\n".join(map(_line, found)) or nothing_found(session)
 
 
 @tool("List memories", "reads")

@@ -3,6 +3,7 @@
 import json
 from contextlib import suppress
 from typing import Annotated
+from uuid import uuid4
 
 from pydantic import Field
 
@@ -12,6 +13,7 @@ from ledger.mcp.hit_lines import listing
 from ledger.mcp.sessions import Session
 from ledger.mcp.tools import RecordId, Word, about, tool
 from ledger.service.conversations import messages
+from ledger.service.operations import status
 from ledger.service.records import beliefs, memories, relationships
 from ledger.service.search import context as contexts
 from ledger.service.search import recall as search
@@ -63,15 +65,9 @@ def recall(
 ) -> str:
     """Search the user's facts, memories and relationships, whichever app wrote them. Best first.
     What is marked outdated holds no longer, and what is doubted needs checking."""
-    asked = RecallQuery(
-        query=query,
-        limit=limit,
-        project=project or None,
-        kinds=["belief", "memory", "relationship"],
-        reinforce=False,
-    )
+    asked = RecallQuery(query=query, limit=limit, project=project or None, reinforce=False)
     hits = session.runner.run(search.recall, asked).items
-    return listing(hits, _RECALL_BYTES) or "Nothing found."
+    return listing(hits, _RECALL_BYTES) or nothing_found(session)
 
 
 @tool("Load context", "reads", has_state=False)
@@ -126,11 +122,22 @@ def forget(session: Session, id: Id) -> str:
     )
 
 
+def nothing_found(session: Session) -> str:
+    """What to answer when a search has no hits, so that a model does not take it for proof."""
+    known = session.runner.run(status.status)
+    if known.embedder and known.embedder.state in ("loading", "failed"):
+        return f"Nothing found by keyword. Search by meaning is not ready: {known.embedder.reason}."
+    return "Nothing found."
+
+
 def _store(session: Session, memory: NewMemory) -> list[Memory]:
-    """As the user's message, which the extractor reads. A message has no pin or tags."""
+    """As the user's message, which the extractor reads. A message has no pin or tags.
+
+    Its new id says that it is no resend, even if the same words were stored or forgotten before.
+    """
     if memory.pinned or memory.tags:
         return [session.runner.run(memories.create, memory)]
-    said = Message(role="user", content=memory.content)
+    said = Message(role="user", content=memory.content, id=str(uuid4()))
     asked = NewMessages(
         messages=[said],
         project=memory.project,
