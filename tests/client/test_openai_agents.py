@@ -152,6 +152,15 @@ def test_the_tools_reach_one_user_and_spare_what_a_person_set(embedded):
         LedgerMemory(embedded)
 
 
+def test_the_tools_find_and_forget_a_relationship(embedded):
+    embedded.relationships.create("user:maya", "org:quillworks", "works_at")
+    memory = LedgerMemory(embedded, user_id="maya", strict=True)
+    [found] = json.loads(answer_to(memory, "search_memory", query="quillworks"))
+    assert found["text"] == "user:maya works_at org:quillworks"
+    assert answer_to(memory, "forget", memory_id=found["id"]) == "Forgotten."
+    assert answer_to(memory, "search_memory", query="quillworks") == "[]"
+
+
 def test_erasing_a_thread_takes_its_tool_calls_too(embedded):
     sessions = []
     for user, thread in ("maya", "t"), ("maya", "other"), ("tom", "t"):

@@ -53,6 +53,13 @@ def test_the_impact_of_a_belief_is_paged_and_follows_what_is_derived(api, monkey
     assert len(pages) == 2 and "hive · mood · calm" in pages[0]
 
 
+def test_a_search_shows_a_relationship(lite):
+    api = lite.tenant()
+    edge = {"from_subject": "user:ines", "relationship_type": "keeps", "to_subject": "hive:north"}
+    api.post("/v1/relationships", edge)
+    assert "user:ines keeps hive:north" in Console(api).read("/hits", q="north")
+
+
 def test_a_search_finds_words_and_ids_and_strengthens_nothing(lite):
     api = lite.tenant()
     memory = api.post("/v1/memories", {"content": "The bees swarmed in May"})["id"]

@@ -87,9 +87,15 @@ export class UserMemory {
   }
 
   forget(id: string, stop: Signal): Promise<string> {
-    const { memories, assertions } = this.#client;
+    const { memories, assertions, relationships } = this.#client;
     const isMemory = String(id).startsWith("mem_");
     return this.#use(stop, async (signal) => {
+      if (String(id).startsWith("rel_")) {
+        const edge = await relationships.get(id, { signal });
+        if (edge.userId === null) return "Refused: only a person can remove that.";
+        await relationships.retract(id, { signal });
+        return "Forgotten.";
+      }
       const record = await (isMemory
         ? memories.get(id, { signal })
         : assertions.get(id, { signal }));
@@ -142,8 +148,8 @@ function queryOf(said: string): string | undefined {
   return storable(query).trim() || undefined;
 }
 
-function shown({ id, content, memory, belief, outdated }: Hit): object {
-  const date = (memory?.occurredAt ?? belief?.validFrom)?.slice(0, 10);
+function shown({ id, content, memory, belief, relationship, outdated }: Hit): object {
+  const date = (memory?.occurredAt ?? (belief ?? relationship)?.validFrom)?.slice(0, 10);
   const doubted = belief?.doubted;
   const fields = { id, text: content, speaker: memory?.speaker, date, outdated, doubted };
   return Object.fromEntries(Object.entries(fields).filter(([, value]) => value));

@@ -121,6 +121,15 @@ for (const [version, ai] of [
       assert.deepEqual(await client.assertions.query(`user:${userId}`), []);
     });
 
+    test("the tools find and forget a relationship", async () => {
+      const userId = `edge${version}`;
+      const edge = await client.relationships.create(`user:${userId}`, "org:quill", "works_at");
+      const search = { tool: "search_memory", input: { query: "quill" } };
+      assert.match(String(await toolsSay(userId, [search])), /works_at org:quill/);
+      await toolsSay(userId, [{ tool: "forget", input: { memory_id: edge.id } }]);
+      assert.deepEqual(await client.recall("quill", { userId }), []);
+    });
+
     test("a ledger that is down or hangs stops only a strict agent", async () => {
       const down = watched(() => Promise.reject(new TypeError("fetch failed"))).client;
       const search = { tool: "search_memory", input: { query: "x" } };

@@ -99,7 +99,7 @@ class _Client(Namespaces[M]):
     def recall(
         self, query: str, *, kinds: Sequence[HitKind] | None = None, **more: Unpack[keywords.Recall]
     ) -> Steps[list[Hit]]:
-        """Search memories and current beliefs, best first."""
+        """Search memories, and the beliefs and relationships that hold, best first."""
         fields = dict(more, query=query, kinds=kinds)
         return (yield from self._read(endpoints.RECALL, fields)).items
 

@@ -130,6 +130,11 @@ class UserMemory:
         return f"Remembered as {(await self.client.memories.create(text)).id}."
 
     async def _forget(self, record_id: str) -> str:
+        if record_id.startswith("rel_"):
+            if (await self.client.relationships.get(record_id)).user_id is None:
+                return "Refused: only a person can remove that."
+            await self.client.relationships.retract(record_id)
+            return "Forgotten."
         memories, beliefs = self.client.memories, self.client.assertions
         record = await (memories.get if record_id.startswith("mem_") else beliefs.get)(record_id)
         if record.pinned or record.user_id is None or getattr(record, "source", None) == "human":
@@ -164,7 +169,8 @@ def _query_of(said: str) -> str | None:
 
 def _shown(hit: Hit) -> dict[str, object]:
     memory, belief = hit.memory, hit.belief
-    when = memory.occurred_at if memory else belief and belief.valid_from
+    dated = belief or hit.relationship
+    when = memory.occurred_at if memory else dated and dated.valid_from
     fields = {
         "id": hit.id,
         "text": hit.content,

@@ -107,7 +107,7 @@ class Index:
                 mask &= self[column] == self.codes.get(name, -1)
         if agent_id is not None:
             mask &= (self["agent"] == NONE) | (self["agent"] == self.codes.get(agent_id, -1))
-        kinds = query.kinds or (["memory"] if query.memory_types else ["belief", "memory"])
+        kinds = query.kinds or (["memory"] if query.memory_types else get_args(HitKind))
         types = (query.memory_types or get_args(MemoryType)) if "memory" in kinds else ()
         bits = sum(_TYPES.get(one, 0) for one in {*kinds, *types})
         mask &= self["type"] & bits != 0

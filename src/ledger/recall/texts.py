@@ -10,7 +10,7 @@ from ledger.wire.relationships import Relationship
 
 Searchable = Belief | Memory
 Indexed = Searchable | Relationship
-"""A relationship is searched only on request, so no vector is stored for it."""
+"""No vector is stored for a relationship: a recall makes it, and the index keeps it."""
 
 
 def content_of(record: Indexed) -> str:

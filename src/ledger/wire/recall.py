@@ -1,4 +1,4 @@
-"""One search over memories and current beliefs."""
+"""One search over memories, and the beliefs and relationships that hold."""
 
 from typing import Annotated, Literal
 
@@ -14,7 +14,7 @@ HitKind = Literal["belief", "memory", "relationship"]
 
 
 class RecallQuery(Past, kw_only=True):
-    """Without `kinds` it searches beliefs and memories, or with `memory_types` only memories.
+    """Without `kinds` it searches every kind, or with `memory_types` only memories.
 
     A record must have all the `tags`, and each entry of `metadata`. It must have occurred or begun
     from `from` up to, but without, `to`. A recall of the past strengthens nothing.

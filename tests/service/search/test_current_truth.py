@@ -164,12 +164,12 @@ def test_filters_apply_before_the_limit(ines):
     assert found(ines, "tea", to="2020-01-01", **labels) == ["user:ines drink: tea"]
 
 
-def test_relationships_are_found_on_request_while_they_hold(api, ines):
+def test_relationships_are_found_by_default_while_they_hold(api, ines):
     edge = {"from_subject": INES, "relationship_type": "reports_to", "to_subject": "person:odo"}
     edge = ines.post("/v1/relationships", edge)
     position, query = ines.position, "Who do I report to?"
-    assert recall(ines, query) == recall(api.scoped("odo"), query, kinds=["relationship"]) == []
-    [hit] = recall(ines, query, kinds=["relationship", "memory"])
+    assert recall(ines, query, kinds=["belief", "memory"]) == recall(api.scoped("odo"), query) == []
+    [hit] = recall(ines, query)
     assert (hit["kind"], hit["relationship"]) == ("relationship", edge)
     ines.post(f"/v1/relationships/{edge['id']}/end", {})
     assert recall(ines, query, kinds=["relationship"]) == []

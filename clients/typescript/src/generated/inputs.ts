@@ -365,7 +365,7 @@ export interface Rapport {
   aboutPerson?: string | null | undefined;
 }
 
-/** Without `kinds` it searches beliefs and memories, or with `memory_types` only memories. A record must have all the `tags`, and each entry of `metadata`. It must have occurred or begun from `from` up to, but without, `to`. A recall of the past strengthens nothing. In a tenant with several users, name one or set `all_users`. */
+/** Without `kinds` it searches every kind, or with `memory_types` only memories. A record must have all the `tags`, and each entry of `metadata`. It must have occurred or begun from `from` up to, but without, `to`. A recall of the past strengthens nothing. In a tenant with several users, name one or set `all_users`. */
 export interface RecallQuery {
   userId?: string | null | undefined;
   agentId?: string | null | undefined;
