@@ -1,5 +1,10 @@
 """Memory for the OpenAI Agents SDK. It needs `cognition-ledger[openai-agents]`."""
 
+import asyncio
+import functools
+import logging
+from collections.abc import Awaitable, Callable, Sequence
+from contextvars import ContextVar
 from typing import Any
 from uuid import uuid4
 
@@ -8,17 +13,38 @@ from ledger.client.messages import messages_of
 from ledger.client.requests import name_of
 from ledger.client.session_items import SessionItems
 from ledger.client.user_memory import TIMEOUT_SECONDS, UserMemory
+from ledger.wire.errors import LedgerError
 from ledger.wire.memories import Memory
 
 try:
-    from agents import ModelBehaviorError, SessionSettings, Tool, TResponseInputItem, function_tool
+    from agents import (
+        FunctionSpanData,
+        InputGuardrail,
+        InputGuardrailResult,
+        ItemHelpers,
+        ModelBehaviorError,
+        SessionSettings,
+        Tool,
+        TResponseInputItem,
+        function_tool,
+        get_current_span,
+    )
     from agents.run_config import CallModelData, ModelInputData
+    from agents.tool_context import ToolContext
 except ModuleNotFoundError as error:
     raise ModuleNotFoundError(
         "The OpenAI Agents SDK is an extra: install cognition-ledger[openai-agents]"
     ) from error
 
 __all__ = ["LedgerMemory", "LedgerSession"]
+
+_log = logging.getLogger("ledger")
+
+# A run sets these when it reads its session, for the tasks that it then starts.
+_on_block: ContextVar[Callable[[set[str]], Awaitable[None]] | None] = ContextVar(
+    "on_block", default=None
+)
+_is_inside_a_tool = ContextVar("is_inside_a_tool", default=False)
 
 
 class LedgerMemory:
@@ -38,12 +64,14 @@ class LedgerMemory:
         timeout: float = TIMEOUT_SECONDS,
         strict: bool = False,
     ) -> None:
-        self._memory = UserMemory(client, user_id, max_tokens, timeout, strict)
+        self.user_memory = UserMemory(client, user_id, max_tokens, timeout, strict)
 
     @property
     def tools(self) -> list[Tool]:
         """`search_memory`, `remember` and `forget`, for `Agent(tools=...)`."""
-        return [function_tool(one, failure_error_function=_told) for one in self._memory.tools]
+        return [
+            function_tool(tool, failure_error_function=_told) for tool in self.user_memory.tools
+        ]
 
     def session(self, session_id: str) -> "LedgerSession":
         """For `Runner.run(session=...)`. Its id is the thread of its turns."""
@@ -53,37 +81,93 @@ class LedgerMemory:
         """For `RunConfig(call_model_input_filter=...)`. It adds to the instructions alone."""
         given = data.model_data
         said = (text for item in reversed(given.input) if (text := _text_of(item, "user")))
-        context = await self._memory.context(next(said, ""))
+        context = await self.user_memory.context(next(said, ""))
         instructions = "\n\n".join(filter(None, [given.instructions, context]))
         return ModelInputData(given.input, instructions or given.instructions)
 
 
 class LedgerSession:
-    """Keeps every item verbatim and out of recall, and stores the messages among them as turns."""
+    """Keeps every item verbatim and out of recall, and stores the messages among them as turns.
+
+    The SDK gives it the run's context as `wrapper`, but only if all four methods take one.
+    """
 
     session_settings: SessionSettings | None = None
 
     def __init__(self, memory: LedgerMemory, session_id: str) -> None:
         self.session_id = name_of(session_id, "session_id")
-        self._memory = memory._memory
+        self._memory = memory.user_memory
         self._items = SessionItems(self._memory.client, self.session_id)
+        self._writing = asyncio.Lock()
+        # A streamed run hides the tool's span before it reads its session.
+        self._is_made_by_a_tool = _is_a_tool_running()
+        # The user's latest items by their message ids, until something follows them.
+        self._unanswered: dict[str, TResponseInputItem] = {}
+        self._blocked: set[str] = set()
+        # The messages of a history that was cleared and not read since, with their turns.
+        self._cleared: dict[tuple[str, str], Sequence[str]] | None = None
 
-    async def get_items(self, limit: int | None = None) -> list[TResponseInputItem]:
+    async def get_items(
+        self, limit: int | None = None, *, wrapper: object = None
+    ) -> list[TResponseInputItem]:
+        """Every run begins with this call."""
+        self._blocked, self._cleared = set(), None
+        _on_block.set(self._take_back)
+        if isinstance(wrapper, ToolContext) or _is_a_tool_running():
+            _is_inside_a_tool.set(True)
         if limit is None and self.session_settings is not None:
             limit = self.session_settings.limit
         stored = await self._memory.attempt("its history", self._items.latest(limit), [])
-        return [one.item for one in stored]
+        return [each.item for each in stored]
 
-    async def add_items(self, items: list[TResponseInputItem]) -> None:
+    async def add_items(self, items: list[TResponseInputItem], *, wrapper: object = None) -> None:
         """A turn that the ledger refuses is still in the history."""
+        async with self._writing:
+            self._unanswered = {}
+            is_sub_agent = self._is_made_by_a_tool or _is_inside_a_tool.get()
+            if is_sub_agent or self._is_rewrite(items):
+                await self._keep(items)
+            else:
+                await self._store(items)
+
+    async def pop_item(self, *, wrapper: object = None) -> TResponseInputItem | None:
+        """Takes the last item back, and with it the turn and its facts. A failure is raised."""
+        self._unanswered = {}
+        for item, parts in await self._items.latest(1):
+            await self._items.remove(parts)
+            for turn in parts[0].derived_from:
+                await self._memory.client.memories.retract(turn, with_facts=True)
+            return item  # type: ignore[no-any-return]
+        return None
+
+    async def clear_session(self, *, wrapper: object = None) -> None:
+        """Empties the history. The turns stay in the user's memory. A failure is raised."""
+        self._unanswered, self._cleared = {}, self._cleared or {}
+        for item, parts in await self._items.latest(None):
+            if said := _said(item):
+                self._cleared[said] = parts[0].derived_from
+        await self._items.clear()
+
+    def _is_rewrite(self, items: list[TResponseInputItem]) -> bool:
+        """Compaction and trimming clear the history, and put back some of it or a summary."""
+        return self._cleared is not None and any(
+            item.get("type") == "compaction" or _said(item) in self._cleared for item in items
+        )
+
+    async def _store(self, items: list[TResponseInputItem]) -> None:
         # Ids of our own, since every item is new and models repeat theirs.
         ids = [uuid4().hex for _item in items]
-        messages = [
-            {"role": role, "content": text, "id": message_id}
-            for item, message_id in zip(items, ids, strict=True)
-            for role in ("user", "assistant")
-            if (text := _text_of(item, role))
-        ]
+        messages = []
+        for item, message_id in zip(items, ids, strict=True):
+            role, text = _said(item) or ("", "")
+            if role != "user":
+                self._unanswered = {}
+            elif text in self._blocked:
+                continue
+            else:
+                self._unanswered[message_id] = item
+            if text:
+                messages.append({"role": role, "content": text, "id": message_id})
         memory, none = self._memory, list[Memory]()
         turns = await memory.attempt("storing a turn", memory.add(messages, self.session_id), none)
         sources: dict[str | None, list[str]] = {message_id: [] for message_id in ids}
@@ -92,18 +176,64 @@ class LedgerSession:
         kept = self._items.append(items, [*sources.values()])
         await memory.attempt("storing its history", kept, None)
 
-    async def pop_item(self) -> TResponseInputItem | None:
-        """Takes the last item back, and with it the turn and its facts. A failure is raised."""
-        for item, parts in await self._items.latest(1):
-            await self._items.remove(parts)
-            for turn in parts[0].derived_from:
-                await self._memory.client.memories.retract(turn, with_facts=True)
-            return item  # type: ignore[no-any-return]
-        return None
+    async def _keep(self, items: list[TResponseInputItem]) -> None:
+        """In the history alone. One that was a turn before still goes when that turn is erased."""
+        cleared = self._cleared or {}
+        sources = [cleared.get(said, ()) if (said := _said(item)) else () for item in items]
+        await self._memory.attempt("storing its history", self._items.append(items, sources), None)
 
-    async def clear_session(self) -> None:
-        """Empties the history. The turns stay in the user's memory. A failure is raised."""
-        await self._items.clear()
+    async def _take_back(self, checked: set[str]) -> None:
+        """The SDK saves input before or after its guardrails decide. It stays in the history."""
+        async with self._writing:
+            self._blocked = checked
+            blocked = {
+                message_id: item
+                for message_id, item in self._unanswered.items()
+                if _text_of(item, "user") in checked
+            }
+            self._unanswered = {}
+            if blocked:
+                await self._memory.attempt("retracting blocked input", self._retract(blocked), None)
+
+    async def _retract(self, items: dict[str, TResponseInputItem]) -> None:
+        memories = self._memory.client.memories
+        thread = await self._memory.client.messages(self.session_id)
+        turns = [turn for turn in thread if turn.message_id in items]
+        for turn in turns:
+            await memories.retract(turn.id, with_facts=True, reason="blocked by a guardrail")
+        # An item is derived from its turn, and so has gone with the facts.
+        gone = {turn.message_id for turn in turns}
+        await self._keep([item for message_id, item in items.items() if message_id in gone])
+
+
+def _report_blocks() -> None:
+    """The SDK has no hook for a guardrail's verdict, so this wraps the method that gives it."""
+    run = InputGuardrail.run
+
+    @functools.wraps(run)
+    async def run_and_report(
+        self: InputGuardrail[Any], agent: Any, input: Any, context: Any
+    ) -> InputGuardrailResult:
+        result = await run(self, agent, input, context)
+        if result.output.tripwire_triggered and (take_back := _on_block.get()):
+            items = ItemHelpers.input_to_new_input_list(input)
+            try:
+                await take_back({_text_of(item, "user") for item in items})
+            except LedgerError as error:
+                # Even when the memory is strict, the caller must get the verdict.
+                _log.warning("Blocked input may still be a turn: %s", error)
+        return result
+
+    InputGuardrail.run = run_and_report  # type: ignore[method-assign]
+
+
+_report_blocks()
+
+
+def _is_a_tool_running() -> bool:
+    """The SDK keeps a current span even when tracing is off."""
+    span = get_current_span()
+    return span is not None and isinstance(span.span_data, FunctionSpanData)
 
 
 def _told(_context: object, error: Exception) -> str:
@@ -118,3 +248,11 @@ def _text_of(item: TResponseInputItem, role: str) -> str:
     if item.get("role") != role:
         return ""
     return str(messages_of([item])[0].get("content") or "")
+
+
+def _said(item: TResponseInputItem) -> tuple[str, str] | None:
+    """The role and text of a message that could be a turn."""
+    for role in "user", "assistant":
+        if text := _text_of(item, role):
+            return role, text
+    return None
