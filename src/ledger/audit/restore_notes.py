@@ -3,6 +3,7 @@
 Each is a file outside the database, named by its time and its kind. None names anybody.
 """
 
+import os
 import secrets
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -81,7 +82,7 @@ def write(path: Path, note: Note) -> None:
 def names(folder: Path) -> list[str]:
     """Oldest first. A folder that cannot be read is an error, since it may hold an erasure."""
     try:
-        found = [path.name for path in folder.iterdir()]
+        found = os.listdir(folder)  # noqa: PTH208 - a Path for each would slow every opening
     except (FileNotFoundError, NotADirectoryError):
         return []
     except OSError as error:

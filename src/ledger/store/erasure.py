@@ -57,22 +57,22 @@ def at_positions(view: View, records: Collection[int]) -> list[Found]:
     return [one for table in view.catalog.tables for one in _current(view, table, records)]
 
 
-def users_known_by(view: View, time: int, receipt_life: int, grant_life: int) -> set[str]:
-    """Those with a key, a receipt or a grant from no later than this time."""
-    old = [
-        (api_keys, api_keys.c.created_at <= time),
-        (receipts, receipts.c.expires_at <= time + receipt_life),
-        (oauth_grants, oauth_grants.c.expires_at <= time + grant_life),
-    ]
-    return {
-        user_id
-        for table, is_old in old
-        for (user_id,) in view.connection.run(
-            sa.select(table.c.user_id).where(table.c.tenant_id == TENANT, is_old).distinct(),
-            tenant=view.head.tenant_id,
+def users_since(view: View, receipt_life: int, grant_life: int) -> dict[str, int]:
+    """For each user with a key, a receipt or a grant, the time of the oldest."""
+    since: dict[str, int] = {}
+    for table, time, life in [
+        (api_keys, api_keys.c.created_at, 0),
+        (receipts, receipts.c.expires_at, receipt_life),
+        (oauth_grants, oauth_grants.c.expires_at, grant_life),
+    ]:
+        oldest = (
+            sa.select(table.c.user_id, sa.func.min(time))
+            .where(table.c.tenant_id == TENANT, table.c.user_id.is_not(None))
+            .group_by(table.c.user_id)
         )
-        if user_id is not None
-    }
+        for user_id, micros in view.connection.run(oldest, tenant=view.head.tenant_id):
+            since[user_id] = min(micros - life, since.get(user_id, micros))
+    return since
 
 
 def referring_to(

@@ -1,6 +1,7 @@
 """Erase a person, a conversation, a subject or a record, and keep the log provable."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -103,12 +104,28 @@ def carry_out(
     return result
 
 
-def carry_out_again(write: Write, note: ErasureNote) -> Erasure:
-    """Take what has come back of a noted erasure, and what has been derived from that since."""
-    view, time = write.view(), note.erased_at.micros
-    known = erasure.users_known_by(view, time, RECEIPT_LIFE, REFRESH_LIFE) if note.user else ()
-    hashes = {erased_users.hash_of(view.head, name): name for name in known}
-    user_id = hashes.get(note.user or "")
+class KnownUser(NamedTuple):
+    """A user with a key, a receipt or a grant, and the time of the oldest."""
+
+    user_id: str
+    since: int
+
+
+def known_users(view: View) -> dict[str, KnownUser]:
+    """By the hash that a note has of each."""
+    return {
+        erased_users.hash_of(view.head, user_id): KnownUser(user_id, since)
+        for user_id, since in erasure.users_since(view, RECEIPT_LIFE, REFRESH_LIFE).items()
+    }
+
+
+def carry_out_again(write: Write, note: ErasureNote, users: Mapping[str, KnownUser]) -> Erasure:
+    """Take what has come back of a noted erasure, and what has been derived from that since.
+
+    A user who has returned since the erasure keeps their new keys.
+    """
+    view, user = write.view(), users.get(note.user or "")
+    user_id = user.user_id if user and user.since <= note.erased_at.micros else None
     _bar_what_waits(view, note)
     _bury_lost(view, note)
     result, _left = _take(write, _come_back(view, note), user_id, note.reference)
@@ -181,6 +198,8 @@ def _take(
 
 def _bury_lost(view: View, note: ErasureNote) -> None:
     """What was written after the backup is not here to erase, but it can be sent again."""
+    if not note.tombstones:
+        return
     here = set(_marks(view, [position for position, _hash in note.erased]))
     lost = {position for position, _hash in set(note.erased) - here}
     for rows in note.tombstones:
@@ -191,11 +210,14 @@ def _come_back(view: View, note: ErasureNote) -> Selection:
     """A position alone will not do: after a restore, it may be another record's."""
 
     def marked(marks: list[Mark]) -> list[Found]:
-        same = set(marks).intersection(_marks(view, [position for position, _hash in marks]))
-        return erasure.at_positions(view, [position for position, _hash in same])
+        firsts = log.at(view.connection, view.head.tenant_id, [position for position, _ in marks])
+        whole = {(first.position, first.body_hash.hex()) for first in firsts if first.body}
+        return erasure.at_positions(view, [position for position, _ in whole.intersection(marks)])
 
+    if not (back := marked(note.erased)):
+        return Selection([], [], [])
     kept = [one.record for one in marked(note.kept)]
-    return spread(view, marked(note.erased), kept, with_derived=note.with_derived)
+    return spread(view, back, kept, with_derived=note.with_derived)
 
 
 def held_in(parts: Sequence[Selection | Erasure]) -> list[Kept]:

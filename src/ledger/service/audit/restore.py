@@ -55,13 +55,16 @@ def _apply(ledger: Ledger, caller: Caller, connection: Connection) -> list[Erasu
     """In their order, so that each erasure meets the holds of its day. Twice does no harm."""
     tenant_id, erased = caller.credential.tenant_id, []
     [end] = tail.lock(connection, ledger.catalog, [tenant_id])
+    users = None
     for path in unapplied(connection, ledger.settings, end.head):
         # A tail of its own, since one remembers records that an erasure then takes.
         end = tail.Tail(connection, ledger.catalog, end.head)
         write = Write(end, caller, ledger.settings, end.next_time(ledger.clock()))
         match note := restore_notes.read(path):
             case ErasureNote():
-                erased.append(erasure.carry_out_again(write, note))
+                if users is None:
+                    users = erasure.known_users(write.view())
+                erased.append(erasure.carry_out_again(write, note, users))
             case RevocationNote(key_id=str() as key_id):
                 keys.revoke(connection, tenant_id, key_id, note.revoked_at)
             case RevocationNote(grant_id=str() as grant_id):

@@ -17,7 +17,7 @@ from ledger.service.engine.ledger import Ledger
 from ledger.service.engine.tasks import task
 from ledger.service.engine.use_cases import Reply, reads, writes
 from ledger.service.engine.write import Write
-from ledger.store.erasure import users_known_by
+from ledger.store.erasure import users_since
 from ledger.store.presenting import present
 from ledger.store.view import View
 from ledger.wire.codec import encode
@@ -115,7 +115,7 @@ def _takes_anything(view: View, command: NewErasure, selection: Selection) -> bo
     user_id = erasure.whole_user(command)
     if selection.taken or user_id is None:
         return bool(selection.taken)
-    return user_id in users_known_by(view, view.now.micros, RECEIPT_LIFE, REFRESH_LIFE)
+    return user_id in users_since(view, RECEIPT_LIFE, REFRESH_LIFE)
 
 
 def _version(command: NewErasure, selection: Selection) -> str:
