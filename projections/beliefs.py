@@ -159,7 +159,8 @@ def _not_hidden(past: bool) -> Condition:
         *version_filter(own, past=past),
         own.c.subject == shared.subject,
         own.c.hides_slot == shared.slot_key,
-        own.c.predicate == shared.predicate,
+        sa.func.lower(sa.func.trim(own.c.predicate))
+        == sa.func.lower(sa.func.trim(shared.predicate)),
         own.c.project.is_not_distinct_from(shared.project),
         own.c.agent_id == SCOPE_AGENT,
         sa.or_(

@@ -1,6 +1,7 @@
 """Declared predicates."""
 
 from ledger.domain import predicates
+from ledger.domain.likeness import folded_text
 from ledger.domain.predicates import DeclaredPredicate
 from ledger.store.projection import Projection
 from ledger.store.records import Column, RecordTable
@@ -14,7 +15,7 @@ PREDICATES = RecordTable(
     prefix="prd",
     events=[predicates.PredicateDeclared, predicates.PredicateChanged],
     evolve=predicates.evolve,
-    columns=[Column("name", TEXT)],
+    columns=[Column("name", TEXT, value=lambda declared: folded_text(declared.name))],
     indexes={"name": ("name", "until")},
     common=lambda _predicate: True,
 )

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from ledger.domain.beliefs import Claim, Slot, is_void, slot_of
+from ledger.domain.beliefs import Claim, Slot, in_any_spelling, is_void, slot_of
 from ledger.domain.likeness import likeness
 from ledger.domain.slot_keys import slot_key, value_key
 from ledger.domain.validity import ALWAYS, FOREVER, start_of
@@ -49,11 +49,11 @@ def standing(sheet: Sheet[Belief], claim: Claim, search: Search) -> list[Belief]
         found = sheet.few(*search)
         if found is None:
             return sheet.part(Timelines).around(claim.slot, start_of(claim.valid_from))
-    else:
-        found = sheet.find(*search)
-        if claim.assertion.valid_to is not None:
-            found = oldest_first([*found, *sheet.find(*_ending_alike(claim))])
-    return found and _standing_in(claim.slot, found)
+        return found and _standing_in(claim.slot, found)
+    found = sheet.find(*search)
+    if claim.assertion.valid_to is not None:
+        found = oldest_first([*found, *sheet.find(*_ending_alike(claim))])
+    return [belief for belief in found if not is_void(belief) and slot_of(belief) == claim.slot]
 
 
 def around(sheet: Sheet[Belief], slot: Slot, start: int) -> list[Belief]:
@@ -104,4 +104,5 @@ def _of_any_agent(slot: Slot, found: Iterable[Belief]) -> list[Belief]:
 
 
 def _standing_in(slot: Slot, found: Iterable[Belief]) -> list[Belief]:
-    return [one for one in found if not is_void(one) and slot_of(one) == slot]
+    slot = in_any_spelling(slot)
+    return [b for b in found if not is_void(b) and in_any_spelling(slot_of(b)) == slot]

@@ -11,7 +11,7 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
-from ledger.domain.beliefs import Slot, is_void, slot_of
+from ledger.domain.beliefs import Slot, in_any_spelling, is_void, slot_of
 from ledger.domain.slot_keys import slot_key, span_key
 from ledger.domain.validity import ALWAYS, FOREVER, end_of, scale_of, start_of
 from ledger.projections.beliefs import BELIEFS
@@ -75,7 +75,11 @@ class Timelines:
 
     def load(self, asked: Sequence[tuple[Slot, int]]) -> None:
         """Read what `around` needs for each slot and start."""
-        asked = [one for one in asked if self._sheet.is_cut(ENDING_AFTER, key_of(one[0]))]
+        asked = [
+            (in_any_spelling(slot), start)
+            for slot, start in asked
+            if self._sheet.is_cut(ENDING_AFTER, key_of(slot))
+        ]
         self._loaded.update(asked)
         self._open({slot for slot, _ in asked} - self._stored.keys())
         searches = {
@@ -88,6 +92,7 @@ class Timelines:
 
     def around(self, slot: Slot, start: int) -> list[Belief]:
         """Those that hold at `start`, and the next to begin, oldest first."""
+        slot = in_any_spelling(slot)
         if (slot, start) not in self._loaded:
             self.load([(slot, start)])
         found, following = self._near(slot, start)
@@ -148,7 +153,7 @@ class Timelines:
             del placed.among[bisect_left(placed.among, placed.interval)]
         if belief is not None and not is_void(belief):
             start, end = start_of(belief.valid_from), end_of(belief.valid_to)
-            among = self._intervals[slot_of(belief)][scale_of(start, end)]
+            among = self._intervals[in_any_spelling(slot_of(belief))][scale_of(start, end)]
             insort(among, interval := (start, record, end))
             self._placed[record] = _Placed(among, interval, belief)
 

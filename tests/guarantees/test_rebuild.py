@@ -10,11 +10,17 @@ from ledger.service.operations.jobs import jobs_of
 from ledger.store import tenants
 from ledger.store.projection import Catalog
 from ledger.wire.errors import ServerError
+from ledger.wire.time import Time
 from tests.support.site import Site
 
 
 def fill(api, count):
-    items = [{"subject": f"s{n % 7}", "predicate": "role", "value": n} for n in range(count)]
+    first = api.position
+    items = [
+        {"subject": f"s{n % 7}", "predicate": "role", "value": n}
+        | {"valid_from": Time.from_micros(first + n).text}
+        for n in range(count)
+    ]
     api.post("/v1/assertions/batch", {"items": items})
 
 

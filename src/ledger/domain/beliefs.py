@@ -16,6 +16,7 @@ from ledger.domain.belief_events import (
 from ledger.domain.confidence import score_of
 from ledger.domain.events import Event
 from ledger.domain.ids import Mint
+from ledger.domain.likeness import folded_text
 from ledger.domain.scope import Owner, owner_of
 from ledger.domain.validity import (
     end_before,
@@ -72,6 +73,14 @@ Ceiling = Callable[[Sequence[str]], float]
 
 def slot_of(belief: Belief) -> Slot:
     return Slot(owner_of(belief), belief.project, belief.subject, belief.predicate)
+
+
+def in_any_spelling(slot: Slot) -> Slot:
+    """Equal for slots that differ only in their predicate's case or white space.
+
+    Beliefs that were written before their predicate had one value may be spelt in any way.
+    """
+    return Slot(slot.owner, slot.project, slot.subject, folded_text(slot.predicate))
 
 
 def is_void(belief: Belief) -> bool:

@@ -12,7 +12,7 @@ from msgspec.structs import asdict, replace
 from ledger.domain.beliefs import Claim, hands_over, is_void, remainder_in_the_way, slot_of
 from ledger.domain.events import Event
 from ledger.domain.intake_events import IntakeAcknowledged, IntakeDecided, IntakeResolved
-from ledger.domain.likeness import likeness
+from ledger.domain.likeness import folded_text, likeness
 from ledger.domain.scope import Owner, Scope, owner_of
 from ledger.domain.validity import end_of, require_interval, start_of
 from ledger.wire.agents import MemoryPolicy
@@ -68,7 +68,7 @@ def judge(
 
 def against_policy(predicate: str, confidence: float, policy: MemoryPolicy) -> Verdict | None:
     allowed = policy.allowed_predicates
-    if allowed is not None and predicate not in allowed:
+    if allowed is not None and folded_text(predicate) not in map(folded_text, allowed):
         return Verdict("rejected", "predicate_not_allowed")
     if confidence < policy.min_confidence:
         detail = f"the agent's least confidence is {policy.min_confidence:g}"

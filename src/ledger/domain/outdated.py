@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from ledger.domain.beliefs import is_void, slot_of
-from ledger.domain.likeness import as_text
+from ledger.domain.likeness import as_text, folded_text
 from ledger.domain.quotes import Words
 from ledger.domain.validity import end_of
 from ledger.domain.values import canonical
@@ -49,9 +49,8 @@ def takes_place_of(holder: Belief, chain: Sequence[Belief], agent_id: str | None
     """
     last = chain[-1]
     is_alike = all(
-        getattr(holder, name) == getattr(last, name)
-        for name in ("user_id", "project", "subject", "predicate")
-    )
+        getattr(holder, name) == getattr(last, name) for name in ("user_id", "project", "subject")
+    ) and folded_text(holder.predicate) == folded_text(last.predicate)
     if not is_alike or (agent_id is None and holder.agent_id != last.agent_id):
         return False
     if "one" in (holder.cardinality, last.cardinality):

@@ -4,12 +4,13 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from ledger.domain.inputs import Limits, check_name
+from ledger.domain.likeness import likeness
 from ledger.domain.scope import USER_PREFIX
 from ledger.domain.vocabulary import Predicates, SubjectPrefix, inverse_of, subject
 from ledger.wire.beliefs import Belief
 from ledger.wire.errors import LedgerError
 from ledger.wire.people import NewPerson, Person
-from ledger.wire.relationships import Relationship
+from ledger.wire.relationships import NewRelationship, Relationship
 
 DESCRIBED_BY = (Predicates.NAME.value, Predicates.ROLE.value)
 
@@ -29,6 +30,33 @@ def inverse_for(command: NewPerson) -> str:
     """A type whose inverse has no name gets one that cannot be mistaken for another's."""
     kind = command.relationship
     return command.inverse_relationship or inverse_of(kind) or f"inverse_of:{kind}"
+
+
+def both_ways(command: NewPerson, user_id: str, who: str) -> list[NewRelationship]:
+    """The user's relationship with the person, and the person's with the user."""
+    user, forward, back = USER_PREFIX + user_id, command.relationship, inverse_for(command)
+    return [
+        NewRelationship(
+            user_id=user_id,
+            agent_id=command.agent_id,
+            shared=command.shared,
+            confidence=command.confidence,
+            from_subject=start,
+            to_subject=end,
+            relationship_type=kind,
+            inverse_type=inverse,
+        )
+        for start, end, kind, inverse in ((user, who, forward, back), (who, user, back, forward))
+    ]
+
+
+def clashing_role(command: NewPerson, roles: Sequence[Belief]) -> Belief | None:
+    """The known role, if only a name says that another is the same person's. Newest come first."""
+    if command.role is None or command.subject or command.name.startswith(PEOPLE):
+        return None
+    if any(likeness(role.value) == likeness(command.role) for role in roles):
+        return None
+    return roles[0] if roles else None
 
 
 def people_around(

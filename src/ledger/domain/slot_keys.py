@@ -13,8 +13,8 @@ from ledger.wire.common import Json
 
 @lru_cache(maxsize=4096)
 def slot_key(user_id: str | None, project: str | None, predicate: str) -> int:
-    """Among a subject's beliefs, whichever agent owns them."""
-    return crc32(f"{user_id}\0{project}\0{predicate}".encode())
+    """Among a subject's beliefs, whichever agent owns them and however the predicate is spelt."""
+    return crc32(f"{user_id}\0{project}\0{folded_text(predicate)}".encode())
 
 
 def value_key(value: Json) -> int:

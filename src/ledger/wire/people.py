@@ -20,7 +20,8 @@ class Identification(Owned, kw_only=True):
 class NewPerson(Owned, kw_only=True):
     """It reads as "the user, `relationship`, the person".
 
-    `subject` tells apart two people of one name; by default it is made from the name.
+    `subject` tells apart two people of one name; by default it is made from the name, and another
+    `role` than the known one is then held as a conflict.
     """
 
     name: Name
@@ -41,13 +42,17 @@ class Rapport(Owned, kw_only=True):
 
 
 class Person(Struct, frozen=True):
-    """`name` and `role` are the values of its `beliefs`. `relationships` are with the user."""
+    """`name` and `role` are the values of its `beliefs`. `relationships` are with the user.
+
+    `conflict` is the registration that was held, because it may be of a namesake.
+    """
 
     subject: str
     name: Json
     role: Json
     beliefs: list[Belief]
     relationships: list[Relationship]
+    conflict: IntakeItem | None = None
 
 
 class Identity(Struct, frozen=True, kw_only=True):

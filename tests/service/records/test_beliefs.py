@@ -156,7 +156,10 @@ def test_a_bounded_belief_splits_the_one_that_it_interrupts(api):
 
 def test_a_value_that_returns_within_one_command_is_a_third_belief(api):
     api.call("PUT", "/v1/predicates/on_call", {"cardinality": "one"})
-    items = [{"subject": "odo", "predicate": "on_call", "value": v} for v in (True, False, True)]
+    items = [
+        {"subject": "odo", "predicate": "on_call", "value": value, "valid_from": f"{year}-01-01"}
+        for year, value in enumerate((True, False, True), 2020)
+    ]
     beliefs = api.post("/v1/assertions/batch", {"items": items})["items"]
     assert api.values("odo") == [True]
     history = api.items(f"/v1/assertions/{beliefs[0]['id']}/history", limit=2)

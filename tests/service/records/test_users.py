@@ -103,11 +103,40 @@ def test_a_person_is_related_in_both_directions_and_only_once(api, kind, inverse
         ("person:sarah-johnson", inverse),
     ]
     assert api.post("/v1/users/people", body | {"role": None}, 200)["role"] == "Engineer"
-    api.post("/v1/users/people", body | {"role": "Lead"})
+    api.post("/v1/users/people", body | {"role": "Lead", "subject": person["subject"]})
     assert [(p["role"], len(p["relationships"])) for p in identify(api)["people"]] == [("Lead", 2)]
 
     api.post(f"/v1/relationships/{person['relationships'][1]['id']}/retract")
     assert identify(api)["people"] == []
+
+
+@pytest.mark.parametrize("agent", [None, "scout"])
+@pytest.mark.parametrize("relationship", ["reports_to", "friend_of"])
+def test_a_namesake_is_held_as_a_conflict_and_changes_nobody(api, agent, relationship):
+    def people():
+        found = identify(api)["people"]
+        return [(p["role"], {e["relationship_type"] for e in p["relationships"]}) for p in found]
+
+    writer = api.scoped(agent=agent)
+    jan = {"user_id": "ines", "name": "Jan Peeters", "relationship": "reports_to", "role": "CTO"}
+    writer.post("/v1/users/people", jan)
+    other = jan | {"name": "jan peeters", "relationship": relationship, "role": "plumber"}
+    reply = writer.post("/v1/users/people", other, 201)
+    assert (reply["name"], reply["role"], len(reply["relationships"])) == ("Jan Peeters", "CTO", 2)
+    assert people() == [("CTO", {"reports_to", "manages"})]
+    [held] = identify(api)["conflicts"]
+    assert (held, held["value"], held["existing_value"]) == (reply["conflict"], "plumber", "CTO")
+    assert "plumber</unconfirmed>" in writer.get("/v1/context", user_id="ines")["text"]
+
+    api.post(f"/v1/intake/{held['id']}/resolve", {"action": "keep"})
+    assert people() == [("CTO", {"reports_to", "manages"})]
+    again = writer.post("/v1/users/people", other)["conflict"]
+    api.post(f"/v1/intake/{again['id']}/resolve", {"action": "replace"})
+    assert people() == [("plumber", {"reports_to", "manages", relationship})]
+    assert {edge["agent_id"] for edge in api.items("/v1/relationships")} == {agent}
+
+    writer.post("/v1/users/people", jan | {"subject": "person:jan-at-work"})
+    assert [role for role, _kinds in people()] == ["CTO", "plumber"]
 
 
 def test_two_users_sarahs_are_not_the_same_person(api):

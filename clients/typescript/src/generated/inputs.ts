@@ -277,7 +277,7 @@ export interface NewOutcome {
   observedAt?: string | Date | null | undefined;
 }
 
-/** It reads as "the user, `relationship`, the person". `subject` tells apart two people of one name; by default it is made from the name. */
+/** It reads as "the user, `relationship`, the person". `subject` tells apart two people of one name; by default it is made from the name, and another `role` than the known one is then held as a conflict. */
 export interface NewPerson {
   userId?: string | null | undefined;
   agentId?: string | null | undefined;

@@ -734,13 +734,14 @@ export interface PageOfSigningKey {
   nextCursor: string | null;
 }
 
-/** `name` and `role` are the values of its `beliefs`. `relationships` are with the user. */
+/** `name` and `role` are the values of its `beliefs`. `relationships` are with the user. `conflict` is the registration that was held, because it may be of a namesake. */
 export interface Person {
   subject: string;
   name: Json;
   role: Json;
   beliefs: Array<Belief>;
   relationships: Array<Relationship>;
+  conflict: IntakeItem | null;
 }
 
 export interface Predicate {

@@ -289,7 +289,7 @@ export const SHAPES: Record<string, Shape> = {
   "Page_Share_": {"items": {"of": "Share"}, "next_cursor": {}},
   "Page_SignalBucket_": {"items": {"of": "SignalBucket"}, "next_cursor": {}},
   "Page_SigningKey_": {"items": {"of": "SigningKey"}, "next_cursor": {}},
-  "Person": {"subject": {}, "name": {}, "role": {}, "beliefs": {"of": "Belief"}, "relationships": {"of": "Relationship"}},
+  "Person": {"subject": {}, "name": {}, "role": {}, "beliefs": {"of": "Belief"}, "relationships": {"of": "Relationship"}, "conflict": {"of": "IntakeItem", "otherwise": null}},
   "Predicate": {"name": {}, "cardinality": {}, "built_in": {}},
   "Profile": {"id": {}, "position": {}, "recorded_at": {}, "user_id": {}, "agent_id": {}, "written_by": {"of": "WrittenBy"}, "email": {}, "orcid": {}},
   "ProfileChange": {"user_id": {}, "agent_id": {}, "email": {}, "orcid": {}},

@@ -31,6 +31,7 @@ class Item(NamedTuple):
 
     If it `refers_to` identities, its use case also gets `Earlier`. One that refers to itself is
     run even if it was imported before, and decides for itself what is new.
+    `shared` are last arguments, which the rows of a file have in common.
     """
 
     line: int
@@ -39,6 +40,7 @@ class Item(NamedTuple):
     use_case: Writes[..., Any]
     command: Any
     refers_to: tuple[bytes, ...] = ()
+    shared: tuple[object, ...] = ()
 
 
 class Earlier(NamedTuple):
@@ -153,6 +155,7 @@ class _Import:
                 [records[referred[one]] for one in item.refers_to], self._summary.position, expiries
             )
             arguments = (item.command, earlier) if item.refers_to else (item.command,)
+            arguments += item.shared
             try:
                 steps.append(
                     _Step(item, key, *self._ledger.admit(self._caller, item.use_case, arguments))

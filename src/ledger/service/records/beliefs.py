@@ -7,6 +7,7 @@ from msgspec import UNSET
 from msgspec.structs import replace
 
 from ledger.domain import beliefs as rules
+from ledger.domain.batches import Starts
 from ledger.domain.beliefs import Ceiling, Claim, Slot
 from ledger.domain.events import Event
 from ledger.domain.ids import Mint
@@ -30,7 +31,7 @@ from ledger.wire.beliefs import (
     Belief,
     BeliefLookup,
     BeliefQuery,
-    Cardinality,
+    Predicate,
     Retraction,
     Supersession,
 )
@@ -67,13 +68,18 @@ def create(write: Write, assertion: Assertion) -> Belief:
 @serves(endpoints.BELIEFS_CREATE_MANY)
 @writes("beliefs.create_many")
 def create_many(write: Write, batch: AssertionBatch) -> Items[Belief]:
-    """Assert beliefs in order, all or nothing."""
-    cardinalities = predicates.cardinalities(write, {item.predicate for item in batch.items})
+    """Assert beliefs in order, all or nothing.
+
+    Two values with the same start are refused where the predicate has one value at a time.
+    """
+    starts = Starts()
+    ruled = predicates.rules_of(write, {item.predicate for item in batch.items})
     sheet, planned = write.sheet(BELIEFS), []
     beliefs: list[Belief] = []
     try:
         for assertion in batch.items:
-            claim = claim_of(write, assertion, cardinalities[assertion.predicate])
+            claim = claim_of(write, assertion, ruled[assertion.predicate])
+            starts.add(claim)
             planned.append((claim, _want(write, sheet, claim)))
     except LedgerError as error:
         raise error.within(f"items[{len(planned)}]") from None
@@ -135,10 +141,11 @@ def query(view: View, query: BeliefQuery) -> Page[Belief]:
     """List the beliefs that hold."""
     rows = model.holding(view, query.valid_at).where(
         subject=query.subject,
-        predicate=query.predicate,
         project=query.project,
         user_id=query.user_id,
     )
+    if query.predicate is not None:
+        rows.among("predicate", [query.predicate, predicates.rule_in(view, query.predicate).name])
     page = rows.page(query.cursor, query.limit, unsorted=query.subject is not None)
     return present_page(view, BELIEFS, page)
 
@@ -157,7 +164,10 @@ def history(view: View, belief_id: str, query: PagedPast) -> Page[HistoryLine]:
     return histories.of_belief(view, view.get(BELIEFS, belief_id), query)
 
 
-def claim_of(write: Write, assertion: Assertion, cardinality: Cardinality | None = None) -> Claim:
+def claim_of(write: Write, assertion: Assertion, predicate: Predicate | None = None) -> Claim:
+    predicate = predicate or predicates.rule(write, assertion.predicate)
+    if predicate.name != assertion.predicate:
+        assertion = replace(assertion, predicate=predicate.name)
     owner = write.scope.owner_for(assertion, assertion.subject)
     ends_by_date = assertion.valid_to is not None and assertion.valid_to.is_date
     if ends_by_date:
@@ -166,7 +176,7 @@ def claim_of(write: Write, assertion: Assertion, cardinality: Cardinality | None
         assertion,
         Slot(owner, assertion.project, assertion.subject, assertion.predicate),
         write.now if assertion.valid_from is UNSET else assertion.valid_from,
-        cardinality or predicates.cardinality(write, assertion.predicate),
+        predicate.cardinality,
         ends_by_date,
     )
 

@@ -19,7 +19,7 @@ from ledger.projections.intake import INTAKE, OPEN_AGAINST
 from ledger.service.engine.callers import Caller
 from ledger.service.engine.use_cases import reads, serves, writes
 from ledger.service.engine.write import Write
-from ledger.service.records import agents, beliefs, neighbours, predicates
+from ledger.service.records import agents, beliefs, namesakes, neighbours, predicates
 from ledger.service.records.proposals import Proposals
 from ledger.store.presenting import present, present_page
 from ledger.store.view import View
@@ -101,7 +101,11 @@ def resolve(write: Write, item_id: str, command: IntakeResolution) -> IntakeItem
         belief = None if command.action == "keep" else _overrule(write, item, command)
         against = item.belief_id
         others = write.sheet(INTAKE).find(OPEN_AGAINST, (against,)) if against else []
-        write.emit(rules.resolve(item, others, command, belief.id if belief else None))
+        resolved = rules.resolve(item, others, command, belief.id if belief else None)
+        write.emit(resolved)
+        if belief is not None:
+            for event in resolved:
+                namesakes.relate(write, write.written(INTAKE, event.id))
     return present(write, INTAKE, write.written(INTAKE, item_id))
 
 

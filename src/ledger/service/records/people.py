@@ -19,7 +19,7 @@ from ledger.service.engine.ledger import Ledger
 from ledger.service.engine.tasks import task
 from ledger.service.engine.use_cases import Reply, reads, serves, writes
 from ledger.service.engine.write import Write
-from ledger.service.records import beliefs, relationships, signals, users
+from ledger.service.records import beliefs, namesakes, relationships, signals, users
 from ledger.store.presenting import present, present_all
 from ledger.store.records import R
 from ledger.store.rows import Rows
@@ -29,7 +29,7 @@ from ledger.wire.beliefs import Assertion, Belief
 from ledger.wire.common import Json
 from ledger.wire.errors import ValidationError
 from ledger.wire.people import Identification, Identity, NewPerson, Person, Rapport
-from ledger.wire.relationships import NewRelationship, Relationship
+from ledger.wire.relationships import Relationship
 from ledger.wire.signals import NewSignal, Signal, SignalQuery
 
 
@@ -124,13 +124,25 @@ def _names(view: View, user_id: str, edges: Sequence[Relationship]) -> list[Beli
 def register(write: Write, command: NewPerson) -> Person:
     """Record a person whom a user mentioned: name, role, and the relationship in both directions.
 
-    Saying it all again only reinforces it, with status 200.
+    Saying it all again only reinforces it, with status 200. Another role under a known name is
+    held as a conflict, unless `subject` says who is meant.
     """
     user_id = require_user(command.user_id or write.scope.user_id)
     user = USER_PREFIX + user_id
     who = command.subject or rules.subject_of(command.name, "name", write.settings.limits)
     if who == user:
         raise ValidationError("is the user's own", field="subject")
+    view = write.view()
+    known = belief_model.holding(view).where(subject=who, user_id=user_id)
+    known_as = known.among("predicate", rules.DESCRIBED_BY).all()
+    roles = [belief for belief in known_as if belief.predicate == Predicates.ROLE]
+    if clashing := rules.clashing_role(command, roles):
+        linked = relationship_model.holding(view).where(user_id=user_id)
+        outgoing = linked.copy().where(from_subject=user, to_subject=who).all()
+        incoming = linked.where(from_subject=who, to_subject=user).all()
+        person = rules.person(who, present_all(write, BELIEFS, known_as), outgoing + incoming)
+        write.shown.update(record.position for record in (*known_as, *outgoing, *incoming))
+        return replace(person, conflict=namesakes.hold(write, command, clashing))
     common: dict[str, Json] = {
         "user_id": user_id,
         "shared": command.shared,
@@ -143,23 +155,11 @@ def register(write: Write, command: NewPerson) -> Person:
         for predicate, value in zip(rules.DESCRIBED_BY, (command.name, command.role), strict=True)
         if value is not None
     ]
-    forward, back = command.relationship, rules.inverse_for(command)
     edges = [
-        relationships.create.function(
-            write,
-            NewRelationship(
-                from_subject=start,
-                to_subject=end,
-                relationship_type=kind,
-                inverse_type=inverse,
-                **common,
-            ),
-        )
-        for start, end, kind, inverse in ((user, who, forward, back), (who, user, back, forward))
+        relationships.create.function(write, edge)
+        for edge in rules.both_ways(command, user_id, who)
     ]
     if command.role is None:
-        known = belief_model.holding(write.view()).where(subject=who, user_id=user_id)
-        roles = known.where(predicate=Predicates.ROLE.value).all()
         described += present_all(write, BELIEFS, roles)
     return rules.person(who, described, edges)
 

@@ -1,8 +1,10 @@
 """Declare and list predicates."""
 
+from collections import defaultdict
 from collections.abc import Collection
 
 from ledger.domain import predicates as rules
+from ledger.domain.likeness import folded_text
 from ledger.domain.predicates import BUILT_IN_AS_ONE, DeclaredPredicate
 from ledger.domain.scope import WHOLE_TENANT
 from ledger.projections.predicates import BY_NAME, PREDICATES
@@ -23,43 +25,51 @@ def declare(write: Write, name: str, declaration: Declaration) -> Predicate:
     events = rules.declare(name, declaration.cardinality, _declared(write, name), mint)
     # It is nobody's and outlives every user, so it must not name the user of a scope header.
     write.emit(events, WHOLE_TENANT)
-    return Predicate(name, declaration.cardinality, name in BUILT_IN_AS_ONE)
+    return rule(write, name)
 
 
 @serves(endpoints.PREDICATES_QUERY)
 @reads()
 def query(view: View, query: PagedPast) -> Page[Predicate]:
     """List the declared predicates, then the built-in ones."""
-    declared = {one.name: one for one in view.rows(PREDICATES).all()}
-    places = {name: one.position for name, one in declared.items()}
+    spellings: dict[str, list[DeclaredPredicate]] = defaultdict(list)
+    for declared in view.rows(PREDICATES).all():
+        spellings[folded_text(declared.name)].append(declared)
+    places = {newest.name: newest.position for newest, *_older in spellings.values()}
     for place, name in enumerate(sorted(BUILT_IN_AS_ONE)):
-        places.setdefault(name, -place)
+        if name not in spellings:
+            places[name] = -place
     below = read_cursor(query.cursor)[0] if query.cursor else view.position + 1
     names = [name for name, place in places.items() if place < below]
     shown = names[: query.limit]
     return Page(
-        [
-            Predicate(name, rules.cardinality_of(name, declared.get(name)), name in BUILT_IN_AS_ONE)
-            for name in shown
-        ],
+        [rules.ruled(name, spellings[folded_text(name)]) for name in shown],
         write_cursor(places[shown[-1]]) if len(names) > len(shown) else None,
     )
 
 
 def want(write: Write, name: str) -> None:
-    write.sheet(PREDICATES).want(BY_NAME, (name,))
+    write.sheet(PREDICATES).want(BY_NAME, (folded_text(name),))
+
+
+def rule(write: Write, name: str) -> Predicate:
+    """Its cardinality, and the spelling in which it is written."""
+    return rules.ruled(name, _declared(write, name))
+
+
+def rule_in(view: View, name: str) -> Predicate:
+    return rules.ruled(name, view.rows(PREDICATES).where(name=folded_text(name)).all())
 
 
 def cardinality(write: Write, name: str) -> Cardinality:
-    return rules.cardinality_of(name, _declared(write, name))
+    return rule(write, name).cardinality
 
 
-def cardinalities(write: Write, names: Collection[str]) -> dict[str, Cardinality]:
+def rules_of(write: Write, names: Collection[str]) -> dict[str, Predicate]:
     for name in names:
         want(write, name)
-    return {name: cardinality(write, name) for name in names}
+    return {name: rule(write, name) for name in names}
 
 
-def _declared(write: Write, name: str) -> DeclaredPredicate | None:
-    found = write.sheet(PREDICATES).find(BY_NAME, (name,))
-    return found[0] if found else None
+def _declared(write: Write, name: str) -> list[DeclaredPredicate]:
+    return write.sheet(PREDICATES).find(BY_NAME, (folded_text(name),))

@@ -34,10 +34,12 @@ class Proposals:
     def admit(self, screened: Screened) -> Effect:
         write, turn = self._write, screened.turns[-1]
         after, proposal = write.tail.position, screened.proposal
+        predicate = predicates.rule(write, proposal.predicate)
+        proposal = replace(proposal, predicate=predicate.name)
         fact = Fact(
             proposal=proposal,
             slot=Slot(owner_of(turn), turn.project, proposal.subject, proposal.predicate),
-            cardinality=predicates.cardinality(write, proposal.predicate),
+            cardinality=predicate.cardinality,
             turn_ids=tuple(one.id for one in screened.turns),
             said_at=turn.occurred_at,
             extractor=self._extractor,

@@ -7,15 +7,14 @@ from msgspec import Struct
 
 from ledger.domain import review as rules
 from ledger.domain.acts import spellings
-from ledger.domain.predicates import cardinality_of
+from ledger.domain.likeness import folded_text
 from ledger.domain.scope import Scope
 from ledger.domain.slot_keys import slot_key, value_key
 from ledger.projections.beliefs import BELIEFS, holding
 from ledger.projections.intake import INTAKE
-from ledger.projections.predicates import PREDICATES
 from ledger.service.engine.use_cases import reads, writes
 from ledger.service.engine.write import Write
-from ledger.service.records import intake
+from ledger.service.records import intake, predicates
 from ledger.service.review import changes
 from ledger.service.review.changes import Change
 from ledger.store.presenting import present, present_all
@@ -102,17 +101,16 @@ def _case(view: View, item: IntakeItem) -> Case:
 def _in_place(view: View, item: IntakeItem, time: Time) -> list[Belief]:
     """The item's agent's own and the shared. Among many values, only those that it names."""
     project = item.attributes.project if item.attributes else None
-    slot = (item.user_id, project, item.predicate)
+    slot = (item.user_id, project, folded_text(item.predicate))
     # For no agent, so that an agent's own belief does not hide a shared one, which may also end.
     rows = holding(replace(view, scope=Scope(view.scope.user_id)), time)
     rows.where(subject=item.subject, slot_key=slot_key(*slot))
-    declared = view.rows(PREDICATES).where(name=item.predicate).first()
-    if cardinality_of(item.predicate, declared) == "many":
+    if predicates.rule_in(view, item.predicate).cardinality == "many":
         named = (item.value, item.replaces, item.existing_value)
         rows.among("value_key", [value_key(one) for value in named for one in spellings(value)])
     return [
         one
         for one in rows.all()
-        if (one.user_id, one.project, one.predicate) == slot
+        if (one.user_id, one.project, folded_text(one.predicate)) == slot
         if one.agent_id in (None, item.agent_id)
     ]
