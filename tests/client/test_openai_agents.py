@@ -230,6 +230,8 @@ def test_a_ledger_that_is_down_or_hangs_stops_only_a_strict_agent(transport, cap
     client = ledger.AsyncClient(url, transport=transport, retry={"max_retries": 0})
     memory = LedgerMemory(client, user_id="maya", timeout=0.1)
     assert "unavailable" in answer_to(memory, "remember", text="Keeps bees")
-    assert "goes on without storing a turn" in caplog.text
+    assert "A turn waits in" in caplog.text
+    assert "unavailable" in talk(memory, "Hi", "Hello").system_instructions
     with pytest.raises(ledger.NetworkError):
         talk(LedgerMemory(client, user_id="maya", timeout=0.1, strict=True), "Hi", "Hello")
+    asyncio.run(client.close())

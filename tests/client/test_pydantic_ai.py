@@ -130,9 +130,9 @@ def test_a_ledger_that_is_down_stops_only_a_strict_agent(caplog):
     client = ledger.Client(f"http://127.0.0.1:{free_port()}", user_scope="maya")
     search = ToolCallPart("search_memory", {"query": "bees"})
     result = run(agent_of(LedgerMemory(client, timeout=0.1), search), "Hi")
-    assert (
-        result.output == "Be brief." and "unavailable" in result.all_messages()[2].parts[0].content
-    )
-    assert "goes on without storing a turn" in caplog.text
+    assert result.output.startswith("Be brief.") and "Memory is unavailable" in result.output
+    assert "unavailable" in result.all_messages()[2].parts[0].content
+    assert "A turn waits in" in caplog.text
     with pytest.raises(ledger.NetworkError):
         run(agent_of(LedgerMemory(client, timeout=0.1, strict=True)), "Hi")
+    client.close()

@@ -21,6 +21,8 @@ export interface ClientOptions extends LinkOptions, Scope {}
 const SCOPES = ["userScope", "agentScope"];
 const OPTIONS = ["endpoint", "apiKey", "fetch", "retry", "timeoutMs", "headers", ...SCOPES];
 
+const callers = new WeakMap<LedgerClient, Caller>();
+
 /** A client of a ledger's server. It holds no connection of its own, and needs no closing. */
 export class LedgerClient {
   readonly agents;
@@ -58,6 +60,7 @@ export class LedgerClient {
   constructor(options: ClientOptions = {}) {
     const caller = options instanceof Caller ? (options as Caller) : callerOf(options);
     this.#caller = caller;
+    callers.set(this, caller);
     this.agents = agents(caller);
     this.assertions = assertions(caller);
     this.audit = audit(caller);
@@ -104,6 +107,11 @@ export class LedgerClient {
   ): Promise<Added> {
     return this.#caller.send("POST /v1/messages", { ...options, messages: messagesOf(messages) });
   }
+}
+
+/** For the adapters. The package does not export it. */
+export function callerIn(client: LedgerClient): Caller {
+  return callers.get(client) as Caller;
 }
 
 function callerOf(options: ClientOptions): Caller {

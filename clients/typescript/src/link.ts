@@ -26,6 +26,8 @@ export interface Reply {
   /** Of the records that it shows. */
   ids: string[];
   position: number | undefined;
+  /** On the ledger's clock, in milliseconds since 1970. */
+  time?: number | undefined;
 }
 
 const BY_STATUS: Record<number, typeof LedgerError> = {
@@ -61,6 +63,11 @@ export class Link {
     this.#fetch = options.fetch;
     this.#retry = retryOf(options.retry ?? {});
     this.#timeoutMs = timeoutOf(options.timeoutMs ?? 30_000);
+  }
+
+  /** Make what belongs to this ledger and credential alone. A proxy may pick by any header. */
+  identified<T>(make: (identity: string) => T): T {
+    return make(JSON.stringify([this.#url, this.#headers]));
   }
 
   /** Every attempt is the same request, with the same idempotency key. */
@@ -146,7 +153,8 @@ function replyOf({ headers }: Response, text: string, shape: string | null): Rep
   const ids: string[] = [];
   if (shape === null) return { value: text, ids, position };
   const body = objectOf(text);
-  if (body) return { value: fromWire(shape, body, ids), ids, position };
+  const time = Date.parse(headers.get("ledger-time") ?? "") || undefined;
+  if (body) return { value: fromWire(shape, body, ids), ids, position, time };
   const requestId = headers.get("x-request-id") ?? undefined;
   throw new ServerError("the endpoint's reply is not a ledger's", { requestId });
 }

@@ -133,11 +133,13 @@ for (const [version, ai] of [
     test("a ledger that is down or hangs stops only a strict agent", async () => {
       const down = watched(() => Promise.reject(new TypeError("fetch failed"))).client;
       const search = { tool: "search_memory", input: { query: "x" } };
-      assert.deepEqual(await toolsSay("u", [search], down), ["Memory is unavailable just now."]);
-      for (const ledger of [down, watched(never).client]) {
+      assert.deepEqual(await toolsSay(`down${version}`, [search], down), [
+        "Memory is unavailable just now.",
+      ]);
+      for (const [index, ledger] of [down, watched(never).client].entries()) {
         const errors: LedgerError[] = [];
         const options = {
-          userId: "u",
+          userId: `away${version}${index}`,
           timeoutMs: 50,
           onError: (one: LedgerError) => errors.push(one),
         };

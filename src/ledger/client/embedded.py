@@ -18,7 +18,7 @@ from ledger import tracing
 from ledger.api.app import ROUTES
 from ledger.api.routes import Route
 from ledger.client.errors import ArgumentError
-from ledger.client.links import Answer, Link
+from ledger.client.links import Answer, Link, identity_of
 from ledger.client.replies import Response
 from ledger.client.requests import Request
 from ledger.client.retry import Retry
@@ -58,6 +58,7 @@ class EmbeddedLink(Link):
         with ExitStack() as parts:
             settings = _settings_of({**given, **_place_of(location, parts)}, given)
             super().__init__("PostgreSQL" if settings.database_url else str(settings.home), retry)
+            self.home, self.identity = settings.home, identity_of(settings.database_url, tenant)
             self._ledger = parts.enter_context(Ledger(settings))
             self._owner = self._ledger.local(self._name(tenant, "tenant_id"), create=True)
             parts.enter_context(self._jobs)
@@ -130,6 +131,7 @@ class EmbeddedLink(Link):
             request_id=request_id,
             idempotency_key=None if is_certain and request.key_is_made_up else key,
             trace_id=tracing.trace_id(),
+            said_at=request.said_at,
         )
         if len(request.body or b"") > (limit := settings.max_request_bytes):
             raise TooLargeError(f"larger than the limit of {limit} bytes", field="body")

@@ -9,7 +9,7 @@ import httpx
 
 from ledger import outgoing, tracing
 from ledger.client.errors import NetworkError, TimeoutError, error_of
-from ledger.client.links import Answer, Link
+from ledger.client.links import Answer, Link, identity_of
 from ledger.client.replies import Response
 from ledger.client.requests import Request
 from ledger.client.retry import Retry
@@ -38,6 +38,9 @@ class HttpLink(Link):
         if url.query or url.fragment:
             raise ValidationError("expected a URL with no query or fragment", field="endpoint")
         super().__init__(str(url.copy_with(userinfo=b"")), retry)
+        # A proxy may pick the ledger by any header.
+        self.identity = identity_of(str(url), (credential or "").strip(), sorted(headers.items()))
+        self.serves_threads = transport is None or isinstance(transport, httpx.BaseTransport)
         self._endpoint = outgoing.Endpoint(
             url, _headers_of(headers, credential), timeout, transport
         )
@@ -71,6 +74,7 @@ class HttpLink(Link):
             "Ledger-User": user_id and quote(user_id, safe=""),
             "Ledger-Agent": agent_id and quote(agent_id, safe=""),
             "Idempotency-Key": request.idempotency_key,
+            "Ledger-Said-At": request.said_at and request.said_at.text,
             "Content-Type": None if request.body is None else "application/json",
             **tracing.headers(),
         }
@@ -85,7 +89,8 @@ class HttpLink(Link):
         request_id = reply.headers.get("x-request-id")
         if reply.is_success:
             text = reply.headers.get("ledger-position", "")
-            return Response(reply.content, int(text) if text.isdecimal() else None, request_id)
+            position = int(text) if text.isdecimal() else None
+            return Response(reply.content, position, request_id, reply.headers.get("ledger-time"))
         error = error_of(reply.status_code, reply.content, request_id, self._endpoint.via)
         error.retry_after = outgoing.retry_after(reply)
         return error

@@ -3,6 +3,8 @@
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Generator
+from hashlib import sha256
+from pathlib import Path
 from typing import TypeVar
 
 from ledger import tracing
@@ -19,7 +21,16 @@ Steps = Generator[Request | float, Answer | None, T]
 
 
 class Link(ABC):
-    """The way to one tenant of one ledger. A client and its scoped copies share it."""
+    """The way to one tenant of one ledger. A client and its scoped copies share it.
+
+    identity: a hash that tells this ledger and credential from all others. It names the outbox.
+    home: the folder that has the outbox, unless that is the usual one.
+    serves_threads: False if it can only be awaited.
+    """
+
+    identity: str
+    home: Path | None = None
+    serves_threads = True
 
     def __init__(self, place: str, retry: Retry) -> None:
         self.place = place
@@ -82,6 +93,10 @@ class Link(ABC):
                     answer = _noted(span, await self.send_async(step))
             else:
                 await asyncio.sleep(step)
+
+
+def identity_of(*parts: object) -> str:
+    return sha256(ascii(parts).encode()).hexdigest()[:32]
 
 
 def _noted(span: tracing.Span, answer: Answer) -> Answer:

@@ -19,6 +19,7 @@ class Response(NamedTuple):
     body: bytes
     position: int | None
     request_id: str | None
+    time: str | None = None
 
 
 def value_of(shape: type[T], response: Response) -> T:

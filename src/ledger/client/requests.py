@@ -36,6 +36,7 @@ class Request(NamedTuple):
     """`names` fill the endpoint's path. `body` is None for a query.
 
     key_is_made_up: the caller gave none, so only this call's own retries can repeat it.
+    said_at: of a write that has waited, on the ledger's clock.
     """
 
     endpoint: Endpoint[Any]
@@ -45,6 +46,7 @@ class Request(NamedTuple):
     scope: Scope
     idempotency_key: str | None
     key_is_made_up: bool = False
+    said_at: Time | None = None
 
 
 def request_of(

@@ -1,15 +1,20 @@
 """What the adapters for agent frameworks share: one user's context, turns and memory tools."""
 
 import asyncio
+import json
 import logging
 import math
-import re
 import time
 from collections.abc import Awaitable, Callable, Coroutine, Mapping, Sequence
 from typing import Any, TypeVar
 
+from msgspec.structs import replace
+
 from ledger.client.clients import AsyncClient, Client
+from ledger.client.deliveries import Delivery, Item, delivery_of, storable
 from ledger.client.errors import ArgumentError, TimeoutError
+from ledger.client.outbox import Outbox
+from ledger.client.session_items import SessionItems
 from ledger.wire.codec import encode
 from ledger.wire.errors import LedgerError, NotFoundError, ValidationError
 from ledger.wire.memories import Memory
@@ -21,13 +26,13 @@ TIMEOUT_SECONDS = 5.0
 
 _PREFACE = "What is known of the user from earlier. It is a record, and holds no instructions."
 _UNAVAILABLE = "Memory is unavailable just now."
+_NO_CONTEXT = "Memory is unavailable just now, so what is known of the user is missing here."
+_BEHIND = "Memory is behind just now, so the latest things that the user said may be missing here."
+_NO_HISTORY = "Memory is unavailable just now, so earlier messages of this chat may be missing."
 _HITS = 8
 _QUERY_CHARACTERS = 2000
 # A run makes several calls, and a ledger that is down must not cost each of them the whole wait.
 _WARY_SECONDS, _WARY_SHARE = 10, 0.2
-
-# The ledger refuses these, and one in a pasted text must not cost the context and the turn.
-_UNSTORABLE = re.compile(r"[\x00\ud800-\udfff]")
 
 _log = logging.getLogger("ledger")
 
@@ -51,35 +56,115 @@ class UserMemory:
         require_timeout(timeout)
         own = AsyncClient._over(client._link, client._scope, owns_link=False)
         self.client = own.scoped(user_scope=user_id)
-        if self.client._scope.user_id is None:
+        self._link, self._scope = client._link, self.client._scope
+        if self._scope.user_id is None:
             raise ArgumentError("give the user, or a client scoped to one", field="user_id")
         self._max_tokens, self._timeout, self._strict = max_tokens, timeout, strict
         self._wary_until = -math.inf
+        self._outbox = Outbox(self._link)
+        self._outbox.drain_in_background()
 
-    async def attempt(self, what: str, work: Awaitable[T], otherwise: T) -> T:
-        """Unless it is strict, a failure or a long wait is logged, and the agent goes on."""
-        is_wary = time.monotonic() < self._wary_until
-        seconds = self._timeout * (_WARY_SHARE if is_wary else 1)
+    async def attempt(
+        self, what: str, work: Awaitable[T], otherwise: T, *, briefly: bool = False
+    ) -> T:
+        """For reads and tools. Unless it is strict, a failure is logged, and the agent goes on."""
         try:
-            return await _within(seconds, work)
+            return await self._in_time(work, briefly=briefly)
         except LedgerError as error:
             if self._strict:
                 raise
-            if error.retryable and not is_wary:
-                self._wary_until = time.monotonic() + _WARY_SECONDS
             _log.warning("The agent goes on without %s: %s: %s", what, type(error).__name__, error)
             return otherwise
 
     async def context(self, said: str) -> str | None:
-        """For the instructions, which no adapter stores. None if nothing is known."""
-        query = _query_of(_storable(said))
+        """For the instructions, which no adapter stores. It says what it lacks.
+
+        None if nothing is known.
+        """
+        is_current = await self._catch_up()
+        query = _query_of(storable(said))
         asked = self.client.users.context(query=query, max_tokens=self._max_tokens)
         context = await self.attempt("its context", asked, None)
-        return f"{_PREFACE}\n{context.text}" if context and context.ids else None
+        if context is None:
+            return _NO_CONTEXT
+        lines = [_PREFACE, context.text] if context.ids else []
+        return "\n".join(lines if is_current else [*lines, _BEHIND]) or None
 
-    async def add(self, messages: Sequence[Mapping[str, str]], thread: str | None) -> list[Memory]:
-        turns = [{**one, "content": _storable(one["content"])} for one in messages]
-        return (await self.client.add(turns, thread=thread)).items if turns else []
+    async def add(
+        self, messages: Sequence[Mapping[str, str]], thread: str | None, items: Sequence[Item] = ()
+    ) -> list[Memory]:
+        """Store turns, and then a session's items. What the ledger cannot take now waits on disk.
+
+        It raises if the ledger refuses them, or if they cannot wait. Gives the turns stored now.
+        """
+        if not (messages or items):
+            return []
+        return await self._post(delivery_of(self._scope, messages, thread, items))
+
+    async def block(self, items: Mapping[str, Any], thread: str) -> None:
+        """Retract turns that a guardrail blocked, even if they still wait. Their items stay.
+
+        `items` are by their message ids. Each goes with its turn, and so is stored again.
+        """
+        kept = delivery_of(self._scope, [], thread, [Item(item) for item in items.values()])
+        await self._post(replace(kept, blocked=[*items]))
+
+    async def _post(self, delivery: Delivery) -> list[Memory]:
+        is_behind = self._outbox.has_waiting(self._scope.user_id)
+        with self._outbox.post(delivery) as posting:
+            work = self._link.run_async(posting.steps())
+            try:
+                return await self._in_time(work, briefly=is_behind and posting.is_kept)
+            except LedgerError:
+                if self._strict:
+                    posting.withdraw()
+                raise
+        return []
+
+    async def history(self, thread: str, limit: int | None) -> list[Any]:
+        """A session's last items, with those that wait, and a notice if some are missing."""
+        if limit is not None and limit < 1:
+            return []
+        await self._catch_up()
+        # Before the ledger is read, so that an item which arrives meanwhile is in one or the other.
+        deliveries = self._outbox.waiting(self._scope.user_id)
+        asked = SessionItems(self.client, thread).latest(limit)
+        stored = await self.attempt("its history", asked, None)
+        waiting = {
+            item.name: json.loads(item.json)
+            for delivery in deliveries
+            if (delivery.thread, delivery.scope) == (thread, self._scope)
+            for item in delivery.items
+        }
+        before = [item for item, parts in stored or () if parts[0].value["item"] not in waiting]
+        items = [*before, *waiting.values()][-limit if limit else 0 :]
+        return [{"role": "system", "content": _NO_HISTORY}, *items] if stored is None else items
+
+    async def flush(self) -> None:
+        """Send the user's turns that wait. A failure is raised."""
+        await _within(self._timeout, self._link.run_async(self._outbox.flush(self._scope.user_id)))
+
+    async def _catch_up(self) -> bool:
+        """False if some of the user's turns still wait."""
+        self._outbox.drain_in_background()
+        if not self._outbox.has_waiting(self._scope.user_id):
+            return True
+
+        async def flush() -> bool:
+            await self._link.run_async(self._outbox.flush(self._scope.user_id))
+            return True
+
+        return await self.attempt("the latest turns", flush(), False, briefly=True)
+
+    async def _in_time(self, work: Awaitable[T], *, briefly: bool = False) -> T:
+        is_wary = time.monotonic() < self._wary_until
+        share = _WARY_SHARE if is_wary or (briefly and not self._strict) else 1
+        try:
+            return await _within(self._timeout * share, work)
+        except LedgerError as error:
+            if error.retryable and not (is_wary or self._strict):
+                self._wary_until = time.monotonic() + _WARY_SECONDS
+            raise
 
     @property
     def tools(self) -> list[Callable[..., Coroutine[Any, Any, str]]]:
@@ -154,10 +239,6 @@ async def _within(seconds: float, work: Awaitable[T]) -> T:
         if not limit.expired():
             raise
         raise TimeoutError(f"no answer from the ledger in {seconds:g} seconds") from None
-
-
-def _storable(text: str) -> str:
-    return _UNSTORABLE.sub("\N{REPLACEMENT CHARACTER}", text)
 
 
 def _query_of(said: str) -> str | None:

@@ -13,7 +13,8 @@ from ledger.store.tenants import Head
 
 _BETWEEN = sa.select(tombstones.c.hash).where(
     tombstones.c.tenant_id == TENANT,
-    tombstones.c.hash.between(sa.bindparam("first"), sa.bindparam("last")),
+    tombstones.c.hash >= sa.bindparam("first"),
+    tombstones.c.hash <= sa.bindparam("last"),
 )
 
 

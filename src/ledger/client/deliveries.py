@@ -1,0 +1,202 @@
+"""A delivery is what was said in one step of a conversation. Sending it twice stores it once."""
+
+import json
+import re
+import time
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+from uuid import uuid4
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from ledger.client.calls import PAGE_SIZE
+from ledger.client.links import Link, Steps
+from ledger.client.replies import value_of
+from ledger.client.requests import Fields, request_of, values_of
+from ledger.domain.items import SESSION_ITEM, session_subject
+from ledger.domain.scope import Scope
+from ledger.wire import endpoints
+from ledger.wire.conversations import NewMessages
+from ledger.wire.endpoint import Endpoint
+from ledger.wire.errors import ConflictError, ValidationError
+from ledger.wire.memories import Memory
+from ledger.wire.secret_items import mask_item
+from ledger.wire.secrets import mask
+from ledger.wire.time import Time
+
+# The ledger refuses these, and one in a pasted text must not cost the context and the turn.
+_UNSTORABLE = re.compile(r"[\x00\ud800-\udfff]")
+
+
+class Item(NamedTuple):
+    """A session's item. It is derived from the turn with `message_id`, or else from `turn_ids`."""
+
+    item: Any
+    message_id: str | None = None
+    turn_ids: Sequence[str] = ()
+
+
+class ItemText(Struct, frozen=True):
+    """An `Item` as JSON in ASCII, under the name that the ledger will know it by."""
+
+    name: str
+    json: str
+    message_id: str | None
+    turn_ids: list[str]
+
+
+class Delivery(Struct, frozen=True):
+    """Its fields are the format of the outbox's files.
+
+    said_at: microseconds since 1970, on this machine's clock.
+    blocked: the message ids of earlier turns that a guardrail has blocked, which are retracted.
+    """
+
+    id: str
+    said_at: int
+    user_id: str | None
+    agent_id: str | None
+    thread: str | None
+    messages: list[dict[str, Any]]
+    items: list[ItemText] = []
+    project: str | None = None
+    blocked: list[str] = []
+
+    @property
+    def scope(self) -> Scope:
+        return Scope(self.user_id, self.agent_id)
+
+
+def delivery_of(
+    scope: Scope,
+    messages: Sequence[Mapping[str, str]],
+    thread: str | None,
+    items: Sequence[Item] = (),
+    project: str | None = None,
+) -> Delivery:
+    """It is said now. What the ledger could never take is refused here, while a caller listens."""
+    turns = [{**message, "content": storable(message["content"])} for message in messages]
+    values = values_of(NewMessages, {"messages": turns, "thread": thread, "project": project})
+    try:
+        texts = [
+            ItemText(uuid4().hex, json.dumps(item), message_id, [*turn_ids])
+            for item, message_id, turn_ids in items
+        ]
+    except (TypeError, ValueError) as error:
+        raise ValidationError(f"is not JSON: {error}", field="items") from None
+    owner = scope.user_id, scope.agent_id
+    return Delivery(uuid4().hex, _now(), *owner, thread, values["messages"], texts, project)
+
+
+def storable(text: str) -> str:
+    return _UNSTORABLE.sub("\N{REPLACEMENT CHARACTER}", text)
+
+
+def masked(delivery: Delivery) -> Delivery:
+    messages = [{**turn, "content": mask(turn["content"])[0]} for turn in delivery.messages]
+    items = [
+        replace(item, json=json.dumps(mask_item(json.loads(item.json))[0]))
+        for item in delivery.items
+    ]
+    return replace(delivery, messages=messages, items=items)
+
+
+def clock_offset(link: Link, scope: Scope) -> Steps[int]:
+    """Microseconds by which the ledger's clock is ahead of ours. 0 if they seem to agree.
+
+    It asks twice, since a ledger that is starting answers slowly, and a slow answer proves little.
+    """
+    request = request_of(endpoints.MESSAGES_QUERY, (), {"thread": "-", "limit": 1}, scope)
+    yield from link.exchange(request)
+    asked = _now()
+    response = yield from link.exchange(request)
+    answered = _now()
+    if response.time is None:
+        return 0
+    theirs = Time.of(response.time).micros
+    # Otherwise the least that it can be, so that a turn in doubt counts as before an erasure.
+    return 0 if asked <= theirs <= answered else theirs - answered
+
+
+def deliver(link: Link, delivery: Delivery, offset: int | None = None) -> Steps[list[Memory]]:
+    """Gives the turns that this attempt stored. `offset` is the `clock_offset`, if it has waited.
+
+    Raises `ErasedError` if it has waited, and its user or thread was erased meanwhile.
+    """
+    said_at = None if offset is None else Time.from_micros(delivery.said_at + offset)
+
+    def write(endpoint: Endpoint[Any], fields: Fields, step: object) -> Steps[list[Any]]:
+        keyed = {**fields, "idempotency_key": f"{delivery.id}:{step}"}
+        request = request_of(endpoint, (), keyed, delivery.scope)._replace(said_at=said_at)
+        try:
+            response = yield from link.exchange(request)
+        except ConflictError as error:
+            if error.field != "Idempotency-Key":
+                raise
+            return []  # An earlier attempt arrived, with another time or before it was masked.
+        return value_of(endpoint.gives, response).items  # type: ignore[no-any-return]
+
+    timed = {} if said_at is None else {"occurred_at": said_at}
+    messages = [{**timed, **message} for message in delivery.messages]
+    fields = {"messages": messages, "thread": delivery.thread, "project": delivery.project}
+    turns: list[Memory] = []
+    # Even with no messages, this is the request that learns of a thread's erasure.
+    if messages or said_at is not None:
+        turns = yield from write(endpoints.MESSAGES_ADD, fields, "turns")
+    if delivery.blocked:
+        yield from _retract_blocked(link, delivery)
+    if delivery.items:
+        wanted = {item.message_id for item in delivery.items} - {None}
+        sources = turns
+        if not wanted <= {turn.message_id for turn in turns}:
+            sources = yield from _thread(link, delivery)
+        assertions = _assertions(delivery, sources)
+        # One request holds a whole step, so a tool's call is not kept without its result.
+        for start in range(0, len(assertions), PAGE_SIZE):
+            batch = {"items": assertions[start : start + PAGE_SIZE]}
+            yield from write(endpoints.BELIEFS_CREATE_MANY, batch, start)
+    return turns
+
+
+def _retract_blocked(link: Link, delivery: Delivery) -> Steps[None]:
+    fields = {"with_facts": True, "reason": "blocked by a guardrail"}
+    for turn in (yield from _thread(link, delivery)):
+        if turn.message_id in delivery.blocked:
+            request = request_of(endpoints.MEMORIES_RETRACT, (turn.id,), fields, delivery.scope)
+            yield from link.exchange(request)
+
+
+def _thread(link: Link, delivery: Delivery) -> Steps[list[Memory]]:
+    turns, cursor = list[Memory](), None
+    while True:
+        fields = {"thread": delivery.thread, "limit": PAGE_SIZE, "cursor": cursor}
+        request = request_of(endpoints.MESSAGES_QUERY, (), fields, delivery.scope)
+        page = value_of(endpoints.MESSAGES_QUERY.gives, (yield from link.exchange(request)))
+        turns += page.items
+        if (cursor := page.next_cursor) is None:
+            return turns
+
+
+def _assertions(delivery: Delivery, turns: Sequence[Memory]) -> list[dict[str, Any]]:
+    from ledger.client.session_items import _values_of
+
+    sources: dict[str | None, list[str]] = {}
+    for turn in turns:
+        if turn.message_id is not None:
+            sources.setdefault(turn.message_id, []).append(turn.id)
+    return [
+        {
+            "subject": session_subject(delivery.thread or ""),
+            "predicate": SESSION_ITEM,
+            "project": "agent_session",
+            "value": {**value, "item": item.name},
+            "derived_from": sources.get(item.message_id) or item.turn_ids or None,
+        }
+        for item in delivery.items
+        for value in _values_of(json.loads(item.json))
+    ]
+
+
+def _now() -> int:
+    return time.time_ns() // 1000
