@@ -24,6 +24,7 @@ from ledger.store.view import View
 from ledger.wire.codec import decode
 from ledger.wire.common import Record
 from ledger.wire.memories import Memory
+from ledger.wire.time import Time
 
 _CHUNK_PLACES = 32
 _Hide = Callable[[str], str]
@@ -42,7 +43,7 @@ class _Lists:
             *map(key, ("place", "record")),
             required("digest", TEXT),
             optional("message_key", TEXT),
-            *map(required, ("by_user", "from_start", "resent", "replaces")),
+            *map(required, ("by_user", "replaces")),
             optional("occurred_at"),
         )
         c = self.table.c
@@ -56,13 +57,14 @@ class _Lists:
         self.last = places.order_by(c.place.desc()).limit(number(1)).scalar_subquery()
         self.after = places.where(c.place > place).order_by(c.place).limit(number(1))
         self.before = places.where(c.place < place).order_by(c.place.desc()).limit(most)
+        self.before_at = self.before.where(c.occurred_at == sa.bindparam("time", type_=INTEGER))
         self.span = sa.select(*stored).where(self.listed, c.place >= place, c.place < place + most)
         self.whole = Probe.by_key(self.table, [*within, "list"], [one.name for one in stored])
 
 
 _LIVE = _Lists("turns", "tenant_id", "generation")
 _ERASED = _Lists("turn_tombstones", "tenant_id")
-"""Outside the log, like other tombstones. Its hashes are keyed, and it keeps no time."""
+"""Outside the log, like other tombstones. Its hashes are keyed, and so is a time."""
 
 _LASTS = sa.select(_LIVE.last, _ERASED.last)
 _FORGET = sa.delete(_LIVE.table).where(
@@ -72,8 +74,7 @@ _FORGET = sa.delete(_LIVE.table).where(
 
 def _stored(event: TurnRecorded, record: int) -> Stored:
     message_key = key_of(event.owner, event.thread, event.message_id, event.digest)
-    by_user = int(event.role == "user")
-    marks = by_user, int(event.from_start), int(event.resent), int(event.replaces)
+    marks = int(event.role == "user"), int(event.replaces)
     return Stored(event.place, record, event.digest, message_key, *marks, event.occurred_at.micros)
 
 
@@ -93,6 +94,15 @@ def _hiding(head: tenants.Head, conversation: str) -> _Hide:
     return lambda value: head.keyed_hash(f"turn\0{conversation}\0{value}".encode())
 
 
+def _hidden_time(hide: _Hide, time: Time) -> int:
+    return int(hide(str(time.micros))[:15], 16)
+
+
+def _given_time(memory: Memory) -> Time | None:
+    """A turn whose message had no time occurred when it was recorded."""
+    return None if memory.occurred_at == memory.recorded_at else memory.occurred_at
+
+
 def _project(batch: Batch) -> None:
     rows, within = batch.pending.inserts[_LIVE.table], batch.target[1:]
     for entry in batch.entries:
@@ -104,21 +114,24 @@ def _project(batch: Batch) -> None:
 def _forget(target: Target, records: Sequence[Record]) -> None:
     """The events still have their bodies, which say where the rows are."""
     connection, tenant_id, generation = target
-    positions = [one.position for one in records if isinstance(one, Memory) and one.role]
-    if not positions:
+    turns = {turn.position: turn for turn in records if isinstance(turn, Memory) and turn.role}
+    if not turns:
         return
     head = tenants.read(connection, tenant_id)
     gone: list[dict[str, Any]] = []
     tombstones: list[Row] = []
-    for first in log.at(connection, tenant_id, positions):
+    for first in log.at(connection, tenant_id, list(turns)):
         assert first.body is not None
         event = decode(TurnRecorded, first.body)
         stored, hide = _stored(event, first.record), _hiding(head, event.conversation)
         own = {"tenant": tenant_id, "gen": generation, "own_place": stored.place}
         for name in _lists_of(event.conversation, stored):
             gone.append({**own, "own_record": stored.record, _LIVE.table.name: name})
+        time = _given_time(turns[first.record])
         hidden = stored._replace(
-            digest=hide(stored.digest), key=stored.key and hide(stored.key), occurred_at=None
+            digest=hide(stored.digest),
+            key=stored.key and hide(stored.key),
+            occurred_at=None if time is None else _hidden_time(hide, time),
         )
         tombstones += [(tenant_id, name, *hidden) for name in _lists_of(hide(""), hidden)]
     connection.run_many(_FORGET, gone)
@@ -184,6 +197,7 @@ class StoredConversation:
         self._sources = [one for one, last in zip(both, lasts, strict=True) if last is not None]
         self.length: int = max((last + 1 for last in lasts if last is not None), default=0)
         self._memories = memories
+        self._chunks_read: set[int] = set()
         self._hashes = hashes
         self._places: dict[int, Sequence[Stored]] = {}
 
@@ -210,15 +224,36 @@ class StoredConversation:
         found = (one.run(one.lists.after, digest, place=after) for one in self._sources)
         return min((place for rows in found for (place,) in rows), default=None)
 
-    def last_places(self, digest: str, before: int, most: int) -> list[int]:
-        found = (
-            one.run(one.lists.before, digest, place=before, most=most) for one in self._sources
-        )
-        return [place for rows in found for (place,) in rows]
+    def last_places(self, digest: str, time: Time | None, before: int, most: int) -> list[int]:
+        rows: list[Row] = []
+        for source in self._sources:
+            lists = source.lists
+            if time is None:
+                rows += source.run(lists.before, digest, place=before, most=most)
+            else:
+                kept = time.micros if lists is _LIVE else _hidden_time(self._hide, time)
+                rows += source.run(lists.before_at, digest, place=before, most=most, time=kept)
+        return [place for (place,) in rows]
 
-    def is_gone(self, stored: Stored) -> bool:
-        memory = self._memories.at(stored.record)
-        return memory is None or memory.status != "active"
+    def memory(self, stored: Stored) -> Memory | None:
+        """Its neighbours are read in the same statement, since they tend to be asked for next."""
+        start = stored.place - stored.place % _CHUNK_PLACES
+        if start not in self._chunks_read:
+            self._chunks_read.add(start)
+            for place in range(start, start + _CHUNK_PLACES):
+                for neighbour in self._places.get(place, ()):
+                    self._memories.want_record(neighbour.record)
+        return self._memories.at(stored.record)
+
+    def was_said_at(self, stored: Stored, time: Time) -> bool | None:
+        if stored.occurred_at is None:
+            return None
+        if stored.occurred_at == time.micros or stored.occurred_at == _hidden_time(
+            self._hide, time
+        ):
+            return True
+        memory = self.memory(stored)
+        return None if memory is not None and _given_time(memory) is None else False
 
     def _read(self, rows_of: Callable[[_Source], list[Row]]) -> list[Stored]:
         found: list[Stored] = []

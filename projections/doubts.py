@@ -19,7 +19,7 @@ from ledger.domain.belief_events import (
 )
 from ledger.domain.consolidation import has_faded
 from ledger.domain.doubts import Lineage
-from ledger.domain.memory_events import MemoryRetracted
+from ledger.domain.memory_events import MemoryRetracted, TurnAbandoned
 from ledger.domain.relationships import RelationshipRetracted
 from ledger.store import log
 from ledger.store.records import Reader, RecordTable
@@ -36,6 +36,7 @@ _FALLS = (
     BeliefSuperseded,
     MemoryRetracted,
     RelationshipRetracted,
+    TurnAbandoned,
 )
 
 

@@ -94,7 +94,8 @@ def test_every_shape_gives_the_same_turns_and_is_a_resend_of_any_other(client):
         turns = [(one.role, one.content) for one in client.messages(name)]
         assert turns == [("user", ASKED), ("assistant", ANSWERED)], name
         assert (len(added.items), added.skipped) == (2, len(messages) - 2), name
-        assert client.add(_OPENAI, user_id="maya", thread=name).items == [], name
+        again = client.add([*_OPENAI, "Thanks"], user_id="maya", thread=name)
+        assert [turn.content for turn in again.items] == ["Thanks"], name
 
 
 @pytest.mark.parametrize(

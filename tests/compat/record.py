@@ -21,6 +21,7 @@ from tests.cases import AGENT, SUBJECT, USER, World, calls
 from tests.cases.extraction import extract
 from tests.cases.knowledge import FRIEND
 from tests.compat.surface import snapshot
+from tests.support.chats import chat
 from tests.support.site import Site
 
 RELEASES = Path(__file__).with_name("releases")
@@ -63,6 +64,8 @@ def tell_story(admin, scratch):
     admin.post("/v1/erasures", {"id": summary["id"], "reference": "case 1"})
     admin.call("PUT", "/v1/retention/rules/intake_item", {"days": 36000, "with_derived": True})
     tell_of_extractors(world)
+    for words in ("U1 A1 U2 A2", "U1 A1 U2 A3", "U1 A1 U2 A2 U3"):
+        ines.post("/v1/messages", {"messages": chat(words), "thread": "branches", "extract": False})
     row = {"id": "a", "memory": "Owes a jar", "user_id": USER, "expiration_date": "2200-01-01"}
     (scratch / "mem0.json").write_text(json.dumps([row]))
     admin.cli("import", scratch / "mem0.json", "--format", "mem0")

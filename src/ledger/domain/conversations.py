@@ -1,10 +1,12 @@
 """How messages become turns, and turns memories."""
 
+from collections import Counter
 from collections.abc import Iterator
 from hashlib import blake2b
 from typing import NamedTuple
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from ledger.domain.ids import Mint
 from ledger.domain.memories import Defaults
@@ -46,8 +48,6 @@ class Arrival(NamedTuple):
 
     request: NewMessages
     conversation: str
-    from_start: bool
-    resent: bool
     extract: bool
     defaults: Defaults
     now: Time
@@ -87,8 +87,8 @@ def text_of(content: Content) -> str:
 
 
 def turns_of(request: NewMessages, scope: Scope) -> list[Turn]:
-    """Of messages with one id, the last stands in the place of the first."""
-    turns: dict[str | int, Turn] = {}
+    """An id that several messages share is a placeholder, and counts as none."""
+    turns: list[Turn] = []
     usual = scope.owner_for(request)
     for index, message in enumerate(request.messages):
         owner = usual
@@ -101,8 +101,20 @@ def turns_of(request: NewMessages, scope: Scope) -> list[Turn]:
         if message.role in ("user", "assistant") and (said := text.strip()):
             digest = _hash(owner.user_id, message.role, message.name, said)
             key = key_of(owner, request.thread, message.id, digest)
-            turns[key or index] = Turn(message, message.role, owner, text, digest, key)
-    return list(turns.values())
+            turn = Turn(message, message.role, owner, text, digest, key)
+            if key is None or turns[-1:] != [turn]:
+                turns.append(turn)
+    uses = Counter(turn.key for turn in turns if turn.key)
+    return [without_id(turn) if turn.key and uses[turn.key] > 1 else turn for turn in turns]
+
+
+def without_id(turn: Turn) -> Turn:
+    return replace(turn, message=replace(turn.message, id=None), key=None)
+
+
+def parts_of(turn: Turn, most_bytes: int) -> list[str]:
+    """The texts of a turn's memories."""
+    return [part for part in split(turn.text, most_bytes) if not part.isspace()]
 
 
 def split(text: str, most_bytes: int) -> Iterator[str]:
@@ -140,8 +152,6 @@ def record(turn: Turn, part: str, arrival: Arrival, standing: Standing, mint: Mi
         conversation=arrival.conversation,
         place=standing.place,
         digest=turn.digest,
-        from_start=arrival.from_start,
-        resent=arrival.resent,
         replaces=standing.replaces,
         extract=arrival.extract,
         own_user=message.user_id is not None,

@@ -31,8 +31,9 @@ def sources_of(record: Record) -> dict[str, int]:
 
 def has_fallen(record: Record) -> bool:
     """Only consolidation supersedes a memory, and that casts no doubt."""
-    status = getattr(record, "status", None)
-    return status == "retracted" or (status == "superseded" and not isinstance(record, Memory))
+    if isinstance(record, Memory):
+        return record.status == "retracted" or record.abandoned
+    return getattr(record, "status", None) in ("retracted", "superseded")
 
 
 def doubted(lineages: Mapping[str, Lineage]) -> set[str]:

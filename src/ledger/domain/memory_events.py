@@ -39,8 +39,7 @@ class TurnRecorded(MemoryRecorded, kw_only=True):
     conversation: a hash of the request's owner and thread, so a group chat is one.
     place: counts that conversation's turns from 0. A turn's parts and edits share one.
     digest: a hash of who said what.
-    from_start: its request began with the conversation's first turn.
-    resent: its request began by repeating stored turns.
+    from_start, resent: release 1.1.0 wrote these, and nothing reads them.
     replaces: it is an edit, for which the version before was retracted.
     extract: it is to be sent to the extractor unasked.
     own_user, named: the message had a `user_id`, or a `name`.
@@ -60,6 +59,18 @@ class TurnRecorded(MemoryRecorded, kw_only=True):
     extract: bool = False
     own_user: bool = False
     named: bool = False
+
+
+class TurnAbandoned(Event, kw_only=True):
+    """Its thread went on without it, after an edit or a regenerated answer."""
+
+    TYPE = "memory.turn_abandoned"
+
+
+class TurnResumed(Event, kw_only=True):
+    """Its thread went back to it."""
+
+    TYPE = "memory.turn_resumed"
 
 
 class MemorySuperseded(Event, kw_only=True):
@@ -115,6 +126,8 @@ class RecallRecorded(Event, kw_only=True):
 EVENTS = (
     MemoryRecorded,
     TurnRecorded,
+    TurnAbandoned,
+    TurnResumed,
     MemorySuperseded,
     MemoryRestored,
     MemoryRetracted,
@@ -139,6 +152,8 @@ def evolve(memory: Memory | None, entry: Entry) -> Memory:
             return replace(memory, status="superseded", superseded_by=summary)
         case MemoryRestored():
             return replace(memory, status="active", superseded_by=None)
+        case TurnAbandoned() | TurnResumed():
+            return replace(memory, abandoned=isinstance(event, TurnAbandoned))
         case MemoryExpirySet():
             return memory
     assert isinstance(event, MemoryRetracted)

@@ -1,22 +1,25 @@
 """Which turns of a request a conversation already has.
 
 A conversation is a row of places, in the order in which its turns were stored. Regenerating and
-editing leave turns in it that later requests no longer have, so a request may step over places.
+editing leave turns in it that later requests do not have, so a request may step over places.
+
+The rule is in docs/guides/conversations.md. Where the same request could be either a resend or
+words said again, it is stored: a doubled turn does less harm than a lost one.
 """
 
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
+from itertools import pairwise
 from typing import NamedTuple, Protocol
 
-from ledger.domain.conversations import Turn
+from ledger.domain.conversations import Turn, without_id
+from ledger.wire.memories import Memory
+from ledger.wire.time import Time
 
 _MARGIN_PLACES = 32
 _OLDER_STARTS = 8
 _STEPS_PER_TURN = 8
-_SURE_TURNS = 3
-"""So many turns in a row are not said twice by chance."""
-_GOING_ON = _SURE_TURNS - 0.5
 
 
 class Stored(NamedTuple):
@@ -27,14 +30,12 @@ class Stored(NamedTuple):
     digest: str
     key: str | None
     by_user: int
-    from_start: int
-    resent: int
     replaces: int
     occurred_at: int | None
 
 
 class Conversation(Protocol):
-    """Its erased turns are there too, as far as they left tombstones."""
+    """A conversation's stored turns. Erased ones are there too, if they left tombstones."""
 
     length: int
 
@@ -49,43 +50,71 @@ class Conversation(Protocol):
 
     def next_place(self, digest: str, after: int) -> int | None: ...
 
-    def last_places(self, digest: str, before: int, most: int) -> list[int]: ...
+    def last_places(self, digest: str, time: Time | None, before: int, most: int) -> list[int]:
+        """Where this was last said, or with a time, where it was said at that time."""
 
-    def is_gone(self, stored: Stored) -> bool:
-        """Retracted, consolidated or erased."""
+    def memory(self, stored: Stored) -> Memory | None:
+        """None if it was erased."""
+
+    def was_said_at(self, stored: Stored, time: Time) -> bool | None:
+        """None if its message gave no time."""
 
 
 class Plan(NamedTuple):
-    """The turns to store, each with the earlier versions that it is an edit of."""
+    """What to do with a request.
+
+    turns: those to store, each with the earlier versions that it is an edit of.
+    places: for each turn of the request, its place if the conversation has it already.
+    """
 
     turns: list[tuple[Turn, Sequence[Stored]]]
-    from_start: bool
-    resent: bool
+    places: list[int | None]
 
 
 def plan(turns: Sequence[Turn], conversation: Conversation) -> Plan:
     if not turns or not conversation.length:
-        return Plan([(turn, ()) for turn in turns], from_start=True, resent=False)
+        return Plan([(turn, ()) for turn in turns], [None] * len(turns))
     request = _Request(turns, conversation)
     repeated = request.repeated_places()
     matched, since = set(repeated), min(repeated, default=0)
-    new: list[tuple[Turn, Sequence[Stored]]] = []
+    result = Plan([], [])
+    follows_new_turn = False
     for index, turn in enumerate(turns):
-        if versions := request.known.get(turn.key or ""):
-            if _is_edit(turn, versions):
-                new.append((turn, versions))
-        elif index >= len(repeated) and not request.was_given_up(turn, since, matched):
-            new.append((turn, ()))
-    return Plan(new, from_start=repeated[:1] == [0], resent=bool(repeated))
+        place = None
+        versions = request.known.get(turn.key or "")
+        if versions and follows_new_turn and _is_other_text(turn, versions):
+            # An edit stays in its place, so an id that has moved past a new turn is a placeholder.
+            result.turns.append((without_id(turn), ()))
+        elif versions:
+            place = versions[0].place
+            if _is_edit(turn, versions, conversation):
+                result.turns.append((turn, versions))
+        elif index < len(repeated):
+            place = repeated[index]
+        elif not request.was_forgotten(turn, since, matched):
+            result.turns.append((turn, ()))
+            follows_new_turn |= turn.key is None
+        result.places.append(place)
+    return result
 
 
-def _is_edit(turn: Turn, versions: Sequence[Stored]) -> bool:
-    """A user may go back to a text that an edit replaced, but not to one that was given up."""
-    same = [index for index, one in enumerate(versions) if one.digest == turn.digest]
+def _is_one_exchange(turns: Sequence[Turn]) -> bool:
+    """One side speaks, and the other may answer. A user may need two messages to do so."""
+    changes = sum(turn.role != following.role for turn, following in pairwise(turns))
+    return changes <= 1 and sum(turn.role == "user" for turn in turns) <= 2
+
+
+def _is_other_text(turn: Turn, versions: Sequence[Stored]) -> bool:
+    return all(version.digest != turn.digest for version in versions)
+
+
+def _is_edit(turn: Turn, versions: Sequence[Stored], conversation: Conversation) -> bool:
+    """A user may go back to a text that an edit replaced, but not to one that was forgotten."""
+    same = [index for index, version in enumerate(versions) if version.digest == turn.digest]
     if not same:
         return True
     last, *later = versions[same[-1] :]
-    return bool(later and later[0].replaces and last.occurred_at is not None)
+    return bool(later and later[0].replaces and conversation.memory(last))
 
 
 class _Request:
@@ -98,7 +127,8 @@ class _Request:
         self._horizon = max(0, conversation.length - len(turns) * 5 // 4 - _MARGIN_PLACES)
         self._recent: dict[str, list[Stored]] = defaultdict(list)
         self._last_asked = self._last
-        self._steps_left = _STEPS_PER_TURN * (len(turns) + _MARGIN_PLACES)
+        self._most_steps = _STEPS_PER_TURN * (len(turns) + _MARGIN_PLACES)
+        self._steps = 0
         self.known = conversation.with_keys([turn.key for turn in turns if turn.key])
         for stored in conversation.span(self._horizon, conversation.length - self._horizon):
             self._recent[stored.digest].append(stored)
@@ -107,31 +137,61 @@ class _Request:
 
     def repeated_places(self) -> list[int]:
         """The places of the stored turns that the request starts with."""
-        best: list[int] = []
-        most = 0.0
-        for start in self._starts():
-            # From a later start, too few places may be left to do better.
-            may_win = not best or self._conversation.length - start + _GOING_ON > most
-            if may_win and self._steps_left > 0:
-                places = self._follow(start)
-                if (weight := self._weight(places)) > most:
-                    best, most = places, weight
-        return best if best and self._is_repeat(best) else []
+        overlap = self._overlap()
+        repeat = self._longest_repeat()
+        if len(repeat) <= len(overlap):
+            return overlap
+        beyond = list(zip(self._turns, repeat, strict=False))[len(overlap) :]
+        if self._is_identified(beyond) or (not overlap and self._has_forgotten(beyond)):
+            return repeat
+        if repeat[-1] == self._last == self._last_asked and len(repeat) < len(self._turns):
+            return repeat  # It answers the last question, and leaves out turns before that.
+        if len(beyond) < 2 or _is_one_exchange(self._turns[len(overlap) :]):
+            return overlap
+        # Two turns recur by chance, so they count only where histories start and edits happen.
+        is_likely = len(repeat) > 2 or repeat[0] == 0 or repeat[-1] >= self._last_asked - 1
+        return repeat if is_likely else overlap
 
-    def was_given_up(self, turn: Turn, since: int, matched: Collection[int]) -> bool:
-        """It repeats a turn that is gone, and that the request has not yet accounted for."""
-        same = self._recent.get(turn.digest, ())[-_OLDER_STARTS:]
-        return (
-            bool(same)
-            and not turn.is_short
-            and any(
-                stored.place >= since
-                and stored.place not in matched
-                and _is_same(turn, stored)
-                and self._conversation.is_gone(stored)
-                for stored in same
-            )
-        )
+    def was_forgotten(self, turn: Turn, since: int, matched: Collection[int]) -> bool:
+        """It repeats a forgotten turn that the request has not yet accounted for."""
+        same = self._recent.get(turn.digest)
+        if not same or turn.is_short or (turn.key and len(self._turns) == 1):
+            return False
+        stored = same[-1]
+        is_unmatched = stored.place >= since and stored.place not in matched
+        return is_unmatched and self._is_same(turn, stored) and self._is_forgotten(stored)
+
+    def _overlap(self) -> list[int]:
+        """The longest start of the request that ends the conversation, and that more follows."""
+        self._steps = 0
+        for count in range(min(len(self._turns) - 1, self._last + 1), 0, -1):
+            if self._has(self._turns[count - 1], self._last) and (places := self._ending(count)):
+                return places
+        return []
+
+    def _ending(self, count: int) -> list[int]:
+        """The places of the first turns, if they end the conversation. Replies may lie between."""
+        places: list[int] = []
+        for place in range(self._last, self._horizon - 1, -1):
+            self._steps += 1
+            if self._steps > self._most_steps:
+                break
+            if self._has(self._turns[count - 1 - len(places)], place):
+                places.append(place)
+                if len(places) == count:
+                    return places[::-1]
+            elif any(self._is_standing_question(each) for each in self._conversation.at(place)):
+                break
+        return []
+
+    def _longest_repeat(self) -> list[int]:
+        """Of repeats that are as long, the latest."""
+        self._steps = 0
+        best: list[int] = []
+        for start in self._starts():
+            if self._steps < self._most_steps and self._conversation.length - start >= len(best):
+                best = max(best, self._follow(start), key=lambda places: (len(places), places))
+        return best
 
     def _starts(self) -> list[int]:
         """Where the request may start. The likeliest come first, since steps may run out."""
@@ -140,12 +200,14 @@ class _Request:
             return [versions[0].place]
         places = {stored.place for stored in self._recent.get(first.digest, ())}
         if self._horizon:
-            places.update(
-                self._conversation.last_places(first.digest, self._horizon, _OLDER_STARTS)
-            )
+            for time in {None, first.message.occurred_at}:
+                older = self._conversation.last_places(
+                    first.digest, time, self._horizon, _OLDER_STARTS
+                )
+                places.update(older)
         expected = self._last + 1 - len(self._turns)
         later = sorted(places - {0}, key=lambda place: (abs(place - expected), place))
-        return [0, *later] if places or len(self._turns) >= _SURE_TURNS else []
+        return [0, *later] if places or len(self._turns) > 2 else []
 
     def _follow(self, start: int) -> list[int]:
         """A step that may be chance counts only if a sure one comes after it."""
@@ -153,7 +215,7 @@ class _Request:
         matched: set[int] = set()
         place, sure = start - 1, 0
         for turn in self._turns:
-            self._steps_left -= 1
+            self._steps += 1
             is_sure = True
             if versions := self.known.get(turn.key or ""):
                 place = versions[0].place
@@ -163,16 +225,13 @@ class _Request:
                 place, is_sure = later, not turn.is_short or later >= self._last_asked
             elif place < self._last and not self._conversation.at(place + 1):
                 place, is_sure = place + 1, False  # Erased in the ledger that this log came from.
-            elif not places or not self.was_given_up(turn, start, matched):
+            elif not places or not self.was_forgotten(turn, start, matched):
                 break
             places.append(place)
             matched.add(place)
             if is_sure:
                 sure = len(places)
         return places[:sure]
-
-    def _has(self, turn: Turn, place: int) -> bool:
-        return any(_is_same(turn, stored) for stored in self._conversation.at(place))
 
     def _later(self, turn: Turn, place: int) -> int | None:
         if place < self._horizon - 1:
@@ -183,52 +242,50 @@ class _Request:
             later = same[index].place if index < len(same) else None
         return later if later is not None and self._has(turn, later) else None
 
-    def _weight(self, places: Sequence[int]) -> float:
-        """Going on from the very end is likelier than a slightly longer repeat of older turns."""
-        goes_on = self._last in places[-1:] and all(
-            place <= before + 1 or not turn.is_short
-            for before, place, turn in zip(places, places[1:], self._turns[1:], strict=False)
+    def _is_identified(self, repeat: Sequence[tuple[Turn, int]]) -> bool:
+        """By an id, or by a time that the next turn does not share, as it may share a date."""
+        following = repeat[-1][1] + 1
+        for turn, place in repeat:
+            if turn.key in self.known:
+                return True
+            time = turn.message.occurred_at
+            if time and self._is_dated(place, time) and not self._is_dated(following, time):
+                return True
+        return False
+
+    def _has_forgotten(self, repeat: Sequence[tuple[Turn, int]]) -> bool:
+        """Forgetting one "yes" must not silence every later one, nor a message with a new id."""
+        turn, place = repeat[0]
+        if len(repeat) == 1 and (turn.key or (turn.is_short and place < self._last_asked)):
+            return False
+        return any(
+            self._is_same(turn, stored) and self._is_forgotten(stored)
+            for turn, place in repeat
+            for stored in self._conversation.at(place)
         )
-        return len(places) + (min(len(places) + 0.5, _GOING_ON) if goes_on else 0)
 
-    def _is_repeat(self, places: Sequence[int]) -> bool:
-        """One or two turns may have been said again. In doubt, they were."""
-        if len(places) >= _SURE_TURNS:
-            return True
-        conversation, turns = self._conversation, self._turns[: len(places)]
-        pairs = [
-            (turn, stored)
-            for turn, place in zip(turns, places, strict=True)
-            for stored in conversation.at(place)
-            if _is_same(turn, stored)
-        ]
-        if any(turn.key in self.known for turn in turns) or any(_is_dated(*one) for one in pairs):
-            return True
-        opens, ends = places[0] == 0, places[-1] == self._last
-        has_more = len(self._turns) > len(places)
-        # The last exchange is what users regenerate or edit.
-        redoes = has_more and places[-1] >= self._last_asked - 1
-        is_gone = any(conversation.is_gone(stored) for _turn, stored in pairs)
-        if len(turns) == 2:
-            # An agent whose last request went back over stored turns sends windows.
-            goes_back = has_more and any(one.resent for one in conversation.at(self._last))
-            answers = any(turn.is_short and turn.role == "user" for turn in turns)
-            closes = ends and places[1] == places[0] + 1
-            return opens or closes or redoes or goes_back or is_gone or not answers
-        # An agent that sends whole histories may be late with its first.
-        restarts = opens and self._last_asked > 0 and conversation.at(self._last)[-1].from_start
-        if not turns[0].is_short:
-            return bool(restarts or is_gone or redoes or places[0] >= self._last_asked)
-        if has_more:
-            return ends or (opens and turns[0].role == "assistant")
-        return bool(restarts or (ends and is_gone))
+    def _has(self, turn: Turn, place: int) -> bool:
+        return any(self._is_same(turn, stored) for stored in self._conversation.at(place))
 
+    def _is_same(self, turn: Turn, stored: Stored) -> bool:
+        """Two ids, or two times, name two turns, whatever their text."""
+        if turn.key and stored.key:
+            return turn.key == stored.key
+        if turn.digest != stored.digest:
+            return False
+        time = turn.message.occurred_at
+        return time is None or self._conversation.was_said_at(stored, time) is not False
 
-def _is_same(turn: Turn, stored: Stored) -> bool:
-    """Two ids name two turns, whatever their text."""
-    return stored.digest == turn.digest and (turn.key is None or stored.key is None)
+    def _is_dated(self, place: int, time: Time) -> bool:
+        conversation = self._conversation
+        return any(conversation.was_said_at(stored, time) for stored in conversation.at(place))
 
+    def _is_forgotten(self, stored: Stored) -> bool:
+        memory = self._conversation.memory(stored)
+        return memory is None or memory.status == "retracted"
 
-def _is_dated(turn: Turn, stored: Stored) -> bool:
-    time = turn.message.occurred_at
-    return time is not None and time.micros == stored.occurred_at
+    def _is_standing_question(self, stored: Stored) -> bool:
+        if not stored.by_user:
+            return False
+        memory = self._conversation.memory(stored)
+        return memory is None or not memory.abandoned

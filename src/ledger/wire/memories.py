@@ -65,7 +65,7 @@ class Memory(Record, frozen=True, kw_only=True):
 
     A summary names its originals in `summarises`, and they name it in `superseded_by`.
     One that was added as a message has a `role`. An edited turn stands in its thread where its
-    first version did, at `first_position`.
+    first version did, at `first_position`. A turn is `abandoned` if its thread went on without it.
     """
 
     content: str
@@ -90,6 +90,7 @@ class Memory(Record, frozen=True, kw_only=True):
     role: TurnRole | None = None
     message_id: str | None = None
     first_position: int | None = None
+    abandoned: bool = False
 
 
 class NewLink(Owned, kw_only=True):

@@ -34,7 +34,7 @@ def test_a_long_text_is_split_and_is_resent_and_edited_as_one_turn(api):
     long = {"role": "user", "content": "Żaneta keeps bees. " * 9000}
     parts = add(api, [long, *chat("A1")])["items"][:-1]
     assert len(parts) == 3 and "".join(said(parts)) == long["content"]
-    assert add(api, [long, *chat("A1")])["skipped"] == 2
+    assert add(api, [long, *chat("A1 U2")])["skipped"] == 2
     add(api, [{**long, "id": "m"}, *chat("A1")], thread="t2")
     add(api, [{"role": "user", "content": "x" * 70_000, "id": "m"}], thread="t2")
     assert thread(api, "t2", limit=1) == ["x" * 65_536, "x" * 4464, *said(chat("A1"))]
@@ -45,6 +45,14 @@ def test_a_long_text_is_split_and_is_resent_and_edited_as_one_turn(api):
 def test_parts_fit_and_join_up(text, most):
     parts = list(split(text, most))
     assert "".join(parts) == text and all(0 < len(one.encode()) <= most for one in parts)
+
+
+def test_metadata_counts_towards_the_size_limit_once_for_each_new_turn(api):
+    large = {"notes": "x" * 60_000}
+    assert "metadata" in add(api, history(150), 422, metadata=large)["detail"]
+    assert thread(api) == []
+    add(api, history(149))
+    assert len(add(api, history(150), metadata=large)["items"]) == 1
 
 
 def test_a_request_holds_ten_thousand(api):

@@ -585,7 +585,7 @@ export interface Me {
   email: string | null;
 }
 
-/** `decay_days` is what its type's was when it was recorded; null never fades. A summary names its originals in `summarises`, and they name it in `superseded_by`. One that was added as a message has a `role`. An edited turn stands in its thread where its first version did, at `first_position`. */
+/** `decay_days` is what its type's was when it was recorded; null never fades. A summary names its originals in `summarises`, and they name it in `superseded_by`. One that was added as a message has a `role`. An edited turn stands in its thread where its first version did, at `first_position`. A turn is `abandoned` if its thread went on without it. */
 export interface Memory {
   id: string;
   position: number;
@@ -615,6 +615,7 @@ export interface Memory {
   role: "assistant" | "user" | null;
   messageId: string | null;
   firstPosition: number | null;
+  abandoned: boolean;
 }
 
 /** What intake does with an agent's candidates. Null `allowed_predicates` allows all. */

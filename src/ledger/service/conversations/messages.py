@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 
+from ledger.domain import branches, fading, resends
 from ledger.domain import conversations as rules
-from ledger.domain import fading, resends
 from ledger.domain.conversations import Arrival, Turn
+from ledger.domain.copies import check_copies
 from ledger.domain.resends import Stored
 from ledger.projections import threads
 from ledger.projections.conversations import StoredConversation
@@ -24,7 +25,6 @@ from ledger.wire import endpoints
 from ledger.wire.common import Page
 from ledger.wire.conversations import Added, NewMessages, ThreadQuery
 from ledger.wire.memories import Memory
-from ledger.wire.time import Time
 
 
 @serves(endpoints.MESSAGES_ADD)
@@ -44,19 +44,25 @@ def store(write: Write, request: NewMessages) -> Added:
     plan = resends.plan(turns, conversation)
     extract = request.extract and write.settings.extractor is not None
     defaults = defaults_of(write.settings)
-    arrival = Arrival(request, name, plan.from_start, plan.resent, extract, defaults, write.now)
+    arrival = Arrival(request, name, extract, defaults, write.now)
+    parts = [rules.parts_of(turn, write.settings.max_text_bytes) for turn, _versions in plan.turns]
+    copies = sum(map(len, parts))
+    check_copies("metadata", request.metadata, copies, "turn", write.settings.max_request_bytes)
+    if request.thread is not None:
+        write.emit(branches.switch(turns, plan, conversation))
     edited = [version.record for _turn, versions in plan.turns for version in versions]
     for record in edited:
         write.sheet(MEMORIES).want_record(record)
     old = [memory for record in edited if (memory := write.sheet(MEMORIES).at(record))]
     forgetting.drop_held_facts(write, old, rules.REPLACED)
     items, place = [], conversation.length
-    for turn, versions in plan.turns:
+    for (turn, versions), texts in zip(plan.turns, parts, strict=True):
         if versions:
-            items += _record(write, turn, arrival, _replace(write, versions))
+            standing = _replace(write, versions)
         else:
-            items += _record(write, turn, arrival, rules.Standing(place))
+            standing = rules.Standing(place)
             place += 1
+        items += [_record(write, turn, text, arrival, standing) for text in texts]
     return Added(items, len(request.messages) - len(plan.turns))
 
 
@@ -76,16 +82,14 @@ def _replace(write: Write, versions: Sequence[Stored]) -> rules.Standing:
     ]
     for memory in standing:
         summaries.retract(write, write.written(MEMORIES, memory.id), rules.REPLACED)
-    first, micros = versions[0], versions[-1].occurred_at
-    time = None if micros is None else Time.from_micros(micros)
+    first, latest = versions[0], write.sheet(MEMORIES).at(versions[-1].record)
+    time = None if latest is None else latest.occurred_at
     return rules.Standing(first.place, first.record, time, replaces=bool(standing))
 
 
-def _record(write: Write, turn: Turn, arrival: Arrival, standing: rules.Standing) -> list[Memory]:
-    memories, mint = [], write.mint(MEMORIES)
-    for part in rules.split(turn.text, write.settings.max_text_bytes):
-        if not part.isspace():
-            event = rules.record(turn, part, arrival, standing, mint)
-            write.emit([event])
-            memories.append(fading.as_of(write.written(MEMORIES, event.id), None, write.now))
-    return memories
+def _record(
+    write: Write, turn: Turn, part: str, arrival: Arrival, standing: rules.Standing
+) -> Memory:
+    event = rules.record(turn, part, arrival, standing, write.mint(MEMORIES))
+    write.emit([event])
+    return fading.as_of(write.written(MEMORIES, event.id), None, write.now)

@@ -51,7 +51,14 @@ def outdated_or_echoing(view: View, memories: Sequence[Memory]) -> Callable[[str
 
 
 def _stale_facts(view: View, memories: Iterable[Memory]) -> dict[str, list[Belief]]:
-    """By the id of each outdated memory, the beliefs that make it so.
+    """By the id of each outdated memory, the beliefs that make it so: none if abandoned."""
+    memories = list(memories)
+    abandoned: dict[str, list[Belief]] = {memory.id: [] for memory in memories if memory.abandoned}
+    return abandoned | _ended_facts(view, memories)
+
+
+def _ended_facts(view: View, memories: Iterable[Memory]) -> dict[str, list[Belief]]:
+    """By a memory's id, those of its beliefs that no longer hold.
 
     A summary repeats its originals, so their beliefs count as its own.
     """
