@@ -2,24 +2,40 @@
 
 import json
 import re
+import struct
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from io import TextIOWrapper
 from pathlib import Path, PurePosixPath
-from typing import IO, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from ledger.domain.inputs import from_values
 from ledger.importers.fields import Options
-from ledger.importers.files import MAX_FILE_BYTES, decoding
+from ledger.importers.files import MAX_FILE_BYTES, MAX_ROWS, decoding
 from ledger.service.importing.imported_conversations import conversation_item
 from ledger.service.importing.imports import BadRow, Item
 from ledger.wire.conversations import MOST_MESSAGES, NewMessages
 from ledger.wire.errors import ValidationError
 from ledger.wire.time import Time
 
+MAX_EXPORT_BYTES = 2**32
+MAX_PACKING = 100
+"""How many times its own size a ZIP may unpack to, unless that is a small amount."""
+
+_SMALL_BYTES = 2**25
+_METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
+"""With the others, `zipfile` unpacks all that there is, whatever size an entry states."""
+_DAMAGE = (
+    zipfile.BadZipFile,
+    zlib.error,
+    struct.error,
+    EOFError,
+    OSError,
+    RuntimeError,
+    ValueError,
+)
 _DOCUMENT_NAME = re.compile(r"conversations(-\d+)?\.json", re.IGNORECASE)
 _SPACE = re.compile(r"[\s\ufeff]*")
 # A reply that was cut off can end in half an emoji, and nobody can mend an export by hand.
@@ -54,28 +70,47 @@ class Export:
 
     def conversations(self) -> Iterator[Any]:
         """A large export has several documents. One is in memory at a time."""
-        found = False
+        count = 0
         for name, text in self._documents():
             try:
                 for conversation in _values(text):
-                    found = True
+                    if (count := count + 1) > MAX_ROWS:
+                        break
                     yield conversation
             except (ValueError, RecursionError) as error:
                 raise ValidationError(f"{name} is not valid JSON ({error})") from None
-        if not found:
+            if count > MAX_ROWS:
+                raise ValidationError(
+                    f"{self.path.name} has over {MAX_ROWS:,} conversations, the limit"
+                )
+        if not count:
             raise ValidationError(f"{self.path.name} has no conversations")
 
     def _documents(self) -> Iterator[tuple[str, str]]:
         if self.path.is_dir():
             paths = [*self.path.glob("*"), *self.path.glob("*/*")]
-            for path in self._chosen({str(one): one for one in paths if one.is_file()}):
-                yield self._text(path.name, path.stat().st_size, path.open("rb"))
+            yield from self._files(
+                self._chosen({str(path): path for path in paths if path.is_file()})
+            )
         elif is_zip(self.path):
-            with self._archive() as archive:
-                for entry in self._chosen({one.filename: one for one in archive.infolist()}):
-                    yield self._text(entry.filename, entry.file_size, archive.open(entry))
+            yield from self._entries()
         else:
-            yield self._text(self.path.name, self.path.stat().st_size, self.path.open("rb"))
+            yield from self._files([self.path])
+
+    def _files(self, paths: list[Path]) -> Iterator[tuple[str, str]]:
+        self._check_sizes({path.name: path.stat().st_size for path in paths})
+        for path in paths:
+            yield path.name, self._text(path.name, path.read_bytes())
+
+    def _entries(self) -> Iterator[tuple[str, str]]:
+        with self._unpacking():
+            archive = zipfile.ZipFile(self.path)
+        with archive:
+            entries = self._chosen({entry.filename: entry for entry in archive.infolist()})
+            self._check_sizes({entry.filename: entry.file_size for entry in entries})
+            self._check_packing(entries)
+            for entry in entries:
+                yield entry.filename, self._text(entry.filename, self._unpacked(archive, entry))
 
     def _chosen(self, files: Mapping[str, Any]) -> list[Any]:
         paths = {name: PurePosixPath(name.replace("\\", "/")) for name in sorted(files)}
@@ -88,18 +123,40 @@ class Export:
             raise ValidationError(f"{self.path.name} holds several exports; import each by itself")
         return [files[name] for name in names]
 
-    def _text(self, name: str, size: int, file: IO[bytes]) -> tuple[str, str]:
-        with decoding(name, self.encoding), TextIOWrapper(file, self.encoding) as text:
+    def _check_sizes(self, sizes: Mapping[str, int]) -> None:
+        for name, size in sizes.items():
             if size > MAX_FILE_BYTES:
                 raise ValidationError(f"{name} is over {MAX_FILE_BYTES >> 20:,} MiB, the limit")
-            return name, text.read()
+        if sum(sizes.values()) > MAX_EXPORT_BYTES:
+            raise ValidationError(
+                f"{self.path.name} has over {MAX_EXPORT_BYTES >> 20:,} MiB of conversations, "
+                "the limit; import its files one at a time"
+            )
+
+    def _check_packing(self, entries: list[zipfile.ZipInfo]) -> None:
+        advice = "if you trust it, unpack it and import the folder"
+        if any(entry.compress_type not in _METHODS for entry in entries):
+            raise ValidationError(f"{self.path.name} is damaged or not packed as usual; {advice}")
+        most = max(_SMALL_BYTES, MAX_PACKING * self.path.stat().st_size)
+        if sum(entry.file_size for entry in entries) > most:
+            raise ValidationError(
+                f"{self.path.name} unpacks to over {MAX_PACKING} times its size; {advice}"
+            )
+
+    def _unpacked(self, archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> bytes:
+        """No more than the size that the entry states, which may be false."""
+        with self._unpacking(), archive.open(entry) as file:
+            return file.read(entry.file_size + 1)
+
+    def _text(self, name: str, data: bytes) -> str:
+        with decoding(name, self.encoding):
+            return data.decode(self.encoding)
 
     @contextmanager
-    def _archive(self) -> Iterator[zipfile.ZipFile]:
+    def _unpacking(self) -> Iterator[None]:
         try:
-            with zipfile.ZipFile(self.path) as archive:
-                yield archive
-        except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
+            yield
+        except _DAMAGE as error:
             raise ValidationError(
                 f"{self.path.name} cannot be unpacked ({error}); download it again"
             ) from None
