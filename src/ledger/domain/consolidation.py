@@ -1,6 +1,6 @@
 """Which memories are compressed, deleted or proposed for promotion."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 
 from ledger.domain import fading
 from ledger.domain.events import Entry, Event
@@ -28,12 +28,18 @@ def is_promotable(memory: Memory) -> bool:
 
 
 def is_compressible(memory: Memory, now: Time) -> bool:
-    """A summary is never compressed again."""
-    return is_fading(memory) and not memory.summarises and _may_go(memory, now)
+    """A summary is never compressed again, and an abandoned turn would lose its mark in one."""
+    is_original = not memory.summarises and not memory.abandoned
+    return is_fading(memory) and is_original and _may_go(memory, now)
 
 
 def is_deletable(memory: Memory, now: Time) -> bool:
     return memory.retention < 0.05 and _may_go(memory, now)
+
+
+def is_irreplaceable(memory: Memory, originals: Sequence[Memory], sources: Container[str]) -> bool:
+    """What someone said, the source of another record, or a summary that holds either."""
+    return any(held.speaker or held.id in sources for held in (memory, *originals))
 
 
 def fade(memory: Memory) -> MemoryRetracted:

@@ -3,6 +3,7 @@ import pytest
 from ledger.service.engine.scheduler import Scheduler
 from ledger.service.operations import jobs
 from ledger.service.search import consolidation
+from tests.support.chats import add
 from tests.support.memories import again, found, recall, remember, remember_all
 from tests.support.site import Site
 
@@ -77,6 +78,21 @@ def test_old_history_gets_thirty_days_after_it_is_recorded_or_recalled(api, cloc
     report = consolidate(api)
     assert (len(report["compressed"]), report["deleted"]) == (1, 1)
     assert found(api, "snowed rained") == ["It snowed"]
+
+
+def test_no_turn_and_no_source_of_a_belief_is_deleted_nor_a_summary_of_them(api, clock):
+    texts = [*COFFEE, "I am allergic to penicillin"]
+    add(api, [{"role": "user", "content": text, "occurred_at": "2023-03-28"} for text in texts])
+    notes = remember_all(api, [*COFFEE, "The roof leaks", "It rained"], user_id="ines")
+    for source in (notes[0], notes[5]):
+        api.believe("user:odo", "heard", source["content"], derived_from=[source["id"]])
+    for days, compressed, deleted in ((400, 2, 1), (4000, 0, 0)):
+        clock.advance(days=days)
+        reports = [consolidate(api.scoped(user)) for user in ("maya", "ines")]
+        assert sum(len(report["compressed"]) for report in reports) == compressed
+        assert sum(report["deleted"] for report in reports) == deleted
+    kept = "\n".join(memory["content"] for memory in api.items("/v1/memories"))
+    assert [kept.count(text) for text in (*texts[-2:], "roof", "rained")] == [2, 1, 1, 0]
 
 
 def test_a_dry_run_tells_the_same_and_writes_nothing(api, clock):

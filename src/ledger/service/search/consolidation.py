@@ -1,5 +1,6 @@
 """Compress fading memories into summaries, and retract those that have faded away."""
 
+import dataclasses
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -8,6 +9,8 @@ import numpy as np
 from msgspec.structs import replace
 
 from ledger.domain import consolidation as rules
+from ledger.domain.doubts import sources_of
+from ledger.domain.scope import WHOLE_TENANT
 from ledger.projections import embeddings as stored
 from ledger.projections import memories as model
 from ledger.projections.memories import MEMORIES
@@ -24,6 +27,7 @@ from ledger.service.records.memories import defaults_of
 from ledger.service.records.memory_uses import unused
 from ledger.service.search.embedder import Embedder
 from ledger.store import tenants
+from ledger.store.erasure import referring_to
 from ledger.store.view import View
 from ledger.wire import endpoints
 from ledger.wire.memories import (
@@ -56,6 +60,7 @@ def consolidate(
     """Summarise groups of fading memories, and retract those that have faded away.
 
     Nothing is touched that is held, pinned, in use, up for promotion, or of importance 0.8 or more.
+    No turn is retracted, nor the source of a belief, nor a summary that holds one.
     """
     fading, promotable = [], []
     with ledger.view(caller) as view:
@@ -65,10 +70,11 @@ def consolidate(
             if rules.is_promotable(memory):
                 promotable.append(memory)
         idle = _free(view, fading)
+        deletable = _deletable(view, idle)
     compressible = [one for one in idle[::-1] if rules.is_compressible(one, view.now)]
     groups = list(_groups(ledger, view.head.tenant_id, compressible))
     grouped = {one.id for group in groups for one in group}
-    faded = [one for one in idle if rules.is_deletable(one, view.now) and one.id not in grouped]
+    faded = [memory for memory in deletable if memory.id not in grouped]
     room = _MOST_CHANGES - np.cumsum([0, *map(len, groups)])
     taken = groups[: np.count_nonzero(room[1:] >= 0)], faded[: max(room[-1], 0)]
     report = Consolidation(
@@ -116,10 +122,30 @@ def _apply(write: Write, plan: Findings[_Plan], _request: ConsolidationRequest) 
             events = rules.compress(members, defaults, write.now, write.mint(MEMORIES))
             write.emit(events)
             compressed.append(Compression(events[0].id, [one.id for one in members]))
-    deleted = [one for one in still(faded) if rules.is_deletable(one, write.now)]
+    deleted = _deletable(write.view(), still(faded))
     for memory in deleted:
         write.emit([rules.fade(memory)])
     return replace(report, compressed=compressed, deleted=len(deleted))
+
+
+def _deletable(view: View, memories: Sequence[Memory]) -> list[Memory]:
+    """A belief keeps its source whoever owns it, so this looks at the whole tenant."""
+    faded = [memory for memory in memories if rules.is_deletable(memory, view.now)]
+    summarised = view.in_tenant([name for memory in faded for name in memory.summarises])
+    sources = _sources_among(view, [*(memory.id for memory in faded), *summarised])
+    deletable = []
+    for memory in faded:
+        found = (summarised.get(name) for name in memory.summarises)
+        originals = [original for original in found if isinstance(original, Memory)]
+        if not rules.is_irreplaceable(memory, originals, sources):
+            deletable.append(memory)
+    return deletable
+
+
+def _sources_among(view: View, ids: Sequence[str]) -> set[str]:
+    whole = dataclasses.replace(view, scope=WHOLE_TENANT)
+    derived = referring_to(whole, ids, ["derives"]) if ids else []
+    return {source for found in derived for source in sources_of(found.record)}
 
 
 def _free(view: View, memories: Sequence[Memory]) -> list[Memory]:
