@@ -51,6 +51,7 @@ START_ONE = [
     "migrate",
 ]
 SERVE = ["serve", "demo"]
+LISTINGS = ("keys list --json", "export")
 USE_THE_URL = ("bootstrap", "mcp", "reclassify")
 
 
@@ -156,35 +157,31 @@ def test_with_a_url_and_no_local_ledger_a_command_reaches_the_server_or_refuses(
     assert "there is no ledger" in place.run("verify", exits=1).stderr
 
 
-def test_with_a_url_commands_work_on_a_local_ledger_and_say_so(place, api):
-    place.run("migrate")
-    key = place.run("keys create").stdout.strip()
-    place.run("keys create --user ines")
-    place.name_the_server_of(api)
-    where = "PostgreSQL" if place.database_url else str(place.home)
-    for line in [
-        "import facts.csv",
-        f"keys revoke {key}",
-        "signing-key rotate",
-        "erase --user odo --yes",
-        "erase --user ines --yes",
-        "erase --again --yes",
-        "verify",
-    ]:
-        said = place.run(line).stderr
-        assert where in said and said.count("not on LEDGER_URL") == 1, line
-    assert len(json.loads(place.run("keys list --json").stdout)["items"]) == 1
-
-
-def test_with_a_url_an_erasure_that_matches_nothing_here_fails(place, api):
-    belief = api.believe("user:kenji", "likes", "plums")
+def test_with_a_url_a_command_refuses_a_local_ledger_that_is_not_the_servers(place, api):
+    api.believe("user:kenji", "likes", "plums")
+    place.run("keys create --user kenji")
     place.run("import facts.csv")
-    assert "Erased 0 records" in place.run("erase --user odo2 --yes").stdout
+    before = [place.run(line).stdout for line in LISTINGS]
     place.name_the_server_of(api)
-    for what in ("--user kenji", "--subject user:kenji", f"--id {belief['id']}"):
-        for how in ("--yes", "--dry-run"):
-            result = place.run(f"erase {what} {how}", exits=1)
-            assert "nothing here matches" in result.stderr and result.stdout == ""
+    for line in (*NEED_A_LEDGER, "erase --user odo --yes", "import facts.csv", "keys create"):
+        if not line.startswith(USE_THE_URL):
+            result = place.run(line, exit_of(line, place, 1))
+            assert "unset LEDGER_URL" in result.stderr or "pg_dump" in result.stderr, line
+            assert result.stdout == "", line
+    place.env["LEDGER_URL"] = f"http://127.0.0.1:{free_port()}"
+    assert "unset LEDGER_URL" in place.run("erase --user odo --yes", exits=1).stderr
+    assert "not on LEDGER_URL" in place.run("migrate").stderr
+    place.env["LEDGER_URL"] = None
+    assert [place.run(line).stdout for line in LISTINGS] == before
+
+
+def test_with_a_url_a_command_works_on_the_database_that_the_server_uses(place, api):
+    api.believe("user:kenji", "likes", "plums")
+    place.env = dict(api.site.env)
+    place.name_the_server_of(api)
+    assert "--tenant" in place.run("erase --user kenji --yes", exits=1).stderr
+    assert "Erased 1 records" in place.run(f"erase --user kenji --yes --tenant {api.name}").stdout
+    assert api.values("user:kenji") == [] and len(api.items("/v1/keys")) == 1
 
 
 @pytest.mark.parametrize("line", SERVE)

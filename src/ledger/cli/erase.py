@@ -3,7 +3,6 @@ import sys
 import click
 
 from ledger.cli.common import json_option, print_json, printable, tenant_option, usage
-from ledger.cli.keys import every_key
 from ledger.cli.opening import opened
 
 
@@ -53,13 +52,6 @@ def erase(
 
         with usage():
             result = run(dry_run=True)
-        if ledger.settings.url is not None and not (again or result.records or result.held):
-            keys = every_key(ledger, caller) if user and thread is None else []
-            if not any(key.user_id == user for key in keys):
-                raise click.ClickException(
-                    "nothing here matches, and the server at LEDGER_URL was not asked, so nothing "
-                    "was erased. Erase there with POST /v1/erasures, or unset LEDGER_URL."
-                )
         if not dry_run:
             if not yes:
                 place = printable(place_of(ledger.settings))

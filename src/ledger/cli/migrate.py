@@ -1,7 +1,7 @@
 import click
 
 from ledger.cli.common import json_option, print_json, progress_bar, tenant_option
-from ledger.cli.opening import opened
+from ledger.cli.opening import opened_to_migrate
 
 
 @click.command()
@@ -15,7 +15,7 @@ def migrate(tenant: str, as_json: bool) -> None:
     from ledger.service.engine import rebuilds
     from ledger.service.operations import cluster
 
-    with opened(tenant, create=True, check="whole") as (ledger, _caller):
+    with opened_to_migrate(tenant) as (ledger, _caller):
         if moved := cluster.distribute(ledger):
             click.echo(f"Distributed {len(moved)} tables by tenant.", err=True)
         rebuilds.begin_upgrades(ledger)

@@ -23,13 +23,25 @@ Opened = tuple["Ledger", "Caller"]
 def opened(
     tenant: str, *, create: bool = False, check: "Check" = "brief", recover: bool = True
 ) -> Iterator[Opened]:
-    """The local ledger. Whoever has set `LEDGER_URL` may mean that server's, so none is made."""
-    from ledger.service.engine.ledger import place_of
-
+    """The local ledger. With `LEDGER_URL` set, it must be the one that the server there uses."""
     given = settings()
     may_create = create and given.url is None
     with _ledger(given, create=may_create, check=check, recover=recover) as ledger:
-        caller = _caller(ledger, tenant, create=create)
+        if given.url is not None:
+            from ledger.cli.named_server import require_served
+
+            require_served(ledger)
+        yield ledger, _caller(ledger, tenant, create=create)
+
+
+@contextmanager
+def opened_to_migrate(tenant: str) -> Iterator[Opened]:
+    """A server is often stopped for an upgrade, so it is not asked."""
+    from ledger.service.engine.ledger import place_of
+
+    given = settings()
+    with _ledger(given, create=given.url is None, check="whole") as ledger:
+        caller = _caller(ledger, tenant, create=True)
         if given.url is not None:
             said = f"This acts on the tenant {tenant} in {place_of(given)}, not on LEDGER_URL."
             click.echo(printable(said), err=True)
