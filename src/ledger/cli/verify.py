@@ -72,7 +72,10 @@ def verify(
     tenant: str,
     as_json: bool,
 ) -> None:
-    """Check an export, or without a FILE the live log. Exit 1 names the first bad position."""
+    """Check an export, or without a FILE the live log and the read models that are served.
+
+    Exit 1 names the first bad position.
+    """
     from msgspec.structs import asdict
 
     from ledger.audit.lines import VerificationError

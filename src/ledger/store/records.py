@@ -13,12 +13,13 @@ from typing import Any, Generic, Literal, Protocol, TypeVar, cast
 import sqlalchemy as sa
 
 from ledger.domain.events import Entry, Event
-from ledger.domain.scope import Scope
+from ledger.domain.scope import WHOLE_TENANT, Scope, may_act_as
 from ledger.domain.validity import FOREVER
 from ledger.store.schema import key, metadata, optional, partial_index, required
 from ledger.store.sql import BYTES, GENERATION, INTEGER, TENANT, TEXT, Condition, Row, number
 from ledger.store.states import unpacker
 from ledger.wire.common import Record
+from ledger.wire.keys import Role
 from ledger.wire.time import Time
 
 R = TypeVar("R", bound=Record)
@@ -89,6 +90,7 @@ class RecordTable(Generic[R]):
     about_user: its records are also about their user, as those of a kind without `subjects` are.
     presenter: works out fields on reading, as a signal's decay. It is given a whole page at once.
     common: marks the records that every user may read.
+    confidential: an id leads to its record only for an auditor or admin of the whole tenant.
     """
 
     def __init__(
@@ -108,6 +110,7 @@ class RecordTable(Generic[R]):
         references: Sequence[Reference[R]] = (),
         presenter: Callable[[Reader, Sequence[R]], list[R]] | None = None,
         common: Callable[[R], bool] | None = None,
+        confidential: bool = False,
     ) -> None:
         self.kind = kind
         self.prefix = prefix
@@ -119,6 +122,7 @@ class RecordTable(Generic[R]):
         self.hidden_from_others = [one.field for one in references if one.kept_for != "everyone"]
         self.presenter = presenter
         self.common = common
+        self._confidential = confidential
         self.decode = unpacker(state)
         self.indexes = {
             "record": ("record", "until"),
@@ -157,6 +161,10 @@ class RecordTable(Generic[R]):
             .values(until=sa.bindparam("at"))
         )
 
+    def is_open_to(self, role: Role, scope: Scope) -> bool:
+        """Whether this caller may look its records up by id."""
+        return not self._confidential or (scope == WHOLE_TENANT and may_act_as(role, "auditor"))
+
     def row(self, record: R) -> Row:
         """The searchable columns."""
         user_id = COMMON if self.common is not None and self.common(record) else record.user_id
@@ -185,6 +193,14 @@ class RecordTable(Generic[R]):
             c.since != number(self._marks[index]),
             *only,
         ]
+
+    def outside(self, index: str) -> sa.Select[Any]:
+        """The rows that a whole index leaves out. Only an edit by hand makes one."""
+        return sa.select(self.c.record, self.c.until).where(
+            self.c.tenant_id == TENANT,
+            self.c.generation == GENERATION,
+            self.c.since == number(self._marks[index]),
+        )
 
     def hint_sql(self, index: str) -> str:
         only = f" AND {self._only[index]}" if index in self._only else ""

@@ -24,6 +24,7 @@ from ledger.store.view import View
 from ledger.wire.time import Time
 
 _CHUNK_ROWS = 1000
+_UNFOUNDED = "the log does not give this row"
 
 
 @contextmanager
@@ -88,6 +89,9 @@ def differences(
             ours, theirs = (map(partial(_repacked, kinds[table]), one) for one in (ours, theirs))
         for row_key, fault in _merge(ours, theirs, names, len(key)):
             yield table.name, dict(zip(key, row_key, strict=True)), fault
+    for kind in projection.records:
+        for record, until in live.run(kind.outside("record")):
+            yield kind.table.name, {"record": record, "until": until}, _UNFOUNDED
 
 
 def _repacked(table: RecordTable[Any], row: Row) -> Row:
@@ -109,15 +113,22 @@ def _in_order(target: Target, select: sa.Select[Row], key_length: int) -> Iterat
         rows = target.run(following, **{f"k{p}": rows[-1][p] for p in range(key_length)})
 
 
+def _is_before(row: Row, other: Row, key_length: int) -> bool:
+    try:
+        return row[:key_length] < other[:key_length]
+    except TypeError:  # SQLite stores any type in any column, so an edited key may be of another.
+        return True
+
+
 def _merge(
     live: Iterator[Row], rebuilt: Iterator[Row], names: Sequence[str], key_length: int
 ) -> Iterator[tuple[Row, str]]:
     ours, theirs = next(live, None), next(rebuilt, None)
     while ours or theirs:
-        if ours and (not theirs or ours[:key_length] < theirs[:key_length]):
-            yield ours[:key_length], "the log does not give this row"
+        if ours and (not theirs or _is_before(ours, theirs, key_length)):
+            yield ours[:key_length], _UNFOUNDED
             ours = next(live, None)
-        elif theirs and (not ours or theirs[:key_length] < ours[:key_length]):
+        elif theirs and (not ours or _is_before(theirs, ours, key_length)):
             yield theirs[:key_length], "missing"
             theirs = next(rebuilt, None)
         else:

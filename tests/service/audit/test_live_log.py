@@ -112,15 +112,23 @@ def test_a_rewritten_history_is_not_signed_even_if_the_database_forgets_its_chec
 
 def test_a_history_signed_again_by_the_operator_fails_against_an_older_checkpoint(log, tmp_path):
     (older := tmp_path / "older").write_bytes(log.signed["checkpoint"].encode())
-    edit(log, REWRITE, *FORGET_TREE, FORGET_CHECKPOINT)
+    edit(log, update("recorded_at = recorded_at + 1", 40), *FORGET_TREE, FORGET_CHECKPOINT)
     shutil.rmtree(log.ledger.settings.home / "checkpoints" / log.name)
+    log.cli("rebuild")
 
     log.cli("verify", "--key", log.signed["verifier_key"])
     assert "positions 1 and 40" in log.cli("verify", "--checkpoint", older, exits=1).stdout
 
 
+def test_a_signed_event_that_gives_no_read_model_fails_verify(log):
+    edit(log, REWRITE, *FORGET_TREE, FORGET_CHECKPOINT)
+    shutil.rmtree(log.ledger.settings.home / "checkpoints" / log.name)
+    assert "event 5 cannot be read" in log.cli_json("verify", exits=1)["cause"]
+
+
 def test_after_lost_events_signing_goes_on_only_under_a_new_origin(log):
     edit(log, *cut_after(35), *FORGET_TREE, FORGET_CHECKPOINT)
+    log.cli("rebuild")
     assert "35 events, and 40 were signed" in log.get("/v1/checkpoint", 409)["detail"]
 
     new = log.cli_json("checkpoint", "--new-origin")

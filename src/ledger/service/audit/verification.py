@@ -1,6 +1,7 @@
-"""Verify the log in the database."""
+"""Verify the log in the database, and the read models that are served from it."""
 
 from collections.abc import Sequence
+from contextlib import closing
 
 from ledger.audit.checks import WholeLog
 from ledger.audit.lines import Line, VerificationError
@@ -9,17 +10,56 @@ from ledger.audit.verify import Report, Trust, check_origin, conclude
 from ledger.projections import tree
 from ledger.service.audit import checkpoints
 from ledger.service.audit.exports import lines_of
+from ledger.service.engine import rebuilds
 from ledger.service.engine.callers import Caller
 from ledger.service.engine.ledger import Ledger
 from ledger.store import log, origins
 from ledger.store.log import Stored
 from ledger.store.view import View
-from ledger.wire.errors import LedgerError
+from ledger.wire.errors import LedgerError, ValidationError
 
 _CHUNK_EVENTS = 1024
 
 
 def verify(ledger: Ledger, caller: Caller, trust: Trust) -> Report:
+    """The log comes first, since the read models are held to it."""
+    report = _verify_log(ledger, caller, trust)
+    if upgraded := _upgrade(ledger, caller):
+        report.warnings.append(f"Rebuilt for this release first: {', '.join(upgraded)}.")
+    _verify_read_models(ledger, caller)
+    return report
+
+
+def _upgrade(ledger: Ledger, caller: Caller) -> list[str]:
+    """What an earlier release's projector built may differ from today's fold, and be right."""
+    with ledger.view(caller) as view:
+        head = view.head
+    projections = ledger.catalog.projections
+    old = [name for name in projections if head.live(name).version < projections[name].version]
+    for name in old:
+        for _progress in rebuilds.rebuild(ledger, caller, name):
+            pass
+    return old
+
+
+def _verify_read_models(ledger: Ledger, caller: Caller) -> None:
+    with closing(rebuilds.check(ledger, caller, list(ledger.catalog.projections))) as differences:
+        try:
+            found = next(differences, None)
+        except (ValidationError, LookupError) as error:
+            raise VerificationError(f"the log gives no read models: {error}") from None
+    if found is not None:
+        row = ", ".join(f"{name}={value}" for name, value in found.key.items())
+        record = found.key.get("record")
+        raise VerificationError(
+            f"the log is whole, but the read model {found.projection} does not match it, in "
+            f"{found.table} ({row}): {found.fault}. `ledger rebuild --check` lists every such "
+            f"row, and `ledger rebuild {found.projection}` mends these",
+            record if isinstance(record, int) else None,
+        )
+
+
+def _verify_log(ledger: Ledger, caller: Caller, trust: Trust) -> Report:
     """It signs the head first, where it can, so that the next run holds the log to this one."""
     refusal = None
     try:

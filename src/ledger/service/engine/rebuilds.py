@@ -1,7 +1,7 @@
 """Rebuild read models while reads and writes go on, check them, and say how they stand."""
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from typing import NamedTuple
 
 from ledger.service.engine import faults
@@ -155,7 +155,9 @@ def follow_once(
     return True
 
 
-def check(ledger: Ledger, caller: Caller, names: Sequence[str]) -> Iterator[Difference]:
+def check(
+    ledger: Ledger, caller: Caller, names: Sequence[str]
+) -> Generator[Difference, None, None]:
     """Compare what is served with a fresh fold of the log, in one snapshot. It changes nothing."""
     catalog = ledger.catalog
     projections = [named(catalog, name) for name in names]
