@@ -103,7 +103,12 @@ class LedgerStore(base.BaseStore):
     def _put(self, op: base.PutOp) -> bool:
         """False if the item was replaced, or expired, meanwhile."""
         assertions, held = self._client.assertions, self._held(op.namespace, op.key)
-        marks: dict[str, Any] = {"indexed": False} if op.index is False else {}
+        marks: dict[str, Any] = {}
+        if op.index is not None and "$" not in (op.index or ()):
+            texts = [
+                text for path in op.index or () for text in base.get_text_at_path(op.value, path)
+            ]
+            marks["indexed"] = texts or False
         if op.ttl is not None:
             marks["ttl_minutes"] = op.ttl
         if not held:

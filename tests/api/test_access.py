@@ -73,6 +73,30 @@ def test_a_token_expires_while_it_is_cached(site):
     site.clock.micros = None
 
 
+def test_erasing_a_user_ends_the_tokens_issued_until_then(site):
+    def statuses(*tokens):
+        note = {"content": "hello"}
+        return [
+            (
+                token.send("GET", "/v1/memories").status_code,
+                token.send("POST", "/v1/memories", note).status_code,
+            )
+            for token in tokens
+        ]
+
+    def token(**claims):
+        return bearing(site, tenant="erasing", **claims)
+
+    now = time.time()
+    ines, undated = token(user_id="ines", iat=now), token(user_id="ines")
+    assert statuses(ines, undated) == [(200, 201)] * 2
+    token(role="admin").post("/v1/erasures", {"user_id": "ines"})
+    assert statuses(ines, undated, token(user_id="ines", iat=now - 1)) == [(401, 401)] * 3
+    assert (
+        statuses(token(user_id="odo"), token(user_id="ines", iat=time.time())) == [(200, 201)] * 2
+    )
+
+
 def test_a_retry_with_a_renewed_token_writes_once(site):
     body, once = {"user_id": "u", "type": "concern", "content": "c"}, {"Idempotency-Key": "k"}
     tokens = [bearing(site, sub=sub, jti=jti) for sub, jti in ("a1", "a2", "b3")]

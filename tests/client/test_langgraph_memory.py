@@ -94,6 +94,18 @@ def test_an_unindexed_item_reaches_no_embedder_recall_or_context():
     assert "automobile" in "".join(words.seen) and "hidden" not in "".join(words.seen)
 
 
+def test_only_the_indexed_fields_reach_the_embedder_recall_or_context():
+    words, value = Words(), {"cars": [{"kind": "automobile"}], "note": "hidden"}
+    with ledger.open(":memory:", embedder=words, jobs=False, user_scope="maya") as client:
+        store = LedgerStore(client)
+        store.put(NOTES, "some", value, index=["cars[*].kind"])
+        store.put(NOTES, "none", value, index=["absent"])
+        [hit] = client.recall("automobile")
+        shown = [hit.content, client.users.context().text, "".join(words.seen)]
+        assert store.search(NOTES, query="automobile")[0].value == value
+    assert all("automobile" in text and "hidden" not in text for text in shown)
+
+
 def test_unindexed_items_do_not_leave_the_embeddings_behind():
     with ledger.open(":memory:", embedder=Words(), jobs=False) as client:
         LedgerStore(client).put(NOTES, "k", {"text": "hidden"}, index=False)

@@ -6,7 +6,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from ledger.domain.items import in_words, is_store_item, title_of
+from ledger.domain.items import in_words, indexed_value, is_store_item, title_of
 from ledger.domain.likeness import as_text, likeness
 from ledger.domain.markup import Attributes
 from ledger.domain.scope import USER_PREFIX
@@ -68,7 +68,7 @@ def records_of(person: Person) -> list[Belief | Relationship]:
 
 def _of_item(item: Belief) -> Line:
     names, attributes = {"name": title_of(item)}, _given(**_standing(item))
-    text = in_words(item.value)
+    text = in_words(indexed_value(item))
     return Line("beliefs", Rank.REST, item.confidence, [item.id], "item", names, attributes, text)
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 
 from ledger.domain.context import BYTES_PER_TOKEN
+from ledger.domain.items import indexed_value
 from ledger.domain.likeness import as_text
 from ledger.domain.proposals import Turn
 from ledger.domain.scope import USER_PREFIX
@@ -92,7 +93,7 @@ def prompts(
             "many_values": [one.name for one in predicates if one.cardinality == "many"],
         },
         "beliefs": [
-            [_subject(one), one.predicate, one.value]
+            [_subject(one), one.predicate, indexed_value(one)]
             for one in beliefs
             if len(as_text(one.value).encode()) <= _VALUE_BYTES
         ],

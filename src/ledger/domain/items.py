@@ -37,6 +37,13 @@ def is_unindexed(record: Record) -> bool:
     return is_session_item(record)
 
 
+def indexed_value(belief: Belief) -> Json:
+    """What recall, context and models see of it. A store's item may name only some fields."""
+    if is_store_item(belief) and isinstance(texts := belief.metadata.get("indexed"), list):
+        return texts
+    return belief.value
+
+
 def subject_of(namespace: Path, key: str) -> str:
     """A label is never empty and has no dot, so the first two dots end the namespace."""
     return f"{STORE_PREFIX}{'.'.join(namespace)}..{key}"

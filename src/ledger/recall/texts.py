@@ -1,6 +1,6 @@
 """What a record says."""
 
-from ledger.domain.items import in_words, is_store_item, is_unindexed, title_of
+from ledger.domain.items import in_words, indexed_value, is_store_item, is_unindexed, title_of
 from ledger.recall.pieces import pieces_of
 from ledger.wire.beliefs import Belief
 from ledger.wire.codec import encode
@@ -20,7 +20,7 @@ def content_of(record: Indexed) -> str:
     if isinstance(record, Relationship):
         return f"{record.from_subject} {record.relationship_type} {record.to_subject}"
     if is_store_item(record):
-        return f"{title_of(record)}: {in_words(record.value)}"
+        return f"{title_of(record)}: {in_words(indexed_value(record))}"
     value = record.value if isinstance(record.value, str) else encode(record.value).decode()
     return f"{record.subject} {record.predicate}: {value}"
 

@@ -79,4 +79,7 @@ class Access:
             raise AuthenticationError(f"the token is not valid: {error}") from None
         # A renewed token is the same credential. `sub` may be personal, so it is hashed.
         name = head.keyed_hash(encode((claims.sub, claims.role, bound)))[:12]
-        return Credential(head.tenant_id, claims.role, bound, f"jwt_{name}", expires_at)
+        credential = Credential(head.tenant_id, claims.role, bound, f"jwt_{name}", expires_at)
+        if claims.user_id is not None:
+            credential.issued_at = round(claims.iat * SECOND)
+        return credential

@@ -12,7 +12,7 @@ from hashlib import sha256
 from msgspec import Struct
 
 from ledger.domain.scope import WHOLE_TENANT, Scope
-from ledger.store import keys, tenants
+from ledger.store import erased_users, keys, tenants
 from ledger.store.database import Connection
 from ledger.store.tenants import Head
 from ledger.wire.errors import AuthenticationError
@@ -27,7 +27,7 @@ class Credential:
     """`bound` is the scope that it cannot leave.
 
     `access_epoch` is the tenant's when the key was last found good. It is None for a credential
-    with no key behind it, such as a local command's.
+    with no key behind it, such as a local command's. `issued_at` is that of a user's JWT.
     """
 
     tenant_id: int
@@ -36,6 +36,7 @@ class Credential:
     key_id: str | None = None
     expires_at: int | None = None
     access_epoch: int | None = None
+    issued_at: int | None = None
 
 
 class Caller(Struct, frozen=True):
@@ -101,9 +102,24 @@ def require_unexpired(expires_at: int | None, now: int) -> None:
 
 def confirm(credential: Credential, connection: Connection, head: Head) -> None:
     """Every transaction reads the head anyway, so a revocation holds at once on every worker."""
+    if credential.issued_at is not None:
+        _confirm_token(credential, credential.issued_at, connection, head)
+        return
     if credential.access_epoch in (None, head.access_epoch) or credential.key_id is None:
         return
     found = keys.find(connection, head.tenant_id, credential.key_id)
     if found is None or found[0].revoked_at is not None:
         raise AuthenticationError("the key has been revoked")
+    credential.access_epoch = head.access_epoch
+
+
+def _confirm_token(
+    credential: Credential, issued_at: int, connection: Connection, head: Head
+) -> None:
+    """Erasing a user ends their tokens, as it ends their keys."""
+    user_id = credential.bound.user_id
+    if credential.access_epoch == head.access_epoch or user_id is None:
+        return
+    if erased_users.erased_since(connection, head, user_id, None, issued_at):
+        raise AuthenticationError("the token's user has been erased; a new one needs a later `iat`")
     credential.access_epoch = head.access_epoch

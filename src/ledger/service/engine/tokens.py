@@ -16,6 +16,7 @@ class Claims(Struct):
     tenant: Name
     role: Role
     exp: Annotated[float, Meta(ge=0, le=1e11)]
+    iat: Annotated[float, Meta(ge=0, le=1e11)] = 0
     sub: str | None = None
     user_id: Name | None = None
     agent_id: Name | None = None
