@@ -9,12 +9,12 @@ from typing import Any
 from uuid import uuid4
 
 from ledger.client.clients import AsyncClient, Client
+from ledger.client.deliveries import Item
 from ledger.client.messages import messages_of
 from ledger.client.requests import name_of
 from ledger.client.session_items import SessionItems
 from ledger.client.user_memory import TIMEOUT_SECONDS, UserMemory
 from ledger.wire.errors import LedgerError
-from ledger.wire.memories import Memory
 
 try:
     from agents import (
@@ -52,7 +52,7 @@ class LedgerMemory:
 
     max_tokens: of the context.
     timeout: seconds for each call to the ledger, with its retries.
-    strict: a ledger that fails, fails the run. Otherwise that is logged, and the run goes on.
+    strict: a ledger that fails, fails the run. Otherwise it goes on, and its turns wait on disk.
     """
 
     def __init__(
@@ -117,11 +117,10 @@ class LedgerSession:
             _is_inside_a_tool.set(True)
         if limit is None and self.session_settings is not None:
             limit = self.session_settings.limit
-        stored = await self._memory.attempt("its history", self._items.latest(limit), [])
-        return [each.item for each in stored]
+        return await self._memory.history(self.session_id, limit)
 
     async def add_items(self, items: list[TResponseInputItem], *, wrapper: object = None) -> None:
-        """A turn that the ledger refuses is still in the history."""
+        """What the ledger cannot take now waits on disk. It raises if nothing can keep them."""
         async with self._writing:
             self._unanswered = {}
             is_sub_agent = self._is_made_by_a_tool or _is_inside_a_tool.get()
@@ -133,6 +132,7 @@ class LedgerSession:
     async def pop_item(self, *, wrapper: object = None) -> TResponseInputItem | None:
         """Takes the last item back, and with it the turn and its facts. A failure is raised."""
         self._unanswered = {}
+        await self._memory.flush()
         for item, parts in await self._items.latest(1):
             await self._items.remove(parts)
             for turn in parts[0].derived_from:
@@ -142,6 +142,7 @@ class LedgerSession:
 
     async def clear_session(self, *, wrapper: object = None) -> None:
         """Empties the history. The turns stay in the user's memory. A failure is raised."""
+        await self._memory.flush()
         self._unanswered, self._cleared = {}, self._cleared or {}
         for item, parts in await self._items.latest(None):
             if said := _said(item):
@@ -155,32 +156,28 @@ class LedgerSession:
         )
 
     async def _store(self, items: list[TResponseInputItem]) -> None:
-        # Ids of our own, since every item is new and models repeat theirs.
-        ids = [uuid4().hex for _item in items]
-        messages = []
-        for item, message_id in zip(items, ids, strict=True):
+        messages, kept = [], []
+        for item in items:
+            # An id of our own, since every item is new and models repeat theirs.
+            message_id = uuid4().hex
             role, text = _said(item) or ("", "")
             if role != "user":
                 self._unanswered = {}
             elif text in self._blocked:
-                continue
+                text = ""
             else:
                 self._unanswered[message_id] = item
             if text:
                 messages.append({"role": role, "content": text, "id": message_id})
-        memory, none = self._memory, list[Memory]()
-        turns = await memory.attempt("storing a turn", memory.add(messages, self.session_id), none)
-        sources: dict[str | None, list[str]] = {message_id: [] for message_id in ids}
-        for turn in turns:
-            sources[turn.message_id].append(turn.id)
-        kept = self._items.append(items, [*sources.values()])
-        await memory.attempt("storing its history", kept, None)
+            kept.append(Item(item, message_id if text else None))
+        await self._memory.add(messages, self.session_id, kept)
 
     async def _keep(self, items: list[TResponseInputItem]) -> None:
         """In the history alone. One that was a turn before still goes when that turn is erased."""
         cleared = self._cleared or {}
         sources = [cleared.get(said, ()) if (said := _said(item)) else () for item in items]
-        await self._memory.attempt("storing its history", self._items.append(items, sources), None)
+        kept = [Item(item, turn_ids=ids) for item, ids in zip(items, sources, strict=True)]
+        await self._memory.add([], self.session_id, kept)
 
     async def _take_back(self, checked: set[str]) -> None:
         """The SDK saves input before or after its guardrails decide. It stays in the history."""
@@ -193,17 +190,7 @@ class LedgerSession:
             }
             self._unanswered = {}
             if blocked:
-                await self._memory.attempt("retracting blocked input", self._retract(blocked), None)
-
-    async def _retract(self, items: dict[str, TResponseInputItem]) -> None:
-        memories = self._memory.client.memories
-        thread = await self._memory.client.messages(self.session_id)
-        turns = [turn for turn in thread if turn.message_id in items]
-        for turn in turns:
-            await memories.retract(turn.id, with_facts=True, reason="blocked by a guardrail")
-        # An item is derived from its turn, and so has gone with the facts.
-        gone = {turn.message_id for turn in turns}
-        await self._keep([item for message_id, item in items.items() if message_id in gone])
+                await self._memory.block(blocked, self.session_id)
 
 
 def _report_blocks() -> None:

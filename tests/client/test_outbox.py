@@ -13,6 +13,7 @@ import ledger
 from ledger.client import outbox, outbox_folder
 from ledger.client.deliveries import Item
 from ledger.client.user_memory import UserMemory
+from ledger.openai_agents import LedgerMemory
 from ops.installation import wait_until
 
 CARD = "4111 1111 1111 1111"
@@ -137,6 +138,43 @@ def test_several_senders_at_once_keep_the_order(way):
     with ThreadPoolExecutor() as pool:
         list(pool.map(lambda memory: asyncio.run(memory.flush()), [way.memory() for _ in "abc"]))
     assert stored(way) == history(way.memory()) == said
+
+
+def test_an_openai_session_keeps_its_items_through_an_outage(way):
+    def session():
+        return LedgerMemory(way.client(), user_id="maya", timeout=60).session("t")
+
+    items = [
+        {"role": "user", "content": "Is it wet?"},
+        {"type": "function_call", "call_id": "c", "name": "weather", "arguments": "{}"},
+        {"type": "function_call_output", "call_id": "c", "output": "drizzle \0" * 9000},
+        {"role": "assistant", "content": "It is"},
+    ]
+    way.fault = down
+    asyncio.run(session().add_items(items))
+    assert asyncio.run(session().get_items())[1:] == items
+    with pytest.raises(ledger.NetworkError):
+        asyncio.run(session().clear_session())
+    way.fault = up
+    assert asyncio.run(session().pop_item()) == items[-1]
+    assert asyncio.run(session().get_items()) == items[:-1] and stored(way) == ["Is it wet?"]
+
+
+def test_an_embedded_ledger_takes_what_waited_when_it_is_next_opened(tmp_path, monkeypatch):
+    async def is_busy(_link, _request):
+        return ledger.UnavailableError("busy")
+
+    options = {"jobs": False, "retry": {"max_retries": 0}}
+    with monkeypatch.context() as patch, ledger.open(tmp_path, **options) as client:
+        patch.setattr(outbox, "FIRST_PAUSE_SECONDS", 3600)
+        patch.setattr("ledger.client.embedded.EmbeddedLink.send_async", is_busy)
+        for user in "maya", "tom":
+            say(UserMemory(client, user, 2000, 60, False), "Waited")
+    assert len(files(tmp_path)) == 2
+    with ledger.open(tmp_path, **options) as client:
+        client.audit.erase(user_id="tom")
+        histories = [history(UserMemory(client, user, 2000, 60, True)) for user in ("maya", "tom")]
+    assert histories == [["Waited"], []]
 
 
 def test_the_prompt_says_what_it_lacks(way):

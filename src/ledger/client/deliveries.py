@@ -14,7 +14,6 @@ from ledger.client.calls import PAGE_SIZE
 from ledger.client.links import Link, Steps
 from ledger.client.replies import value_of
 from ledger.client.requests import Fields, request_of, values_of
-from ledger.domain.items import SESSION_ITEM, session_subject
 from ledger.domain.scope import Scope
 from ledger.wire import endpoints
 from ledger.wire.conversations import NewMessages
@@ -80,7 +79,7 @@ def delivery_of(
     values = values_of(NewMessages, {"messages": turns, "thread": thread, "project": project})
     try:
         texts = [
-            ItemText(uuid4().hex, json.dumps(item), message_id, [*turn_ids])
+            ItemText(uuid4().hex, _text_of(item), message_id, [*turn_ids])
             for item, message_id, turn_ids in items
         ]
     except (TypeError, ValueError) as error:
@@ -96,8 +95,7 @@ def storable(text: str) -> str:
 def masked(delivery: Delivery) -> Delivery:
     messages = [{**turn, "content": mask(turn["content"])[0]} for turn in delivery.messages]
     items = [
-        replace(item, json=json.dumps(mask_item(json.loads(item.json))[0]))
-        for item in delivery.items
+        replace(item, json=_text_of(mask_item(json.loads(item.json))[0])) for item in delivery.items
     ]
     return replace(delivery, messages=messages, items=items)
 
@@ -179,23 +177,21 @@ def _thread(link: Link, delivery: Delivery) -> Steps[list[Memory]]:
 
 
 def _assertions(delivery: Delivery, turns: Sequence[Memory]) -> list[dict[str, Any]]:
-    from ledger.client.session_items import _values_of
+    from ledger.client.session_items import assertions_of  # It loads asyncio, which is slow.
 
     sources: dict[str | None, list[str]] = {}
     for turn in turns:
         if turn.message_id is not None:
             sources.setdefault(turn.message_id, []).append(turn.id)
-    return [
-        {
-            "subject": session_subject(delivery.thread or ""),
-            "predicate": SESSION_ITEM,
-            "project": "agent_session",
-            "value": {**value, "item": item.name},
-            "derived_from": sources.get(item.message_id) or item.turn_ids or None,
-        }
-        for item in delivery.items
-        for value in _values_of(json.loads(item.json))
-    ]
+    assertions = []
+    for item in delivery.items:
+        turn_ids = sources.get(item.message_id, item.turn_ids)
+        assertions += assertions_of(delivery.thread or "", item.name, item.json, turn_ids)
+    return assertions
+
+
+def _text_of(item: Any) -> str:
+    return json.dumps(item, separators=(",", ":"))
 
 
 def _now() -> int:

@@ -8,14 +8,11 @@ import asyncio
 import json
 from collections.abc import Sequence
 from typing import Any, NamedTuple
-from uuid import uuid4
 
-from ledger.client.calls import PAGE_SIZE
 from ledger.client.clients import AsyncClient
 from ledger.domain.inputs import Limits
 from ledger.domain.items import SESSION_ITEM, session_subject
 from ledger.wire.beliefs import Belief
-from ledger.wire.errors import ValidationError
 
 # As a JSON string, a part is at most twice as long.
 _PART_CHARACTERS = Limits().text_bytes // 2 - 256
@@ -45,25 +42,6 @@ class SessionItems:
                 return whole[:count][::-1]
             limit *= 4
 
-    async def append(self, items: Sequence[Any], turns: Sequence[Sequence[str]]) -> None:
-        """`turns` has, for each item, the ids of the memories that it became.
-
-        One request holds a whole step of an agent, so a tool's call is not kept without its result.
-        """
-        assertions = [
-            {
-                "subject": self._subject,
-                "predicate": SESSION_ITEM,
-                "project": _PROJECT,
-                "value": value,
-                "derived_from": [*sources] or None,
-            }
-            for item, sources in zip(items, turns, strict=True)
-            for value in _values_of(item)
-        ]
-        for start in range(0, len(assertions), PAGE_SIZE):
-            await self._assertions.create_many(assertions[start : start + PAGE_SIZE])
-
     async def remove(self, parts: Sequence[Belief]) -> None:
         for start in range(0, len(parts), _RETRACTIONS_AT_ONCE):
             some = parts[start : start + _RETRACTIONS_AT_ONCE]
@@ -77,16 +55,24 @@ class SessionItems:
         return await self._assertions.query(self._subject, predicate=SESSION_ITEM, limit=limit)
 
 
-def _values_of(item: Any) -> list[dict[str, Any]]:
-    """The name keeps an item that is said again from being taken for a reinforcement."""
-    try:
-        text, name = json.dumps(item, separators=(",", ":")), uuid4().hex
-    except (TypeError, ValueError) as error:
-        raise ValidationError(f"is not JSON: {error}", field="items") from None
+def assertions_of(
+    session_id: str, name: str, text: str, turn_ids: Sequence[str]
+) -> list[dict[str, Any]]:
+    """One for each part of an item, whose JSON is `text`.
+
+    Its unique name keeps an item that is said again from being taken for a reinforcement.
+    """
     starts = range(0, len(text), _PART_CHARACTERS)
+    parts = [text[start : start + _PART_CHARACTERS] for start in starts]
     return [
-        {"item": name, "part": part, "of": len(starts), "json": text[at : at + _PART_CHARACTERS]}
-        for part, at in enumerate(starts)
+        {
+            "subject": session_subject(session_id),
+            "predicate": SESSION_ITEM,
+            "project": _PROJECT,
+            "value": {"item": name, "part": number, "of": len(parts), "json": part},
+            "derived_from": [*turn_ids] or None,
+        }
+        for number, part in enumerate(parts)
     ]
 
 
