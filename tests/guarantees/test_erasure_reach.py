@@ -13,6 +13,7 @@ from tests.cases import MARKER, USER, World
 
 WITHOUT_PERSONAL_DATA = {
     "agents": "definitions for the whole tenant",
+    "applied_notes": "times and kinds of notes",
     "builds": "names of read models, and positions",
     "import_expiries": "positions and times",
     "leases": "names of jobs",

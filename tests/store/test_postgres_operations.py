@@ -61,7 +61,7 @@ def live_a_little(api):
     decision = {"id": "d", "question": "q", "choice": 1, "confidence": 0.8}
     outcome = {"id": "o", "decision_id": "d", "correct": True}
     api.post("/v1/decisions", {"decisions": [decision], "outcomes": [outcome]})
-    assert api.post("/v1/recall", {"query": "bees"})["items"]
+    assert api.post("/v1/recall", {"query": "bees", "all_users": True})["items"]
     assert api.post("/v1/erasures", {"user_id": "ines"})["records"] == 5
     return items
 
