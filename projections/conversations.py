@@ -161,6 +161,17 @@ def erased_records(view: View, conversation: str) -> list[int]:
     return [Stored._make(row).record for row in view.connection.probe(_ERASED.whole, [sought])]
 
 
+def digests_among(view: View, conversation: str, digests: Collection[str]) -> set[str]:
+    """Those that one of its turns has, or had before it was erased."""
+    target, hide = view.target(PROJECTION), _hiding(view.head, conversation)
+    sources = _Source(_LIVE, target, conversation, str), _Source(_ERASED, target, hide(""), hide)
+    return {
+        digest
+        for digest in digests
+        if any(source.run(source.lists.after, digest, place=-1) for source in sources)
+    }
+
+
 class _Source:
     """One conversation in one of the two tables. `hide` gives a hash as that table has it."""
 

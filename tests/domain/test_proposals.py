@@ -4,7 +4,7 @@ import pytest
 
 from ledger.domain import quotes
 from ledger.domain.proposals import UnreadableError, facts_in
-from ledger.domain.secrets import names_a_secret, secrets_in
+from ledger.wire.secrets import names_a_secret, spans
 
 ANSWER = '{"facts": [{"quote": "a ``` </think> {"}]}'
 
@@ -88,7 +88,7 @@ def test_a_value_is_made_of_the_quotes_words_and_numbers(quote, value, expected)
     ],
 )
 def test_secrets_are_found(text):
-    assert any(secrets_in(text))
+    assert spans(text)
 
 
 @pytest.mark.parametrize(
@@ -103,7 +103,7 @@ def test_secrets_are_found(text):
     ],
 )
 def test_talk_of_such_things_is_no_secret(text):
-    assert not any(secrets_in(text))
+    assert not spans(text)
 
 
 def test_a_predicate_can_name_a_secret():

@@ -35,6 +35,12 @@ def told_by(ines, text, predicate, value):
     return turn["id"], ines.believe("user:ines", predicate, value, derived_from=[turn["id"]])["id"]
 
 
+@pytest.mark.parametrize("pinned", [False, True])
+def test_a_secret_is_not_remembered_and_the_model_is_told(api, say, pinned):
+    assert "[masked]" in say("remember", text="My password is hunter22", pinned=pinned)
+    assert [note["content"] for note in api.items("/v1/memories")] == ["My password is [masked]"]
+
+
 @pytest.mark.parametrize("way", ["http", "http with sessions", "stdio", "stdio to a server"])
 def test_the_official_client_drives_every_tool_from_the_first_call(site, api, ines, tmp_path, way):
     server = {"LEDGER_URL": api.url, "LEDGER_API_KEY": ines.key, "LEDGER_HOME": tmp_path}

@@ -43,6 +43,12 @@ class Turn(Struct, frozen=True, gc=False):
         return len(text.encode()) <= _SHORT_BYTES and len(text.split()) <= _SHORT_WORDS
 
 
+class StoredInClear(Message, kw_only=True):
+    """A masked message that its conversation has with the secret in it, under this `digest`."""
+
+    digest: str
+
+
 class Arrival(NamedTuple):
     """What the turns of one request share."""
 
@@ -86,6 +92,14 @@ def text_of(content: Content) -> str:
     return "\n".join(text for text in texts if text and isinstance(text, str))
 
 
+def digest_of(message: Message, sender: Owner) -> str:
+    """Who said what."""
+    if isinstance(message, StoredInClear):
+        return message.digest
+    said = text_of(message.content).strip()
+    return _hash(message.user_id or sender.user_id, message.role, message.name, said)
+
+
 def turns_of(request: NewMessages, scope: Scope) -> list[Turn]:
     """An id that several messages share is a placeholder, and counts as none."""
     turns: list[Turn] = []
@@ -98,8 +112,8 @@ def turns_of(request: NewMessages, scope: Scope) -> list[Turn]:
             except LedgerError as error:
                 raise error.within(f"messages[{index}]") from None
         text = text_of(message.content)
-        if message.role in ("user", "assistant") and (said := text.strip()):
-            digest = _hash(owner.user_id, message.role, message.name, said)
+        if message.role in ("user", "assistant") and text.strip():
+            digest = digest_of(message, usual)
             key = key_of(owner, request.thread, message.id, digest)
             turn = Turn(message, message.role, owner, text, digest, key)
             if key is None or turns[-1:] != [turn]:

@@ -8,7 +8,6 @@ import json
 import re
 from collections.abc import Sequence
 from functools import cache
-from itertools import product
 
 from msgspec import Struct
 
@@ -16,12 +15,13 @@ from ledger.domain import quotes
 from ledger.domain.inputs import Limits, check, from_values
 from ledger.domain.likeness import as_text
 from ledger.domain.scope import USER_PREFIX
-from ledger.domain.secrets import names_a_secret, phrases_in, secrets_in
 from ledger.wire.beliefs import Confidence
 from ledger.wire.common import Json, Name
 from ledger.wire.errors import LedgerError, ValidationError
 from ledger.wire.intake import Act, IntakeReason
 from ledger.wire.memories import Memory
+from ledger.wire.secret_patterns import MARK
+from ledger.wire.secrets import names_a_secret, spans
 from ledger.wire.time import Time
 
 UNKNOWN = "unknown"
@@ -106,11 +106,11 @@ class Screen:
         self._shown = [turn.memory for turn in shown]
         self._folded = {one.id: quotes.folded(one.content) for one in self._shown}
         self._words_of = cache(quotes.Words)
-        self._phrases = [phrase for one in self._shown for phrase in phrases_in(one.content)]
-        found = {secret for one in self._shown for secret in secrets_in(one.content)}
-        # Plain words are left out: "my password is long" makes no secret of "long".
-        self._secrets = [one for one in found if len(one) >= _LEAST_SECRET and not one.isalpha()]
-        self._plain_secrets = found.difference(self._secrets)
+        self._secrets = {
+            memory.content[start:end]
+            for memory in self._shown
+            for start, end in spans(memory.content)
+        }
         unowned = [turn for turn in shown if turn.memory.role == "user" and not turn.own_user]
         names = {turn.memory.speaker for turn in unowned if turn.named}
         self._of_anyone = {turn.memory.id for turn in unowned} if len(names) > 1 else set()
@@ -156,17 +156,17 @@ class Screen:
 
     def _is_secret(self, proposal: Proposal) -> bool:
         values = [as_text(one) for one in (proposal.value, proposal.replaces) if one is not None]
-        pairs = product(values, self._phrases)
+        said = (*values, proposal.subject, proposal.predicate)
         return (
             names_a_secret(proposal.predicate)
-            or not self._plain_secrets.isdisjoint(values)
-            or any(" " in one and phrase.startswith(one) for one, phrase in pairs)
-            or any(map(self._holds_secret, (*values, proposal.quote)))
-            or any(map(self._holds_secret, (proposal.subject, proposal.predicate)))
+            or any(MARK in text for text in said)
+            or not self._secrets.isdisjoint(values)
+            or any(map(self._holds_secret, (*said, proposal.quote)))
         )
 
     def _holds_secret(self, text: str) -> bool:
-        return any(one in text for one in self._secrets) or any(secrets_in(text))
+        long = (secret for secret in self._secrets if len(secret) >= _LEAST_SECRET)
+        return any(secret in text for secret in long) or bool(spans(text))
 
     def _without_secret(self, proposal: Proposal, turn: Memory) -> Proposal:
         predicate, value = proposal.predicate, as_text(proposal.value)

@@ -4,6 +4,9 @@ import re
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
+from ledger.wire.secret_patterns import MARK
+from ledger.wire.secrets import mask
+
 Speaker = Literal["user", "assistant"]
 
 _LEAST_WORDS, _MOST_CHARACTERS, _SUBJECT_WORDS = 4, 500, 8
@@ -30,31 +33,13 @@ _CUES = {
 _FENCED = re.compile(r"(`{3,}|~{3,}).*?(?:\1|\Z)", re.DOTALL)
 # What the assistant's harness adds to a message, such as a command's output.
 _INJECTED = re.compile(r"<([a-z]{1,20}(?:[-_][a-z]{1,20}){1,3})>.*?(?:</\1>|\Z)", re.DOTALL)
-_PRIVATE_KEY = re.compile(r"-----BEGIN .*?(?:-----END [^\n]*|\Z)", re.DOTALL)
 _NOT_PROSE = re.compile(r"( {4}|\t)(?!\s*([-*+]|\d+[.)]) )|\s*(#|\||>|\$ )")
 _BULLET = re.compile(r"\s*([-*+•]|\d+[.)])\s+")
 _SENTENCE_END = re.compile(
     r"(?:(?<=[.!?])|(?<=[.!?][\"')”]))(?<!\b[ei]\.[ge]\.)(?<!\bvs\.)(?<!\b[DM]r\.)(?<!\bcf\.)\s+"
 )
-_SECRET_WORD = r"(?:password|secret|token|credential|(?:api|access|private|signing)[ _-]?key)"
-_SECRET = re.compile(
-    "|".join(
-        [
-            # Any word could be the password, so the sentence goes.
-            r"(?i:pass(?:word|wd|phrase|code)\b|\bpwd\b|\bpin (?:is|code)|\bbearer \S{8})",
-            rf"(?i:{_SECRET_WORD}s?\b[^.]{{0,40}}?(?:[=:]|\b(?:is|was|are|be|to)\b))",
-            rf"(?i:(?:{_SECRET_WORD}|\bkey)\s+(?:[`'\"]|\S*\d)|\bas (?:\w+ ){{1,2}}{_SECRET_WORD})",
-            r"[A-Z_]{3,}(?:KEY|TOKEN|SECRET)\w*\s*[=:]",
-            r"://[^\s/]*:[^\s/]*@",
-            # Vendors' prefixes, long runs of letters and digits, and card numbers.
-            r"\b(?:sk|pk|rk|gh[opsu]|glpat|xox[a-z]|hf|npub_sk)[-_][\w-]{8}",
-            r"\b(?:AKIA|ASIA|AIza|eyJ)\w{12}",
-            r"(?=[A-Za-z+]*\d)(?=[\d+]*[A-Za-z])[A-Za-z\d+]{20}",
-            r"\b[\da-fA-F]{8}(?:-[\da-fA-F]{4}){3}-",
-            r"\b(?:\d[ -]?){13,19}\b",
-        ]
-    )
-)
+# Leaving a sentence out destroys nothing, so talk of a password, or an opaque id, is reason enough.
+_RISKY = re.compile(r"(?i:pass(?:word|wd|phrase|code)\b)|(?=[A-Za-z]{0,19}\d)[A-Za-z\d]{20}")
 _FILLER = frozenset({"a", "an", "the", "that", "to", "on", "is", "we", "i", "it", "for", "and"})
 
 
@@ -66,14 +51,16 @@ class Statement(NamedTuple):
 
 def statements_in(message: str, speaker: Speaker) -> Iterator[Statement]:
     """Whole sentences. One that may hold a secret is dropped, and only a user has preferences."""
-    for sentence in _sentences(message):
+    for sentence in _sentences(mask(message)[0]):
+        if MARK in sentence or _RISKY.search(sentence):
+            continue
         if len(sentence) > _MOST_CHARACTERS or sentence.rstrip("\"')”").endswith(("?", ":")):
             continue
         for predicate, cues in _CUES.items():
             cue = cues.search(sentence.replace("’", "'"))
             if cue is None or (predicate == "preference is" and speaker != "user"):
                 continue
-            if len(sentence.split()) >= _LEAST_WORDS and not _SECRET.search(sentence):
+            if len(sentence.split()) >= _LEAST_WORDS:
                 after = sentence[cue.end() :] if _leads(cue, predicate) else ""
                 yield Statement(_subject(after) or _subject(sentence), predicate, sentence)
             break
@@ -87,7 +74,7 @@ def _leads(cue: re.Match[str], predicate: str) -> bool:
 
 
 def _sentences(message: str) -> Iterator[str]:
-    for unwanted in (_FENCED, _INJECTED, _PRIVATE_KEY):
+    for unwanted in (_FENCED, _INJECTED):
         message = unwanted.sub("\n\n", message)
     passages: list[list[str]] = [[]]
     for line in message.splitlines():

@@ -11,12 +11,12 @@ from msgspec import Struct, field
 from ledger.domain.capture import project_of
 from ledger.domain.inputs import Limits, check
 from ledger.domain.knowledge import BOOTSTRAP_THREAD
-from ledger.domain.secrets import secrets_in
 from ledger.domain.statements import statements_in
 from ledger.importers.harness_text import typed_part
 from ledger.wire.conversations import Message, MessageRole, NewMessages
 from ledger.wire.errors import ValidationError
 from ledger.wire.knowledge import NewKnowledge
+from ledger.wire.secrets import mask
 from ledger.wire.time import Time
 
 _CONFIDENCE = 0.5
@@ -99,11 +99,11 @@ def _files(path: Path) -> list[Path]:
 def _conversation(
     file: Path, limits: Limits, unreadable: list[str]
 ) -> tuple[str | None, list[Message]]:
-    """A line of a message that holds a secret is left out, so it is neither stored nor sent."""
+    """Secrets are masked here, so that they do not leave this machine."""
     messages, project = [], None
     for number, line in _lines(file, unreadable):
         project = project or project_of(line.cwd or "")
-        text = "\n".join(one for one in _text(line).split("\n") if not any(secrets_in(one)))
+        text, _count = mask(_text(line))
         if line.type not in ("user", "assistant") or not text.strip():
             continue
         role: MessageRole = "user" if line.type == "user" else "assistant"

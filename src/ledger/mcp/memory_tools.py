@@ -31,6 +31,8 @@ from ledger.wire.relationships import (
     RelationshipLookup,
     RelationshipRetraction,
 )
+from ledger.wire.secret_patterns import MARK
+from ledger.wire.secrets import mask
 
 _RECALL_BYTES = 8000
 _QUOTED_CHARACTERS = 200
@@ -53,7 +55,9 @@ def remember(
         raise ValidationError("is blank", field="text")
     project = session.home_project if project is None else project or None
     stored = _store(session, NewMemory(content=text, project=project, pinned=pinned))
-    return f"Remembered as {_ids(stored)}" + (f" [{one_line(project)}]." if project else ".")
+    said = f"Remembered as {_ids(stored)}" + (f" [{one_line(project)}]." if project else ".")
+    is_masked = any(MARK in memory.content for memory in stored)
+    return said + (f" A secret is not kept: it reads {MARK}." if is_masked else "")
 
 
 @tool("Search all memory", "reads", has_state=False)
@@ -136,6 +140,8 @@ def _store(session: Session, memory: NewMemory) -> list[Memory]:
     Its new id says that it is no resend, even if the same words were stored or forgotten before.
     """
     if memory.pinned or memory.tags:
+        if session.settings.mask_secrets:
+            memory.content, _count = mask(memory.content)
         return [session.runner.run(memories.create, memory)]
     said = Message(role="user", content=memory.content, id=str(uuid4()))
     asked = NewMessages(

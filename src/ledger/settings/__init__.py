@@ -85,6 +85,10 @@ class Settings(
         default=_DEFAULT.nesting, ge=1, le=200, description="The depth of a JSON value."
     )
 
+    mask_secrets: bool = Field(
+        default=True,
+        description="Whether passwords, keys and card numbers in conversations are masked.",
+    )
     signal_half_life_hours: dict[SignalType, _Hours] = Field(
         default_factory=dict, description='Half-lives of new signals, as in `{"frustration": 12}`.'
     )

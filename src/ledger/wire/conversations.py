@@ -44,12 +44,16 @@ class NewMessages(Owned, kw_only=True):
 
 
 class Added(Struct, frozen=True):
-    """`items` are the new memories, and `skipped` counts the messages that made none."""
+    """`items` are the new memories, and `skipped` counts the messages that made none.
+
+    `masked` counts the passwords, keys and card numbers that were masked in the messages.
+    """
 
     items: list[Memory]
     skipped: int
     extraction: Literal["off", "pending", "done", "failed"] = "off"
     facts: list[IntakeItem] = field(default_factory=list)
+    masked: int = 0
 
 
 class ThreadQuery(Paged, kw_only=True):

@@ -150,12 +150,13 @@ class KnowledgeStats(Struct):
 
 
 class Me(Struct):
-    """What a request acts as."""
+    """What a request acts as, and whether the ledger masks secrets in its conversations."""
 
     role: Role
     user_id: str | None
     agent_id: str | None
     email: str | None
+    masks_secrets: bool = True
 
 
 class Seeds(Scoped, kw_only=True):

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.guarantees.test_erasure import dump
-from tests.support.extractor import document_of, fact, proposing
+from tests.support.extractor import document_of, fact, new_texts, proposing
 
 
 def reasons(items):
@@ -13,7 +13,7 @@ def reasons(items):
 def test_each_proposal_meets_the_first_row_that_fits_and_costs_only_itself(chat):
     text = "I live in Denver. My password is hunter22. Ana likes tea."
     proposed = [
-        fact("made up", "hunter22", "note", subject="user:bob"),
+        fact("made up", "[masked]", "note", subject="user:bob"),
         fact("I live in Salem", "Paris", subject="user:bob"),
         fact("I live in Denver", "Paris", subject="User:bob"),
         fact("I live in Denver", "Paris"),
@@ -124,7 +124,15 @@ def test_a_quote_cut_from_a_longer_word_supports_no_part_of_it(chat):
     assert reasons(items) == ["unsupported", "unsupported"]
 
 
-def test_a_passphrase_of_plain_words_is_a_secret(chat):
+def test_a_turn_that_was_stored_in_the_clear_is_masked_for_the_model(chat, monkeypatch):
+    monkeypatch.setattr("ledger.service.conversations.masking.mask", lambda text: (text, 0))
+    chat.say("My password is hunter22")
+    assert "hunter22" in repr(chat.api.items("/v1/memories"))
+    assert new_texts(chat.model.calls[-1]) == ["My password is [masked]"]
+
+
+def test_without_masking_a_passphrase_of_plain_words_is_still_no_fact(chat, monkeypatch):
+    monkeypatch.setitem(vars(chat.api.site.ledger.settings), "mask_secrets", False)
     phrase = "correct horse battery"
     proposed = [fact(phrase, phrase, "wifi"), fact("I ride a horse", "horse", "rides")]
     items = chat.say(f'My wifi password: "{phrase}". I ride a horse', *proposed)

@@ -7,12 +7,13 @@ export interface Acknowledged {
   acknowledged: number;
 }
 
-/** `items` are the new memories, and `skipped` counts the messages that made none. */
+/** `items` are the new memories, and `skipped` counts the messages that made none. `masked` counts the passwords, keys and card numbers that were masked in the messages. */
 export interface Added {
   items: Array<Memory>;
   skipped: number;
   extraction: "done" | "failed" | "off" | "pending";
   facts: Array<IntakeItem>;
+  masked: number;
 }
 
 /** `version` counts its changes, from 1. */
@@ -577,12 +578,13 @@ export interface Link {
   strength: number;
 }
 
-/** What a request acts as. */
+/** What a request acts as, and whether the ledger masks secrets in its conversations. */
 export interface Me {
   role: "admin" | "auditor" | "reader" | "writer";
   userId: string | null;
   agentId: string | null;
   email: string | null;
+  masksSecrets: boolean;
 }
 
 /** `decay_days` is what its type's was when it was recorded; null never fades. A summary names its originals in `summarises`, and they name it in `superseded_by`. One that was added as a message has a `role`. An edited turn stands in its thread where its first version did, at `first_position`. A turn is `abandoned` if its thread went on without it. */

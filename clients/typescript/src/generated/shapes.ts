@@ -117,7 +117,7 @@ export const ROUTES: Record<keyof Takes, RouteShapes> = {
 
 export const SHAPES: Record<string, Shape> = {
   "Acknowledged": {"acknowledged": {}},
-  "Added": {"items": {"of": "Memory"}, "skipped": {}, "extraction": {"otherwise": "off"}, "facts": {"of": "IntakeItem", "otherwise": []}},
+  "Added": {"items": {"of": "Memory"}, "skipped": {}, "extraction": {"otherwise": "off"}, "facts": {"of": "IntakeItem", "otherwise": []}, "masked": {"otherwise": 0}},
   "Agent": {"id": {}, "position": {}, "recorded_at": {}, "user_id": {}, "agent_id": {}, "written_by": {"of": "WrittenBy"}, "name": {}, "description": {}, "personality": {}, "instructions": {}, "model": {}, "capabilities": {}, "memory_policy": {"of": "MemoryPolicy"}, "version": {}, "updated_at": {}, "deleted": {"otherwise": false}},
   "AgentChange": {"name": {}, "description": {}, "personality": {}, "instructions": {}, "model": {}, "capabilities": {}, "memory_policy": {"of": "MemoryPolicy"}},
   "AgentInstructions": {"agent_id": {}, "version": {}, "instructions": {}},
@@ -246,7 +246,7 @@ export const SHAPES: Record<string, Shape> = {
   "KnowledgeStats": {"total": {}, "pinned": {}, "semantic": {}, "projects": {}},
   "LedgerStatus": {"tenant": {}, "position": {}, "projections": {"of": "ProjectionStatus", "isMap": true}, "embedder": {"of": "EmbedderStatus", "otherwise": null}, "extractor": {"of": "ExtractorStatus", "otherwise": null}},
   "Link": {"id": {}, "position": {}, "recorded_at": {}, "user_id": {}, "agent_id": {}, "written_by": {"of": "WrittenBy"}, "from": {}, "to": {}, "added": {}, "strength": {}},
-  "Me": {"role": {}, "user_id": {}, "agent_id": {}, "email": {}},
+  "Me": {"role": {}, "user_id": {}, "agent_id": {}, "email": {}, "masks_secrets": {"otherwise": true}},
   "Memory": {"id": {}, "position": {}, "recorded_at": {}, "user_id": {}, "agent_id": {}, "written_by": {"of": "WrittenBy"}, "content": {}, "memory_type": {}, "importance": {}, "stability": {}, "decay_days": {}, "occurred_at": {}, "thread": {}, "speaker": {}, "pinned": {}, "tags": {}, "project": {}, "metadata": {}, "visibility": {}, "summarises": {"otherwise": []}, "status": {"otherwise": "active"}, "superseded_by": {"otherwise": null}, "retention": {"otherwise": 1.0}, "access_count": {"otherwise": 0}, "last_accessed_at": {"otherwise": null}, "role": {"otherwise": null}, "message_id": {"otherwise": null}, "first_position": {"otherwise": null}, "abandoned": {"otherwise": false}},
   "MemoryBatch": {"items": {"of": "NewMemory"}},
   "MemoryPolicy": {"on_conflict": {"otherwise": "ask"}, "min_confidence": {"otherwise": 0.0}, "allowed_predicates": {"otherwise": null}},

@@ -28,7 +28,8 @@ def whoami(ledger: Ledger, caller: Caller) -> Reply[Me]:
     with ledger.view(caller) as view:
         profile = users.profile_of(view, user_id) if user_id else None
     email = profile.email if profile else None
-    return Reply(Me(caller.credential.role, user_id, caller.scope.agent_id, email), view.position)
+    role, agent_id = caller.credential.role, caller.scope.agent_id
+    return Reply(Me(role, user_id, agent_id, email, ledger.settings.mask_secrets), view.position)
 
 
 def with_user(ledger: Ledger, caller: Caller) -> Caller:

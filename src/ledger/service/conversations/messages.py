@@ -1,6 +1,9 @@
 """Add a conversation's messages, and read a thread back."""
 
 from collections.abc import Sequence
+from functools import partial
+
+from msgspec.structs import replace
 
 from ledger.domain import branches, fading, resends
 from ledger.domain import conversations as rules
@@ -10,6 +13,7 @@ from ledger.domain.resends import Stored
 from ledger.projections import threads
 from ledger.projections.conversations import StoredConversation
 from ledger.projections.memories import MEMORIES
+from ledger.service.conversations.masking import masked
 from ledger.service.engine.callers import Caller
 from ledger.service.engine.ledger import Ledger
 from ledger.service.engine.tasks import task
@@ -17,6 +21,7 @@ from ledger.service.engine.use_cases import Reply, reads, serves, writes
 from ledger.service.engine.write import Write
 from ledger.service.extraction.waiting import with_extraction
 from ledger.service.records import forgetting, summaries
+from ledger.service.records.masked_turns import as_shown
 from ledger.service.records.memories import defaults_of
 from ledger.service.records.unnamed_user import require_one_user
 from ledger.store.presenting import present_page
@@ -31,7 +36,10 @@ from ledger.wire.memories import Memory
 @task("writer", waits=lambda request: request.wait)
 def add(ledger: Ledger, caller: Caller, request: NewMessages) -> Reply[Added]:
     """Store the user's and the assistant's turns as memories, apart from those already stored."""
-    return with_extraction(ledger, caller, request, ledger.run(caller, store, request))
+    request, count = masked(request, ledger.settings, partial(ledger.view, caller))
+    stored = ledger.run(caller, store, request)
+    counted = replace(stored, value=replace(stored.value, masked=count))
+    return with_extraction(ledger, caller, request, counted)
 
 
 @writes("messages.store")
@@ -71,7 +79,8 @@ def store(write: Write, request: NewMessages) -> Added:
 def query(view: View, query: ThreadQuery) -> Page[Memory]:
     """List a thread's active turns, oldest first. Reading does not reinforce."""
     require_one_user(view, query)
-    return present_page(view, MEMORIES, threads.page(view, query))
+    page = present_page(view, MEMORIES, threads.page(view, query))
+    return Page([as_shown(turn, view.settings) for turn in page.items], page.next_cursor)
 
 
 def _replace(write: Write, versions: Sequence[Stored]) -> rules.Standing:

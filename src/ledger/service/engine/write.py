@@ -71,6 +71,10 @@ class Write:
                 places = [(table, field) for table in view.catalog.tables]
                 if not (names.is_stored(view, places, name) or name in names.on_keys(view, field)):
                     raise edge_space_error(name, field)
+        self.allow_owner(owner)
+
+    def allow_owner(self, owner: Owner) -> None:
+        """For a record that the ledger accepted before, and that a restore has lost."""
         self._allowed.add(owner)
 
     def view(self, scope: Scope | None = None) -> View:

@@ -23,6 +23,7 @@ from ledger.projections.memories import MEMORIES
 from ledger.projections.predicates import PREDICATES
 from ledger.service.engine.callers import Caller
 from ledger.service.engine.ledger import Ledger
+from ledger.service.records.masked_turns import as_shown
 from ledger.service.search.recall import recall
 from ledger.store import log
 from ledger.store.view import View
@@ -123,7 +124,10 @@ def _placed(view: View, records: Sequence[int]) -> list[_Placed]:
     memories = {one.position: one for one in view.rows(MEMORIES).at(records)}
     stored = log.at(view.connection, view.head.tenant_id, sorted(memories)) if memories else []
     return [
-        _Placed(event, Turn(memories[entry.record], event.named, event.own_user))
+        _Placed(
+            event,
+            Turn(as_shown(memories[entry.record], view.settings), event.named, event.own_user),
+        )
         for entry in sorted(view.catalog.entries(stored), key=lambda entry: entry.record)
         if isinstance(event := entry.event, TurnRecorded)
     ]

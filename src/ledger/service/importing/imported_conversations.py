@@ -1,6 +1,9 @@
 """Conversations from a chat assistant's export. Each is added as a resend would be."""
 
+from contextlib import nullcontext
+
 from ledger.service.conversations import messages
+from ledger.service.conversations.masking import masked
 from ledger.service.engine.use_cases import writes
 from ledger.service.engine.write import Write
 from ledger.service.importing.imports import Counted, Item
@@ -15,5 +18,6 @@ def conversation_item(line: int, request: NewMessages) -> Item:
 def _add(write: Write, request: NewMessages) -> Counted:
     # With no import key, it runs every time, and the thread knows which turns it has.
     write.import_key = None
+    request, _count = masked(request, write.settings, lambda: nullcontext(write.view()))
     skipped = messages.store.function(write, request).skipped
     return Counted(len(request.messages) - skipped, skipped)

@@ -1,6 +1,7 @@
 """Context for a prompt."""
 
 from collections.abc import Sequence
+from functools import partial
 
 from msgspec.structs import replace
 
@@ -11,6 +12,7 @@ from ledger.service.engine.callers import Caller
 from ledger.service.engine.ledger import Ledger, as_asked
 from ledger.service.engine.tasks import task
 from ledger.service.engine.use_cases import Reply, serves
+from ledger.service.records.masked_turns import as_shown
 from ledger.service.records.memory_uses import note_served
 from ledger.service.records.people import identity_in
 from ledger.service.search.indexes import asks_past
@@ -61,18 +63,25 @@ def build(ledger: Ledger, caller: Caller, query: ContextQuery) -> Reply[Context]
         edges = relationships.holding(view).where(user_id=user_id).all()
         notes = [one for one in records if isinstance(one, Memory)]
         is_outdated = outdated_or_echoing(view, notes)
-    context = context_of(
+    write = partial(
+        context_of,
         replace(identity, omitted=identity.omitted + unread),
         query.format,
         query.max_tokens,
-        records=[*records, *edges],
         hits=[hit.id for hit in hits],
         max_ids=ledger.settings.limits.batch_items,
         is_outdated=is_outdated,
         parts=parts,
     )
-    if not asks_past(query):
+    context, settings = write(records=[*records, *edges]), ledger.settings
+    shown = set(context.ids)
+    # Few of the candidates are shown and fewer hold a secret, so all are searched only then.
+    if any(note.id in shown and as_shown(note, settings) is not note for note in notes):
+        beliefs_shown = [record for record in records if isinstance(record, Belief)]
+        masked = [as_shown(note, settings) for note in notes]
+        context = write(records=[*beliefs_shown, *masked, *edges])
         shown = set(context.ids)
+    if not asks_past(query):
         note_served(ledger, caller, (one for one in notes if one.id in shown))
     return Reply(context, context.position)
 

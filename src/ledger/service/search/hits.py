@@ -18,6 +18,7 @@ from ledger.recall.arrays import Mask
 from ledger.recall.index import NONE, Index
 from ledger.recall.scorer import Ranking
 from ledger.recall.texts import Indexed, content_of
+from ledger.service.records.masked_turns import as_shown
 from ledger.service.search.outdated import outdated
 from ledger.store.presenting import present_all
 from ledger.store.records import RecordTable
@@ -47,7 +48,11 @@ def read_from(view: View, index: Index) -> Read:
         for kind, (table, standing) in _KINDS.items():
             if positions := index["record"][rows][index.of_kind(kind, rows)].tolist():
                 found += present_all(view, table, standing(view).at(positions))
-        return {index.row_of[one.position]: one for one in found}
+        shown = (
+            as_shown(record, view.settings) if isinstance(record, Memory) else record
+            for record in found
+        )
+        return {index.row_of[record.position]: record for record in shown}
 
     return read
 
