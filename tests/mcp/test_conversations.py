@@ -114,11 +114,90 @@ def test_a_handle_serves_only_its_key_and_for_a_week(api, say, clock):
     assert "ko_set_context" in say.refused("ko_status", **chat.handle)
 
 
-def test_without_handles_a_new_cwd_replaces_an_earlier_name(say):
-    say("ko_set_context", project="work", cwd="/w/billing")
-    assert "Project: work" in say("ko_set_context", cwd="/w/billing")
-    assert "Project: blog" in say("ko_set_context", cwd="/w/blog")
-    assert "[blog]" in say("ko_write", **KEY, object_value="SQLite")
+def test_a_new_cwd_replaces_an_earlier_name(say):
+    [chat] = chats_on(say, 1)
+    chat("ko_set_context", project="work", cwd="/w/billing")
+    assert "Project: work" in chat("ko_set_context", cwd="/w/billing")
+    assert "Project: blog" in chat("ko_set_context", cwd="/w/blog")
+    assert "[blog]" in chat.write("SQLite")
+
+
+def test_after_two_handles_a_call_that_uses_a_chats_state_needs_one(ines, say):
+    first, second = chats_on(say, 2)
+    first("ko_set_context", project="client-a")
+    say("ko_working_memory", action="set", key="bid", value="4.2M")
+    say("ko_todos", action="add", text="send the bid")
+    second("ko_set_context", project="client-b")
+    for tool, arguments in {
+        "ko_working_memory": {},
+        "ko_todos": {},
+        "ko_status": {},
+        "ko_session_summary": {},
+        "ko_context": {},
+        "ko_read": KEY,
+        "ko_delete": KEY,
+        "ko_write": {**KEY, "object_value": "x"},
+        "ledger_signal": {"type": "concern", "content": "x"},
+    }.items():
+        assert say.refused(tool, **arguments).startswith("conversation: "), tool
+    say("ko_write", **KEY, object_value="SQLite", project="blog")
+    assert "SQLite" in say("recall", query="SQLite") and stored(ines) == {"blog": "SQLite"}
+    assert "4.2M" not in second("ko_working_memory") and second("ko_todos") == "No to-dos."
+    assert "4.2M" in first("ko_working_memory") and "send the bid" in first("ko_todos")
+
+
+def test_a_second_chat_takes_neither_the_firsts_project_nor_its_pause_away(ines, say):
+    first, second, third = chats_on(say, 3)
+    first("ko_set_context", project="client-a", goal="the bid")
+    say("ko_pause")
+    second("ko_resume")
+    assert second("ko_status").endswith("Project: none")
+    for more in ({}, {"project": "client-a"}):
+        say.refused("ko_write", **KEY, object_value="x", **more)
+    assert "paused" in third("ko_set_context", project="client-a") and stored(ines) == {}
+
+
+@pytest.mark.parametrize("has_a_handle", [True, False])
+def test_a_pause_outlasts_a_reconnect_and_ends_with_its_chats_resume(ines, mode, has_a_handle):
+    chat, write = Chat(lambda: over_http(ines, mode=mode)), {**KEY, "project": "work"}
+    if has_a_handle:
+        chat("ko_set_context", project="work")
+    chat("ko_pause")
+    with over_http(ines, mode="legacy") as say:
+        say.refused("ko_write", **write, object_value="x")
+    with over_http(ines, mode="2026-07-28") as say:
+        say.refused("ko_write", **write, object_value="x")
+    chat("ko_resume")
+    with over_http(ines, mode=mode) as say:
+        say("ko_write", **write, object_value="y")
+
+
+def test_a_pause_that_its_chat_has_not_claimed_starts_new_chats_paused(api, ines, clock):
+    def new_chat(client=ines):
+        return Chat(lambda: over_http(client, mode="legacy"))
+
+    new_chat()("ko_pause")
+    assert "active" in new_chat(api.with_key(user_id="odo"))("ko_set_context", project="work")
+    with over_http(ines, mode="legacy") as say:
+        [again] = chats_on(say, 1)
+        assert say.instructions.startswith("Capture is paused (explicit)")
+        assert "paused" in again("ko_set_context", project="work")
+        assert "Nothing was written" in again.write("x")
+        again("ko_resume")
+    assert "active" in new_chat()("ko_set_context", project="work")
+    new_chat()("ko_pause")
+    clock.advance(days=8)
+    assert "active" in new_chat()("ko_set_context", project="work")
+
+
+def test_a_pause_outlasts_its_stdio_process(tmp_path):
+    env = {"LEDGER_HOME": tmp_path, "LEDGER_PROJECT": "hive"}
+    with over_stdio(**env) as say:
+        say("ko_pause")
+    with over_stdio(**env) as say:
+        assert "paused" in say.refused("ko_write", **KEY, object_value="x")
+        say("ko_resume")
+        say("ko_write", **KEY, object_value="y")
 
 
 def test_a_writes_own_project_counts_but_lifts_no_pause(ines, say):
@@ -132,10 +211,11 @@ def test_a_writes_own_project_counts_but_lifts_no_pause(ines, say):
 
 def test_null_for_an_optional_argument_means_left_out(say):
     say("ko_resume", conversation=None)
+    give_a_handle = ("ko_pause", "ko_resume", "ko_set_context")
     given = {"query": "x", "type": "concern", "content": "mites"}
     for tool in say.tools():
         required = tool.input_schema.get("required", [])
-        if set(required) <= set(given) and tool.name not in ("ko_pause", "ko_set_context"):
+        if set(required) <= set(given) and tool.name not in give_a_handle:
             nulls = dict.fromkeys(tool.input_schema["properties"])
             say(tool.name, **nulls | {name: given[name] for name in required})
     assert {"ko_search", "ko_list", "ko_todos", "ledger_signal"} <= say.called

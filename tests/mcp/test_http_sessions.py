@@ -68,7 +68,7 @@ def test_any_server_serves_a_session_and_the_database_cannot_read_it(site, api, 
     with Site(settings.home, settings.database_url) as second, ThreadPoolExecutor(4) as threads:
         clients = [ines, Api(second.url, ines.key)]
         call(clients[0], session, "ko_pause", reason="therapy")
-        assert "paused (explicit)" in call(clients[1], session, "ko_set_context", cwd="/a")
+        assert "paused (explicit)" in call(clients[1], session, "ko_status")
 
         def add(number):
             call(clients[number % 2], session, "ko_todos", action="add", text=f"therapy {number}")

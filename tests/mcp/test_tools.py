@@ -11,7 +11,7 @@ from ledger.mcp.protocol import TOOLS
 from ops.postgres import free_port
 from tests.cases import MARKER, SUBJECT, USER, World
 from tests.cases.knowledge import FRIEND, KEY
-from tests.support.assistant import over_http, over_stdio
+from tests.support.assistant import handle_in, over_http, over_stdio
 
 TEXT = "Żaneta любит чай"
 BOUNDS = {"valid_from": "2024-03-01", "valid_to": "2024-06-01T12:00:00+02:00"}
@@ -72,7 +72,9 @@ def test_the_official_client_drives_every_tool(site, api, ines, tmp_path, way):
         "stdio to a server": lambda: over_stdio(mode="legacy", **user, **server),
     }[way]() as say:
         assert say.instructions.startswith("Capture is paused")
-        assert "active" in say("ko_set_context", cwd="C:\\work\\hive\\", goal="frames")
+        begun = say("ko_set_context", cwd="C:\\work\\hive\\", goal="frames")
+        chat = handle_in(begun)
+        assert "active" in begun
         assert say("ko_write", **KEY, object_value="007", tags='["hive"]').startswith("Stored")
         first = say.json("ko_read", **KEY)
         assert (first["object_value"], first["tags"], first["project"]) == ("007", ["hive"], "hive")
@@ -111,13 +113,13 @@ def test_the_official_client_drives_every_tool(site, api, ines, tmp_path, way):
         say("ko_todos", action="add", text="order wax")
         assert "[x] #1" in say("ko_todos", action="complete", id=1)
         assert say("ko_todos") == "No to-dos." and "order wax" in say("ko_todos", status="done")
-        assert say("ko_pause", reason="health").startswith("Capture is paused (explicit: health)")
-        assert say("ko_status").startswith("Capture is paused (explicit)")
-        assert TEXT in say("recall", query="чай")
-        say("ko_resume")
-        say("ko_delete", **KEY)
-        assert "not found" in say.refused("ko_read", **KEY)
         assert "subject: longer than" in say.refused("ko_read", subject="x" * 600, predicate="is")
+        assert "paused (explicit: health)" in say("ko_pause", reason="health", **chat)
+        assert say("ko_status", **chat).startswith("Capture is paused (explicit: health)")
+        assert TEXT in say("recall", query="чай")
+        say("ko_resume", **chat)
+        say("ko_delete", **KEY, **chat)
+        assert "not found" in say.refused("ko_read", **KEY, **chat)
 
         listed = say.tools()
         assert say.called == {tool.name for tool in listed} == set(TOOLS)
@@ -143,11 +145,11 @@ def told(result):
 
 def test_a_stranger_gets_what_an_empty_ledger_would_give(site, api):
     world, empty = World(api), site.tenant()
-    bindings = [{"user_id": "odo"}, {"user_id": USER, "agent_id": "rival"}, {}]
+    bindings = [{"user_id": "odo"}, {"user_id": USER, "agent_id": "rival"}, {"role": "admin"}]
     pairs = [(api.with_key(**one), empty.with_key(**one)) for one in bindings]
     pairs.append((site.tenant().with_key(user_id=USER), site.tenant().with_key(user_id=USER)))
     with over_http(world.ines) as ines:
-        ines("ko_set_context", project=MARKER, goal=MARKER)
+        chat = handle_in(ines("ko_set_context", project=MARKER, goal=MARKER))
         ines("ko_working_memory", action="set", key=MARKER, value=MARKER)
         ines("ko_todos", action="add", text=MARKER)
         ines("ko_write", subject=MARKER, predicate="is", object_value=MARKER)
@@ -164,7 +166,7 @@ def test_a_stranger_gets_what_an_empty_ledger_would_give(site, api):
         later = api.get("/v1/events", after=before)["items"]
         assert [event for event in later if event["record"] <= before] == []
         for name, given in CASES.items():
-            ines(name, **given(world.ids))
+            ines(name, **given(world.ids), **chat)
 
 
 def test_while_paused_no_tool_writes_but_a_user_can_take_things_back(api):
@@ -172,16 +174,16 @@ def test_while_paused_no_tool_writes_but_a_user_can_take_things_back(api):
     takes_back = ("ko_unshare", "ko_delete")
     before = api.position
     with over_http(world.ines) as say:
-        say("ko_pause")
+        chat = handle_in(say("ko_pause"))
         refused = {
             name
             for name, given in CASES.items()
             if name not in (*takes_back, "ko_resume")
-            and say.result(name, **given(world.ids)).is_error
+            and say.result(name, **given(world.ids), **chat).is_error
         }
         assert api.position == before and {"ko_write", "ko_update", "ko_share"} <= refused
         for name in takes_back:
-            say(name, **CASES[name](world.ids))
+            say(name, **CASES[name](world.ids), **chat)
     later = api.get("/v1/events", after=before)["items"]
     assert [event["type"] for event in later] == ["share.revoked", "belief.retracted"]
 
@@ -200,9 +202,12 @@ def test_while_paused_no_tool_writes_but_a_user_can_take_things_back(api):
 )
 def test_a_project_enables_capture_and_an_explicit_choice_wins(say, steps, writes):
     calls = {"root": {"cwd": "/"}, "project": {"project": "hive"}}
+    chat = {}
     for step in steps.split():
-        say("ko_set_context", **calls[step]) if step in calls else say(f"ko_{step}")
-    assert say.result("ko_write", **KEY, object_value="x").is_error != writes
+        tool = "ko_set_context" if step in calls else f"ko_{step}"
+        answer = say(tool, **calls.get(step, {}), **chat)
+        chat = chat or handle_in(answer)
+    assert say.result("ko_write", **KEY, object_value="x", **chat).is_error != writes
 
 
 def test_two_sessions_of_one_key_keep_their_state_apart(ines):

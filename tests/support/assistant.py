@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import sys
 from contextlib import asynccontextmanager, contextmanager
 
@@ -38,6 +39,11 @@ class Assistant:
         result = self.result(tool, **arguments)
         assert result.is_error, result.content
         return result.content[-1].text
+
+
+def handle_in(answer):
+    """The argument that a chat passes from then on."""
+    return {"conversation": re.search(r"conv_\w+", answer)[0]}
 
 
 @contextmanager

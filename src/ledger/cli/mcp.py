@@ -28,10 +28,8 @@ def mcp(context: click.Context, test: bool, tools: str, tenant: str) -> None:
     if context.invoked_subcommand is not None:
         return
     from ledger.domain.inputs import check_name
+    from ledger.mcp import stdio
     from ledger.mcp.runners import runner_for
-    from ledger.mcp.sessions import Session
-    from ledger.mcp.signer import Signer
-    from ledger.service.engine.ledger import wall_clock
     from ledger.wire.errors import LedgerError
 
     given = settings()
@@ -41,12 +39,10 @@ def mcp(context: click.Context, test: bool, tools: str, tenant: str) -> None:
         except LedgerError as error:
             raise error.within("LEDGER_PROJECT") from None
     with closing(runner_for(given, tenant, with_jobs=not test)) as runner:
-        session = Session(runner, given, wall_clock, home_project=project, signer=Signer(given))
+        session = stdio.session_of(runner, given, project)
         if test:
             _self_test(session)
         else:
-            from ledger.mcp import stdio
-
             stdio.serve(session, tools)
 
 

@@ -1,7 +1,7 @@
 """A conversation's state is named by a handle, which the assistant passes to each tool.
 
 A connection is no substitute: some clients open one for each call, and some share one among all
-their chats. Calls without a handle use the connection's own state.
+their chats. Calls without a handle use the connection's own state, until it has met two chats.
 """
 
 import secrets
@@ -10,14 +10,14 @@ from contextlib import suppress
 from hashlib import sha256
 from typing import Any, NamedTuple
 
-from ledger.mcp import session_tools
-from ledger.mcp.sessions import Session, State
-from ledger.mcp.tools import HANDLE, Tool
-from ledger.service.access.mcp_sessions import LIFE
+from msgspec.structs import replace
+
+from ledger.mcp import pauses, session_tools
+from ledger.mcp.sessions import HANDLE, Session, State
+from ledger.mcp.tools import Tool
 from ledger.wire.errors import LedgerError, NotFoundError
 
 _GIVE_A_HANDLE = (session_tools.ko_set_context, session_tools.ko_pause, session_tools.ko_resume)
-_MOST_PAUSES = 200
 
 
 class Answer(NamedTuple):
@@ -36,29 +36,41 @@ def call(connection: Session, tool: Tool, arguments: Mapping[str, Any]) -> Answe
         return _continue(connection, handle, tool, given)
     if tool in _GIVE_A_HANDLE:
         return _begin(connection, tool, given)
+    if tool in session_tools.TOOLS:
+        connection.require_one_chat()
     return Answer(tool.run(connection, given), _claim_snapshot(connection))
 
 
 def _begin(connection: Session, tool: Tool, given: dict[str, Any]) -> Answer:
-    """The call counts for the connection too, since the client may never use the handle."""
-    was_paused = connection.state.capture.is_paused_by_choice
-    text = tool.run(connection, {name: one for name, one in given.items() if name != "reason"})
-    snapshot_of, shared = _claim_snapshot(connection), connection.state
+    """The first chat's call counts for the connection too, since it may never use its handle."""
     handle = f"conv_{secrets.token_hex(16)}"
-    state = State(capture=shared.capture, goal=shared.goal, has_had_snapshot=bool(snapshot_of))
-    with suppress(LedgerError):  # With nowhere to keep its state, there is no handle.
-        conversation = connection.of_conversation(handle)
-        conversation.begin(state)
-        text = tool.run(conversation, given)
-        text += f'\nPass {HANDLE}="{handle}" to this server\'s tools for the rest of this chat.'
-        if not (was_paused and shared.capture.is_paused_by_choice):  # Another chat's pause stays.
-            with connection.changing() as changed:
-                changed.set_by = _digest(handle)
+    conversation, digest = connection.of_conversation(handle), _digest(handle)
+    try:
+        conversation.begin(State(capture=connection.first_capture()))
+    except LedgerError as error:
+        text = tool.run(connection, {**given, "reason": None} if "reason" in given else given)
+        note = f"This lasts only as long as the connection, and there is no handle: {error}"
+        return Answer(f"{text}\n{note}", _claim_snapshot(connection))
+    text = tool.run(conversation, given)
+    snapshot_of = None if connection.state.has_had_snapshot else _claim_snapshot(conversation)
+    with connection.changing() as state:
+        state.meet(digest)
+        if state.has_several_chats:
+            state.capture, state.goal = connection.first_capture(), None
+        else:
+            state.capture = replace(conversation.state.capture, reason=None)
+            state.goal, state.set_by = conversation.state.goal, digest
+        state.has_had_snapshot |= snapshot_of is not None
+    if tool is session_tools.ko_pause:
+        pauses.begin(connection, digest, is_claimed=False)
+    elif tool is session_tools.ko_resume:
+        pauses.end(connection, digest)
+    text += f'\nPass {HANDLE}="{handle}" to this server\'s tools for the rest of this chat.'
     return Answer(text, snapshot_of)
 
 
 def _continue(connection: Session, handle: str, tool: Tool, given: dict[str, Any]) -> Answer:
-    conversation = connection.of_conversation(handle)
+    conversation, digest = connection.of_conversation(handle), _digest(handle)
     try:
         conversation.load()
     except NotFoundError:
@@ -67,25 +79,50 @@ def _continue(connection: Session, handle: str, tool: Tool, given: dict[str, Any
             "if the user had paused capture",
             field=HANDLE,
         ) from None
+    if connection.state.has_several_chats and connection.state.set_by == digest:
+        _hand_over_notes(connection, conversation)
     try:
         return Answer(tool.run(conversation, given), _claim_snapshot(conversation))
     finally:
-        _tell(connection, _digest(handle), conversation.state.capture.is_paused_by_choice)
+        with suppress(LedgerError):  # The call stands even if the session has ended meanwhile.
+            _tell(connection, digest, tool, conversation.state.capture.is_paused_by_choice)
 
 
-def _tell(connection: Session, digest: str, is_paused: bool) -> None:
+def _hand_over_notes(connection: Session, conversation: Session) -> None:
+    """The first chat did without its handle until a second came. What it noted is its own."""
+    shared = connection.state
+    with conversation.changing() as state:
+        state.notes = shared.notes | state.notes
+        if not state.last_todo:
+            state.todos, state.last_todo = shared.todos, shared.last_todo
+    with connection.changing() as state:
+        state.notes, state.todos = {}, {}
+
+
+def _tell(connection: Session, digest: str, tool: Tool, is_paused: bool) -> None:
     """A chat that uses its handle takes its project away, so that the next starts afresh. Its
     pause is noted, so that it writes nothing if it then forgets the handle."""
-    if connection.state.set_by != digest and (digest in connection.state.pauses) == is_paused:
+    known = connection.state
+    if (
+        tool not in _GIVE_A_HANDLE
+        and (known.has_several_chats or digest in known.handles)
+        and digest != known.set_by
+        and digest not in known.unclaimed
+        and (digest in known.pauses) == is_paused
+    ):
         return
-    with suppress(LedgerError), connection.changing() as state:
+    with connection.changing() as state:
+        state.meet(digest)
+    if is_paused:
+        pauses.begin(connection, digest, is_claimed=True)
+    elif tool is session_tools.ko_resume:
+        pauses.end(connection, digest)
+    with connection.changing() as state:
+        if not is_paused:
+            state.end_pause(digest)
         if state.set_by == digest:
-            state.capture, state.goal = connection.first_state().capture, None
             state.set_by, state.has_had_snapshot = None, False
-        state.pauses.pop(digest, None)
-        if is_paused:
-            others = list(state.pauses.items())[1 - _MOST_PAUSES :]
-            state.pauses = dict([*others, (digest, connection.clock() + LIFE)])
+        state.capture, state.goal = connection.first_capture(), None
 
 
 def _claim_snapshot(session: Session) -> str | None:

@@ -19,7 +19,7 @@ from starlette.types import Message, Receive, Scope, Send
 
 from ledger.api.problems import HttpRequest, request_id
 from ledger.api.requests import caller_of, confirm_key, token_in
-from ledger.mcp import oauth
+from ledger.mcp import oauth, pauses
 from ledger.mcp.paths import ENDPOINTS, RESOURCE_METADATA
 from ledger.mcp.protocol import Context, create_server
 from ledger.mcp.runners import Direct
@@ -35,6 +35,7 @@ from ledger.wire.errors import AuthenticationError, ForbiddenError, MalformedErr
 _LOOPBACK = re.compile(r"(localhost|127\.0\.0\.1|\[::1\])(?::([0-9]{1,5}))?")
 _SESSION = "ledger.session"
 _NO_SESSION = "sessionless"
+_PAUSES = "pauses"
 
 
 class Endpoint:
@@ -103,7 +104,11 @@ class Endpoint:
         methods = ["POST", "DELETE"] if has_sessions else ["POST"]  # We push nothing.
         locker_of = partial(Locker, ledger, caller)
         session = Session(
-            Direct(ledger, caller), ledger.settings, ledger.clock, locker_of=locker_of
+            Direct(ledger, caller),
+            ledger.settings,
+            ledger.clock,
+            locker_of=locker_of,
+            lasting_pauses=locker_of(_PAUSES, pauses.NONE),
         )
         scope = {**scope, _SESSION: session}
         if scope["method"] not in methods:
@@ -115,6 +120,7 @@ class Endpoint:
             if has_state:  # With no session, the key's calls that have no handle share a state.
                 session.locker = locker_of(_NO_SESSION, encode(session.state))
                 await ledger.in_thread(session.load)
+                await ledger.in_thread(partial(pauses.inherit, session))
             await self._managers[scope["path"]].handle_request(scope, receive, send)
 
     async def _in_session(self, caller: Caller, scope: Scope, receive: Receive, send: Send) -> None:
@@ -132,6 +138,7 @@ class Endpoint:
             if not _is_greeting(body):
                 raise MalformedError("is required, except by `initialize`", field="Mcp-Session-Id")
             await ledger.in_thread(partial(session.begin, session.state))
+            await ledger.in_thread(partial(pauses.inherit, session))
             receive = _replaying(body, receive)
 
         async def send_with_token(message: Message) -> None:

@@ -167,10 +167,13 @@ def ko_stats(session: Session) -> str:
     """Count the user's knowledge objects, in all and by project."""
     stats = session.runner.run(knowledge.stats, Past())
     projects = ", ".join(f"{one_line(name)} ({count})" for name, count in stats.projects.items())
-    return (
+    counts = (
         f"Total: {stats.total}\nPinned: {stats.pinned}\nSemantic: {stats.semantic}\n"
-        f"Projects: {projects or 'none'}\nWritten in this session: {len(session.state.written)}"
+        f"Projects: {projects or 'none'}"
     )
+    if session.state.has_several_chats:
+        return counts
+    return f"{counts}\nWritten in this session: {len(session.state.written)}"
 
 
 @tool("Share with a colleague", "adds")
@@ -216,7 +219,10 @@ def ko_set_visibility(
 
 
 def project_for(session: Session, given: str | None) -> str | None:
-    return session.state.capture.project if given is None else given or None
+    if given is not None:
+        return given or None
+    session.require_one_chat()
+    return session.state.capture.project
 
 
 def _lookup(session: Session, subject: str, predicate: str, project: str | None) -> KnowledgeObject:

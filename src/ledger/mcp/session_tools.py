@@ -58,7 +58,6 @@ def ko_pause(session: Session, reason: Label | None = None) -> str:
 def ko_resume(session: Session) -> str:
     """Allow writing to memory. Call it only when the user asks for that."""
     session.state.capture = replace(session.state.capture, choice=True, reason=None)
-    session.state.pauses.clear()
     return session.capture_status()
 
 

@@ -4,18 +4,18 @@ import asyncio
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from copy import copy
-from functools import partial
 from typing import Literal, Protocol
 
 from msgspec import Struct, field
 
-from ledger.domain.capture import Capture
-from ledger.mcp.locker_files import FileLocker
+from ledger.domain.capture import Capture, Chats
 from ledger.mcp.runners import Runner
 from ledger.mcp.signer import Signer
 from ledger.settings import Settings
 from ledger.wire.codec import decode, encode
-from ledger.wire.errors import ForbiddenError, LedgerError
+from ledger.wire.errors import ForbiddenError, LedgerError, ValidationError
+
+HANDLE = "conversation"
 
 Priority = Literal["high", "normal", "low"]
 
@@ -35,11 +35,10 @@ class Todo(Struct):
     status: Literal["open", "done"] = "open"
 
 
-class State(Struct, kw_only=True):
+class State(Chats, kw_only=True):
     """`written` has the `ko_type` of each object that was written, by its name.
 
-    A connection knows conversations by their handles' digests: `set_by` is the one that last set
-    its `capture`, and `pauses` has those that are paused, with when each ends.
+    In a connection's state, `set_by` is its first chat, until that passes its handle.
     """
 
     capture: Capture = Capture()
@@ -50,7 +49,6 @@ class State(Struct, kw_only=True):
     todos: dict[int, Todo] = field(default_factory=dict)
     last_todo: int = 0
     set_by: str | None = None
-    pauses: dict[str, int] = field(default_factory=dict)
 
 
 class Locker(Protocol):
@@ -67,7 +65,8 @@ class Session:
     """`home_project` is the one that warm starts are confined to. `clock` gives microseconds.
 
     Over stdio it lasts as long as the process. Over HTTP it lasts one request, and its `locker`
-    keeps the state. `locker_of` gives the one for a conversation's handle.
+    keeps the state. `locker_of` gives the one for a conversation's handle, and `lasting_pauses`
+    is shared by all connections of the caller.
     """
 
     def __init__(
@@ -76,29 +75,32 @@ class Session:
         settings: Settings,
         clock: Callable[[], int],
         *,
+        locker_of: Callable[[str], Locker],
+        lasting_pauses: Locker,
         home_project: str | None = None,
         signer: Signer | None = None,
-        locker: Locker | None = None,
-        locker_of: Callable[[str], Locker] | None = None,
     ) -> None:
         self.runner = runner
         self.settings = settings
         self.clock = clock
         self.home_project = home_project
         self.signer = signer
-        self.locker = locker
-        self._locker_of = locker_of or partial(FileLocker, settings.home)
-        self.state = self.first_state()
+        self.locker: Locker | None = None
+        self.lasting_pauses = lasting_pauses
+        self._locker_of = locker_of
+        self.state = State(capture=Capture(named_project=home_project))
         # Calls take turns, so that a write sent after a pause cannot overtake it.
         self.turn = asyncio.Lock()
 
-    def first_state(self) -> State:
-        return State(capture=Capture(named_project=self.home_project))
+    def first_capture(self) -> Capture:
+        """A new chat's. It may be the one that paused and did not keep its handle."""
+        is_paused = self.state.has_unclaimed_pause(self.clock())
+        return Capture(named_project=self.home_project, choice=False if is_paused else None)
 
     def of_conversation(self, handle: str) -> "Session":
         """It has yet to `begin` or `load`."""
         conversation = copy(self)
-        conversation.locker, conversation.state = self._locker_of(handle), self.first_state()
+        conversation.locker, conversation.state = self._locker_of(handle), State()
         return conversation
 
     def begin(self, state: State) -> None:
@@ -127,13 +129,25 @@ class Session:
             if ko_type is not None:
                 state.written[name] = ko_type
 
+    def require_one_chat(self) -> None:
+        """For a call that uses a chat's project, pause or notes."""
+        if self.state.has_several_chats:
+            raise ValidationError(
+                "is required, since several chats may share this connection. Nothing was written "
+                "or read. Pass the handle that this chat was last given; ko_set_context gives one "
+                "to a chat that has none",
+                field=HANDLE,
+            )
+
     def require_capture(self, own_project: str | None) -> None:
+        if not own_project:
+            self.require_one_chat()
         if not self.state.capture.allows(own_project):
             raise ForbiddenError(
                 f"Nothing was written. {self.capture_status()} If this chat has a handle, pass it "
                 "as `conversation`. Else tell the user, and call ko_resume only if they ask for it."
             )
-        if any(ends_at > self.clock() for ends_at in self.state.pauses.values()):
+        if self.state.has_pause(self.clock()):
             raise ForbiddenError(
                 "Nothing was written. A chat has paused capture, and it may be this one. Pass this "
                 "chat's handle as `conversation`; ko_set_context gives one to a chat that has none."

@@ -12,14 +12,12 @@ import pydantic
 from pydantic import BeforeValidator, ConfigDict, Field
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 
-from ledger.mcp.sessions import Session
+from ledger.mcp.sessions import HANDLE, Session
 from ledger.wire.common import ID_PATTERN
 from ledger.wire.errors import ValidationError
 
 Effect = Literal["reads", "session", "adds", "changes", "removes"]
 """What a tool does to the store. `session` changes only the conversation's own state."""
-
-HANDLE = "conversation"
 
 _STRICT = ConfigDict(extra="forbid", coerce_numbers_to_str=True, allow_inf_nan=False)
 
