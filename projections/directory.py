@@ -2,7 +2,6 @@
 
 import heapq
 import re
-import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby, islice
@@ -13,6 +12,7 @@ import sqlalchemy as sa
 
 from ledger.domain.scope import USER_PREFIX, WHOLE_TENANT
 from ledger.domain.slot_keys import slot_key
+from ledger.domain.unicode import normalize
 from ledger.projections.beliefs import BELIEFS, holding
 from ledger.projections.decisions import DECISIONS
 from ledger.projections.memories import MEMORIES
@@ -117,8 +117,8 @@ def called(view: View, text: str, start: str, limit: int) -> dict[str, str | Non
 
 def _plain(text: str) -> str:
     """Equal for texts that differ only in case and accents."""
-    apart = unicodedata.normalize("NFKD", unicodedata.normalize("NFKD", text).casefold())
-    return unicodedata.normalize("NFC", _ACCENTS.sub("", apart))
+    apart = normalize("NFKD", normalize("NFKD", text).casefold())
+    return normalize("NFC", _ACCENTS.sub("", apart))
 
 
 def _names(rows: Rows[Belief]) -> list[tuple[str, str]]:

@@ -1,7 +1,6 @@
 """When two values say the same thing, and how a value reads as text."""
 
-import unicodedata
-
+from ledger.domain.unicode import normalize
 from ledger.domain.values import canonical
 from ledger.wire.codec import encode
 from ledger.wire.common import Json
@@ -17,7 +16,7 @@ def as_text(value: Json) -> str:
 
 
 def folded_text(text: str) -> str:
-    return " ".join(unicodedata.normalize("NFD", text).casefold().split())
+    return " ".join(normalize("NFD", text).casefold().split())
 
 
 def _folded(value: Json) -> Json:

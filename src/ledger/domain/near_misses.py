@@ -1,9 +1,9 @@
 """When an outcome's answer differs from the choice in a way that may be only a slip."""
 
-import unicodedata
 from decimal import Decimal, InvalidOperation
 
 from ledger.domain.likeness import as_text
+from ledger.domain.unicode import normalize
 from ledger.domain.values import same
 from ledger.wire.common import Json
 from ledger.wire.errors import ValidationError
@@ -15,7 +15,7 @@ _SHOWN_CHARACTERS = 60
 
 def loosely(text: str) -> str:
     """Equal for texts that differ in case, spacing, kinds of quote or dash, or a final stop."""
-    plain = unicodedata.normalize("NFKC", text).casefold().translate(_PLAIN_MARKS)
+    plain = normalize("NFKC", text).casefold().translate(_PLAIN_MARKS)
     return " ".join(plain.split()).rstrip(".")
 
 

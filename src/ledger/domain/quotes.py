@@ -1,11 +1,11 @@
 """Whether someone said these words, and whether a value is made of them."""
 
 import re
-import unicodedata
 from collections.abc import Iterator
 from decimal import Decimal
 
 from ledger.domain.likeness import as_text
+from ledger.domain.unicode import normalize
 from ledger.wire.common import Json
 
 _MARKS = "\"'`\u00ab\u00b4\u00bb\u02bc\u2018\u2019\u201a\u201b\u201c\u201d\u201e\u201f\u2032\u2033"
@@ -64,7 +64,7 @@ class Words:
 
 
 def _lower(text: str) -> str:
-    return unicodedata.normalize("NFKC", text).casefold()
+    return normalize("NFKC", text).casefold()
 
 
 def _term(match: re.Match[str]) -> str | Decimal:

@@ -2,9 +2,9 @@
 
 import csv
 import io
-import unicodedata
 from collections.abc import Iterable
 
+from ledger.domain.unicode import normalize
 from ledger.wire.codec import encode
 from ledger.wire.time import Time
 
@@ -25,5 +25,5 @@ def _cell(value: object) -> str:
         return value.text
     if not isinstance(value, str):
         return encode(value).decode()
-    is_formula = unicodedata.normalize("NFKC", value).lstrip().startswith(_STARTS_A_FORMULA)
+    is_formula = normalize("NFKC", value).lstrip().startswith(_STARTS_A_FORMULA)
     return f"'{value}" if is_formula or value.startswith(("\t", "\r", "\n")) else value

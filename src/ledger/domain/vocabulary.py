@@ -3,6 +3,7 @@
 import unicodedata
 from enum import StrEnum
 
+from ledger.domain.unicode import normalize
 from ledger.wire.errors import ValidationError
 
 
@@ -87,7 +88,7 @@ def inverse_of(relationship_type: str) -> str | None:
 
 def slug(name: str) -> str:
     """Lower case, with one hyphen between words. Letters of every script stay as they are."""
-    text = unicodedata.normalize("NFC", name.lower().replace("'", "").replace("’", ""))
+    text = normalize("NFC", name.lower().replace("'", "").replace("’", ""))
     words = "".join(c if unicodedata.category(c)[0] in "LMN" else " " for c in text).split()
     if not words:
         raise ValidationError("has no letter or digit to make a subject from")

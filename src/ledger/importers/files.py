@@ -2,7 +2,6 @@
 
 import csv
 import re
-import unicodedata
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -15,6 +14,7 @@ import msgspec
 from msgspec import Raw
 
 from ledger.domain.inputs import Limits, from_json
+from ledger.domain.unicode import normalize
 from ledger.service.importing.imports import BadRow
 from ledger.wire.errors import ValidationError
 
@@ -239,7 +239,7 @@ def snake_case(name: str) -> str:
 
 def _as_typed(cell: str) -> str:
     """How a line ends, and whether an accent is a character of its own, depend on the system."""
-    return unicodedata.normalize("NFC", cell.strip().replace("\r\n", "\n"))
+    return normalize("NFC", cell.strip().replace("\r\n", "\n"))
 
 
 def _repeats(cells: list[str], columns: list[str]) -> bool:

@@ -1,9 +1,9 @@
 """The ledger compares names exactly, so a slip in typing one would quietly make another."""
 
-import unicodedata
 from typing import Any
 
 from ledger.domain.near_misses import loosely
+from ledger.domain.unicode import normalize
 from ledger.wire.errors import ValidationError
 
 PLACEHOLDERS = frozenset({"N/A", "n/a", "#N/A", "NaN", "NULL", "null", "\\N", "-", "–", "—", "?"})
@@ -33,7 +33,7 @@ class Spellings:
                 self._seen.clear()
                 self._first.clear()
             self._seen.add((name, text))
-            exact = unicodedata.normalize("NFC", text)
+            exact = normalize("NFC", text)
             first = self._first.setdefault((name, loosely(text)), exact)
             if first != exact:
                 self._warn(f"{name}: {first[:60]!r} and {text[:60]!r} count as different names.")

@@ -7,6 +7,8 @@ from hashlib import blake2b
 
 import snowballstemmer
 
+from ledger.domain.unicode import normalize
+
 _UNSPACED = (
     "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff"  # Thai, Lao, Myanmar, Khmer
     "\u3041-\u30fa\u30fc-\u30ff\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003134f"  # kana, Han
@@ -68,9 +70,9 @@ def words_of(text: str, *, query: bool = False) -> list[str]:
     """
     if text.isascii():
         return _ASCII_WORDS.findall(_spelled_out(text.lower()))
-    bare = _spelled_out(_ACCENTS.sub("", unicodedata.normalize("NFKD", text).casefold()))
+    bare = _spelled_out(_ACCENTS.sub("", normalize("NFKD", text).casefold()))
     words: list[str] = []
-    for run, word in _RUNS.findall(unicodedata.normalize("NFC", bare).translate(_PLAIN_LETTERS)):
+    for run, word in _RUNS.findall(normalize("NFC", bare).translate(_PLAIN_LETTERS)):
         if word or len(run) == 1:
             words.append(word or run)
         else:

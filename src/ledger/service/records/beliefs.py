@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from ledger.domain import beliefs as rules
 from ledger.domain.batches import Starts
 from ledger.domain.beliefs import Ceiling, Claim, Slot
+from ledger.domain.copies import StoredCopies
 from ledger.domain.events import Event
 from ledger.domain.ids import Mint
 from ledger.domain.scope import WHOLE_TENANT
@@ -85,9 +86,13 @@ def create_many(write: Write, batch: AssertionBatch) -> Items[Belief]:
         raise error.within(f"items[{len(planned)}]") from None
     slots.read_ahead(sheet, planned)
     mint, ceiling = write.mint(BELIEFS), partial(_weakest, write)
+    copies = StoredCopies(write.settings.max_request_bytes)
     try:
         for claim, search in planned:
-            beliefs.append(_decide(write, sheet, claim, search, ceiling, mint))
+            belief = _decide(write, sheet, claim, search, ceiling, mint)
+            if belief.reinforcements:
+                copies.add(belief)
+            beliefs.append(belief)
     except LedgerError as error:
         raise error.within(f"items[{len(beliefs)}]") from None
     # A later item may have changed what an earlier one made.

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 from ledger.domain import beliefs as rules
 from ledger.domain import intake
+from ledger.domain.copies import check_copies
 from ledger.projections import threads
 from ledger.projections.beliefs import BELIEFS
 from ledger.projections.memories import MEMORIES
@@ -28,6 +29,7 @@ def drawn_from(view: View, memory: Memory) -> list[Record]:
 
 def retract_facts(write: Write, memory: Memory, reason: str | None) -> None:
     derived = drawn_from(write.view(), memory)
+    check_copies("reason", reason, len(derived), "fact", write.settings.max_request_bytes)
     for belief in derived:
         if isinstance(belief, Belief):
             write.emit(rules.retract(Retraction(reason=reason), belief, None, write.mint(BELIEFS)))
@@ -41,6 +43,8 @@ def drop_held_facts(write: Write, turns: Sequence[Memory], reason: str) -> None:
 
 
 def retract_turns(write: Write, belief: Belief, reason: str | None) -> None:
+    limit = write.settings.max_request_bytes
+    check_copies("reason", reason, len(belief.derived_from), "turn", limit)
     write.want_any(belief.derived_from)
     for source in belief.derived_from:
         if (memory := write.find(MEMORIES, source)) is not None and write.scope.sees(memory):

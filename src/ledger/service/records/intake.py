@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from ledger.domain import intake as rules
 from ledger.domain.beliefs import Claim
 from ledger.domain.confidence import score_of
+from ledger.domain.copies import StoredCopies, check_copies
 from ledger.domain.intake import Verdict
 from ledger.domain.scope import Owner
 from ledger.domain.validity import last_day
@@ -26,7 +27,6 @@ from ledger.store.view import View
 from ledger.wire import endpoints
 from ledger.wire.agents import MemoryPolicy
 from ledger.wire.beliefs import Assertion, Belief
-from ledger.wire.codec import encode
 from ledger.wire.common import Page, Past, Scoped
 from ledger.wire.errors import ConflictError, ValidationError, naming
 from ledger.wire.intake import (
@@ -64,9 +64,8 @@ def submit(write: Write, submission: Submission) -> IntakeResult:
     """Judge candidates in order: each is accepted, reinforced, rejected or held as a conflict."""
     agent_id = _require_agent(write)
     limit = write.settings.max_request_bytes
-    if len(encode(submission.context)) * len(submission.candidates) > limit:
-        cause = f"is kept with each candidate, and the copies pass the limit of {limit} bytes"
-        raise ValidationError(cause, field="context")
+    check_copies("context", submission.context, len(submission.candidates), "candidate", limit)
+    copies = StoredCopies(limit)
     policy = agents.policy_of(write, agent_id)
     claims, items = [], []
     for index, candidate in enumerate(submission.candidates):
@@ -77,10 +76,13 @@ def submit(write: Write, submission: Submission) -> IntakeResult:
         with naming(f"candidates[{index}]"):
             confidence = _confidence(write, claim.assertion)
         verdict, belief = _admit(write, claim, confidence, agent_id, policy)
+        if belief is not None:
+            copies.add(belief)
         owner, item_id = Owner(claim.slot.owner.user_id, agent_id), write.mint(INTAKE)(0)
         kept = rules.as_kept(submission, users, owner)
         write.emit([rules.decided(kept, claim, confidence, verdict, belief, owner, item_id)])
         items.append(write.written(INTAKE, item_id))
+        copies.add(items[-1].existing_value)
     count = Counter(item.status for item in items)
     return IntakeResult(
         correlation_id=submission.correlation_id,
