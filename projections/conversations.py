@@ -20,6 +20,7 @@ from ledger.store.projection import Batch, Projection, Target, in_target
 from ledger.store.schema import key, metadata, optional, required
 from ledger.store.sheet import Sheet
 from ledger.store.sql import INTEGER, TENANT, TEXT, Row, number
+from ledger.store.tombstones import Rows, leave
 from ledger.store.view import View
 from ledger.wire.codec import decode
 from ledger.wire.common import Record
@@ -111,12 +112,12 @@ def _project(batch: Batch) -> None:
             rows += [(*within, name, *stored) for name in _lists_of(event.conversation, stored)]
 
 
-def _forget(target: Target, records: Sequence[Record]) -> None:
+def _forget(target: Target, records: Sequence[Record]) -> Rows | None:
     """The events still have their bodies, which say where the rows are."""
     connection, tenant_id, generation = target
     turns = {turn.position: turn for turn in records if isinstance(turn, Memory) and turn.role}
     if not turns:
-        return
+        return None
     head = tenants.read(connection, tenant_id)
     gone: list[dict[str, Any]] = []
     tombstones: list[Row] = []
@@ -135,7 +136,7 @@ def _forget(target: Target, records: Sequence[Record]) -> None:
         )
         tombstones += [(tenant_id, name, *hidden) for name in _lists_of(hide(""), hidden)]
     connection.run_many(_FORGET, gone)
-    connection.upsert(_ERASED.table, tombstones)
+    return leave(connection, _ERASED.table, tombstones)
 
 
 PROJECTION = Projection(

@@ -103,6 +103,30 @@ def test_a_restored_ledger_opens_without_what_was_erased_or_revoked(shop):
     assert returned.values("user:ines") == ["kept", "anew"] and api.differences() == []
 
 
+def test_what_was_said_after_the_backup_and_erased_cannot_be_sent_again(shop):
+    add(shop.start(), chat("U1 A1"))
+    key = shop.start().with_key().key
+    api = shop.back_up()
+
+    def write(status):
+        claim = {"subject": "user:maya", "predicate": "p", "value": 1}
+        headers = {"Idempotency-Key": "once"}
+        Api(api.site.url, key).post("/v1/assertions", claim, status, headers=headers)
+
+    add(api, chat("U1 A1 U2 A2"))
+    decide(api, 200)
+    write(201)
+    api.post("/v1/erasures", {"user_id": "maya"})
+
+    api = shop.restore()
+
+    add(api, chat("U7 A7"), user_id="odo")  # At the positions that her lost turns had.
+    assert add(api, chat("U1 A1 U2 A2"))["items"] == thread(api, user_id="maya") == []
+    decide(api, 410)
+    write(410)
+    assert len(add(api, chat("U1 A1 U2 A2 U3"))["items"]) == 1 and api.differences() == []
+
+
 def test_holds_stand_after_a_restore_as_they_stood_before_it(shop):
     api = shop.start()
     for user in ("quenzifar", "odo"):
