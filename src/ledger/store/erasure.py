@@ -71,7 +71,8 @@ def users_since(view: View, receipt_life: int, grant_life: int) -> dict[str, int
             .group_by(table.c.user_id)
         )
         for user_id, micros in view.connection.run(oldest, tenant=view.head.tenant_id):
-            since[user_id] = min(micros - life, since.get(user_id, micros))
+            made_at: int = micros - life
+            since[user_id] = min(made_at, since.get(user_id, made_at))
     return since
 
 
