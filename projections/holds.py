@@ -19,5 +19,6 @@ HOLDS = RecordTable(
     ],
     indexes={"subject": ("subject",), "released": ("released", "until", "record")},
     subjects=["subject"],
+    confidential=True,  # Telling someone of a legal hold may defeat it.
 )
 PROJECTION = Projection("holds", version=1, records=[HOLDS])

@@ -15,6 +15,7 @@ from ledger.store.rows import Rows
 from ledger.store.tenants import Head
 from ledger.wire.common import Record
 from ledger.wire.errors import NotFoundError, ValidationError
+from ledger.wire.keys import Role
 from ledger.wire.time import Time
 
 
@@ -33,6 +34,7 @@ class View:
     position: int
     now: Time
     on_behalf: bool = False
+    role: Role = "reader"
 
     @property
     def is_past(self) -> bool:
@@ -47,6 +49,8 @@ class View:
         return self.catalog.target(self.connection, self.head, projection)
 
     def find(self, table: RecordTable[R], record_id: str) -> R | None:
+        if not table.is_open_to(self.role, self.scope):
+            return None
         if table.prefix is None:
             return self.rows(table).where(id=record_id).first()
         record = position_in(record_id, table.prefix)
@@ -71,13 +75,13 @@ class View:
         return set(self._find_all(record_ids))
 
     def in_tenant(self, record_ids: Collection[str]) -> dict[str, Record]:
-        return replace(self, scope=WHOLE_TENANT)._find_all(record_ids)
+        return replace(self, scope=WHOLE_TENANT, role="admin")._find_all(record_ids)
 
     def _find_all(self, record_ids: Collection[str]) -> dict[str, Record]:
         """Minted ids cost one statement for each kind."""
         found: dict[str, Record] = {}
         for table in self.catalog.tables:
-            if prefix := table.prefix:
+            if (prefix := table.prefix) and table.is_open_to(self.role, self.scope):
                 minted = [position_in(one, prefix) for one in record_ids if one.startswith(prefix)]
                 if records := [record for record in minted if record is not None]:
                     found |= {one.id: one for one in self.rows(table).at(records)}

@@ -258,7 +258,10 @@ class Ledger:
         callers.confirm(caller.credential, connection, head)
         callers.require_unexpired(caller.credential.expires_at, micros)
         now = Time.from_micros(max(micros, head.recorded_at))
-        return View(connection, self.catalog, self.settings, head, caller.scope, head.position, now)
+        scope, role = caller.scope, caller.credential.role
+        return View(
+            connection, self.catalog, self.settings, head, scope, head.position, now, role=role
+        )
 
     def _head_of(self, tenant: str, *, create: bool = True) -> Head:
         with self.database.read() as connection:

@@ -125,23 +125,38 @@ class Write:
         """An id that a write refers to must be visible to the writer."""
         records = []
         for record_id in ids:
-            found = self.find_any(record_id, scope)
+            found = self._in_sight(record_id, scope or self.scope)
             if found is None:
                 raise ValidationError(f"no record has the id {record_id}", field=field)
             records.append(found)
         return records
 
     def found_among(self, record_ids: Collection[str]) -> set[str]:
-        return {one for one in record_ids if self.find_any(one) is not None}
+        return {one for one in record_ids if self._in_sight(one, self.scope) is not None}
 
     def in_tenant(self, record_ids: Collection[str]) -> dict[str, Record]:
         found = ((one, self.find_any(one, WHOLE_TENANT)) for one in record_ids)
         return {one: record for one, record in found if record is not None}
 
+    def _in_sight(self, record_id: str, scope: Scope) -> Record | None:
+        """As `find_any`, less the confidential records that this caller may not look up."""
+        for table in self.tail.catalog.tables_by_lookup_cost:
+            found: Record | None = self.find(table, record_id, scope)
+            if found is not None and table.is_open_to(self.caller.credential.role, scope):
+                return found
+        return None
+
     def _unflushed_view(self, scope: Scope) -> View:
         tail = self.tail
         return View(
-            tail.connection, tail.catalog, self.settings, tail.head, scope, tail.position, self.now
+            tail.connection,
+            tail.catalog,
+            self.settings,
+            tail.head,
+            scope,
+            tail.position,
+            self.now,
+            role=self.caller.credential.role,
         )
 
     def _actor_in(self, scope: Scope) -> Actor:
