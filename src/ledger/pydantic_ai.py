@@ -1,22 +1,34 @@
 """Memory for Pydantic AI. It needs `cognition-ledger[pydantic-ai]`."""
 
-from collections.abc import Sequence
-from dataclasses import KW_ONLY, dataclass
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import KW_ONLY, dataclass, field
+from datetime import UTC, datetime
 from typing import Any
 
 from ledger.client.clients import AsyncClient, Client
 from ledger.client.errors import ArgumentError
+from ledger.client.forks import RECENT_TURNS, Opening, Said, opening_of
 from ledger.client.user_memory import TIMEOUT_SECONDS, UserMemory, require_timeout
+from ledger.wire.errors import LedgerError
 
 try:
+    from anyio import CancelScope
     from pydantic_ai import AgentRunResult, FunctionToolset, RunContext, messages
-    from pydantic_ai.capabilities import AbstractCapability
+    from pydantic_ai.capabilities import AbstractCapability, CapabilityOrdering, WrapRunHandler
+    from pydantic_ai.exceptions import AgentRunError, ModelRetry, UserError
 except ModuleNotFoundError as error:
     raise ModuleNotFoundError(
         "Pydantic AI is an extra: install cognition-ledger[pydantic-ai]"
     ) from error
 
 __all__ = ["LedgerMemory"]
+
+# Outside the other capabilities, it sees whether one of them refuses a request.
+_ORDERING = CapabilityOrdering(position="outermost")
+
+_is_inside_a_run = ContextVar("is_inside_a_run", default=False)
 
 
 @dataclass
@@ -45,26 +57,35 @@ class LedgerMemory(AbstractCapability[Any]):
     def get_serialization_name(cls) -> None:
         """A client cannot be written in a spec."""
 
+    def get_ordering(self) -> CapabilityOrdering:
+        return _ORDERING
+
     async def for_run(self, ctx: RunContext[Any]) -> AbstractCapability[Any]:
         if None not in (self.user_id, ctx.user_id) and self.user_id != ctx.user_id:
             raise ArgumentError("the run names another user than its memory does", field="user_id")
         user_id = ctx.user_id if self.user_id is None else self.user_id
         memory = UserMemory(self.client, user_id, self.max_tokens, self.timeout, self.strict)
-        return _Run(memory, self.tools, id=self.id)
+        kind = _Reader if _is_inside_a_run.get() else _Recorder
+        return kind(memory, self.tools, id=self.id)
 
 
 @dataclass
-class _Run(AbstractCapability[Any]):
-    """One run's memory. Its context is read once, so that the prompt's start stays the same."""
+class _Reader(AbstractCapability[Any]):
+    """One run's context and tools. A sub-agent gets no more, since the user is not talking to it.
+
+    The context is read once, so that the prompt's start stays the same.
+    """
 
     memory: UserMemory
     tools: bool
-    prompt: str = ""
     context: str | None = None
 
+    def get_ordering(self) -> CapabilityOrdering:
+        return _ORDERING
+
     async def before_run(self, ctx: RunContext[Any]) -> None:
-        self.prompt = _text_of(ctx.prompt) if ctx.prompt else _unanswered(ctx.messages)
-        self.context = await self.memory.context(self.prompt)
+        _history, asked = _conversation(ctx)
+        self.context = await self.memory.context("\n".join(asked))
 
     def get_instructions(self) -> Any:
         async def context() -> str | None:
@@ -75,44 +96,186 @@ class _Run(AbstractCapability[Any]):
     def get_toolset(self) -> FunctionToolset[Any] | None:
         return FunctionToolset(self.memory.tools) if self.tools else None
 
-    async def after_run(
-        self, ctx: RunContext[Any], *, result: AgentRunResult[Any]
+
+@dataclass
+class _Recorder(_Reader):
+    """Also stores a run's turns when it ends, however it ends.
+
+    A step is a request to the model and its response. Steps count from 0.
+
+    queued: parts that were seen waiting in the run's queue.
+    heard: by step, what the user said.
+    refused: the steps that another capability stopped, or answered in the model's place.
+    """
+
+    history: list[Said] = field(default_factory=list)
+    queued: list[messages.UserPromptPart] = field(default_factory=list)
+    heard: dict[int, list[str]] = field(default_factory=dict)
+    refused: set[int] = field(default_factory=set)
+    response: messages.ModelResponse | None = None
+    failure: BaseException | None = None
+
+    async def wrap_run(
+        self, ctx: RunContext[Any], *, handler: WrapRunHandler
     ) -> AgentRunResult[Any]:
-        said = [("user", self.prompt), *(("assistant", one.text) for one in _replies(result))]
-        named = [
-            {"role": role, "content": text, "id": f"{ctx.run_id}:{place}"}
-            for place, (role, text) in enumerate(said)
-            if text
-        ]
-        await self.memory.attempt("storing a turn", self.memory.add(named, ctx.conversation_id), [])
+        self.history, self.heard[0] = _conversation(ctx)
+        result: AgentRunResult[Any] | None = None
+        try:
+            result = await handler()
+        except Exception as error:
+            # Only what `before_run` or `after_run` raises comes here without `on_run_error`.
+            if self.failure is None and self.response is None and _is_refusal(error):
+                self.refused.add(0)
+            raise
+        else:
+            return result
+        finally:
+            with CancelScope(shield=True):
+                await self._store(ctx, _replies(result) if result else {})
+
+    async def on_run_error(
+        self, ctx: RunContext[Any], *, error: BaseException
+    ) -> AgentRunResult[Any]:
+        self.failure = error
+        raise error
+
+    async def wrap_model_request(
+        self, ctx: RunContext[Any], *, request_context: Any, handler: Any
+    ) -> messages.ModelResponse:
+        step = sum(
+            isinstance(message, messages.ModelResponse) and message.run_id == ctx.run_id
+            for message in ctx.messages
+        )
+        self._watch_queue(ctx)
+        self.response = None
+        try:
+            with _inside_a_run():
+                response: messages.ModelResponse = await handler(request_context)
+        except Exception as error:
+            if error is not self.failure and _is_refusal(error):
+                self.refused.add(step)
+            raise
+        else:
+            if self.response is None and self.failure is None:
+                self.refused.add(step)
+            return response
+        finally:
+            self.heard.setdefault(step, []).extend(self._delivered(ctx))
+
+    async def after_model_request(
+        self, ctx: RunContext[Any], *, request_context: Any, response: messages.ModelResponse
+    ) -> messages.ModelResponse:
+        self.response = response
+        return response
+
+    async def on_model_request_error(
+        self, ctx: RunContext[Any], *, request_context: Any, error: Exception
+    ) -> messages.ModelResponse:
+        self.failure = error
+        raise error
+
+    async def after_node_run(self, ctx: RunContext[Any], *, node: Any, result: Any) -> Any:
+        self._watch_queue(ctx)
         return result
 
+    async def wrap_tool_execute(
+        self, ctx: RunContext[Any], *, args: Any, handler: Any, **_tool: Any
+    ) -> Any:
+        with _inside_a_run():
+            return await handler(args)
 
-def _replies(result: AgentRunResult[Any]) -> list[messages.ModelResponse]:
-    """Less the drafts that a validator sent back, and text that was parsed as structured output."""
-    replies: list[messages.ModelResponse] = []
+    async def wrap_output_process(
+        self, ctx: RunContext[Any], *, output: Any, handler: Any, **_output: Any
+    ) -> Any:
+        with _inside_a_run():
+            return await handler(output)
+
+    def _watch_queue(self, ctx: RunContext[Any]) -> None:
+        """What a request's own hooks enqueue is delivered at once, and so is never seen here."""
+        for pending in ctx.pending_messages or ():
+            for message in pending.messages:
+                self.queued += [part for part in _prompts(message) if part not in self.queued]
+
+    def _delivered(self, ctx: RunContext[Any]) -> list[str]:
+        if not self.queued:
+            return []
+        parts = [part for message in ctx.messages for part in _prompts(message)]
+        delivered = [part for part in parts if part in self.queued]
+        self.queued = [part for part in self.queued if part not in delivered]
+        return [text for part in delivered if (text := _text_of(part.content))]
+
+    async def _store(self, ctx: RunContext[Any], replies: dict[int, str]) -> None:
+        opening = Opening([], self.heard[0])
+        if opening.new and 0 not in self.refused:
+            asked = self.memory.client.memories.list(thread=ctx.conversation_id, limit=RECENT_TURNS)
+            thread = await self.memory.attempt("its thread", asked, [])
+            opening = opening_of(self.history, opening.new, thread[::-1], datetime.now(UTC))
+        heard = {**self.heard, 0: opening.new}
+        said = []
+        for step in sorted({*heard, *replies} - self.refused):
+            said += [Said("user", text) for text in heard.get(step, ())]
+            if replies.get(step):
+                said.append(Said("assistant", replies[step]))
+        if said:
+            named = [(str(turn.role), turn.content, str(turn.message_id)) for turn in opening.known]
+            named += [(*turn, f"{ctx.run_id}:{place}") for place, turn in enumerate(said)]
+            turns = [{"role": role, "content": text, "id": id_} for role, text, id_ in named]
+            await self.memory.add(turns, ctx.conversation_id)
+
+
+@contextmanager
+def _inside_a_run() -> Iterator[None]:
+    token = _is_inside_a_run.set(True)
+    try:
+        yield
+    finally:
+        _is_inside_a_run.reset(token)
+
+
+def _is_refusal(error: Exception) -> bool:
+    """A guardrail raises an error of its own. The framework's errors are failures."""
+    return not isinstance(error, AgentRunError | UserError | ModelRetry | LedgerError)
+
+
+def _replies(result: AgentRunResult[Any]) -> dict[int, str]:
+    """By step, less structured output and the drafts that a validator sent back."""
+    responses: list[messages.ModelResponse] = []
+    left_out = set()
     for message in result.new_messages():
         if isinstance(message, messages.ModelResponse):
-            replies.append(message)
+            responses.append(message)
         elif any(isinstance(part, messages.RetryFeedbackPart) for part in message.parts):
-            del replies[-1:]
-    is_parsed = replies and not replies[-1].tool_calls and not isinstance(result.output, str)
-    return replies[:-1] if is_parsed else replies
+            left_out.add(len(responses) - 1)
+    if responses and not responses[-1].tool_calls and not isinstance(result.output, str):
+        left_out.add(len(responses) - 1)
+    return {step: reply.text or "" for step, reply in enumerate(responses) if step not in left_out}
 
 
-def _unanswered(history: Sequence[messages.ModelMessage]) -> str:
-    """A chat interface gives no prompt, but ends the history with it.
+def _conversation(ctx: RunContext[Any]) -> tuple[list[Said], list[str]]:
+    """The history, and what the user asks. A chat interface gives that as the history's end."""
+    earlier = [*ctx.messages]
+    if ctx.prompt:
+        asked = [_text_of(ctx.prompt)]
+    else:
+        asked = [_text_of(part.content) for part in _prompts(earlier[-1])] if earlier else []
+        if asked:
+            earlier.pop()
+    history = []
+    for message in earlier:
+        if isinstance(message, messages.ModelResponse):
+            history.append(Said("assistant", message.text or ""))
+        history += [Said("user", _text_of(part.content)) for part in _prompts(message)]
+    return [said for said in history if said.text], [text for text in asked if text]
 
-    Tools add parts that look like the user's, so a request with a tool's result does not count.
-    """
-    parts = history[-1].parts if history else ()
-    if any(isinstance(part, messages.ToolReturnPart) for part in parts):
-        return ""
-    prompts = (part for part in parts if isinstance(part, messages.UserPromptPart))
-    return "\n".join(_text_of(part.content) for part in prompts)
+
+def _prompts(message: messages.ModelMessage) -> list[messages.UserPromptPart]:
+    """Tools add parts that look like the user's, so a request with a tool's result has none."""
+    if any(isinstance(part, messages.ToolReturnPart) for part in message.parts):
+        return []
+    return [part for part in message.parts if isinstance(part, messages.UserPromptPart)]
 
 
 def _text_of(content: str | Sequence[messages.UserContent]) -> str:
     parts = [content] if isinstance(content, str) else content
-    texts = (one.content if isinstance(one, messages.TextContent) else one for one in parts)
+    texts = (part.content if isinstance(part, messages.TextContent) else part for part in parts)
     return "\n".join(text for text in texts if isinstance(text, str))

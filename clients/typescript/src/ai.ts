@@ -1,13 +1,11 @@
 /** Memory for the Vercel AI SDK. It needs the package `ai`. */
 
 import { jsonSchema, type LanguageModelMiddleware, type Tool } from "ai";
+import { middlewareOf } from "./ai-middleware.js";
 import type { LedgerClient } from "./client.js";
-import { textOf } from "./messages.js";
 import { type MemoryOptions, UserMemory } from "./user-memory.js";
 
 export type { MemoryOptions };
-
-type Params = Parameters<NonNullable<LanguageModelMiddleware["transformParams"]>>[0]["params"];
 
 /** For one user. Give `middleware` to `wrapLanguageModel`, and `tools` to the call. */
 export class LedgerMemory {
@@ -21,7 +19,7 @@ export class LedgerMemory {
 
   constructor(client: LedgerClient, options: MemoryOptions = {}) {
     const memory = new UserMemory(client, options);
-    this.middleware = middlewareOf(memory);
+    this.middleware = middlewareOf(memory, options.userId ?? client.userScope, options.thread);
     this.tools = {
       search_memory: toolOf(
         "Search what is known of the user, and what was said in earlier conversations.",
@@ -59,78 +57,4 @@ function toolOf<Name extends string>(
     execute: (input: Input, { abortSignal }: { abortSignal?: AbortSignal | undefined }) =>
       run(input?.[name], abortSignal),
   };
-}
-
-/** The middleware sees each step of a run, and a run has one more step for each round of tools. */
-function middlewareOf(memory: UserMemory): LanguageModelMiddleware {
-  // A run's context is read once, so that the start of its prompt stays the same.
-  let last: { said: string; context: string | undefined } | undefined;
-
-  const store = (params: Params, reply: string) => {
-    const { asked, isFirstStep } = exchangeOf(params);
-    const turns = isFirstStep ? asked.map((content) => ({ role: "user", content })) : [];
-    if (reply && params.responseFormat?.type !== "json") {
-      turns.push({ role: "assistant", content: reply });
-    }
-    return memory.add(turns, params.abortSignal);
-  };
-
-  return {
-    specificationVersion: "v3",
-
-    async transformParams({ params }) {
-      const { asked, isFirstStep } = exchangeOf(params);
-      const said = asked.join("\n");
-      if (isFirstStep || last?.said !== said) {
-        last = { said, context: await memory.context(said, params.abortSignal) };
-      }
-      if (last.context === undefined) return params;
-      // Some providers take system messages only at the start.
-      const place = params.prompt.findIndex(({ role }) => role !== "system");
-      const at = place < 0 ? params.prompt.length : place;
-      const prompt = params.prompt.toSpliced(at, 0, { role: "system", content: last.context });
-      return { ...params, prompt };
-    },
-
-    async wrapGenerate({ doGenerate, params }) {
-      const result = await doGenerate();
-      if (result.finishReason.unified !== "error") await store(params, textOf(result.content));
-      return result;
-    },
-
-    async wrapStream({ doStream, params }) {
-      const result = await doStream();
-      type Part = typeof result.stream extends ReadableStream<infer One> ? One : never;
-      const texts = new Map<string, string>();
-      let hasFailed = false;
-      const listener = new TransformStream<Part, Part>({
-        async transform(part, controller) {
-          if (part.type === "text-delta")
-            texts.set(part.id, (texts.get(part.id) ?? "") + part.delta);
-          if (part.type === "error") hasFailed = true;
-          if (part.type === "finish" && !hasFailed && part.finishReason.unified !== "error") {
-            await store(params, textOf([...texts.values()]));
-          }
-          controller.enqueue(part);
-        },
-      });
-      return { ...result, stream: result.stream.pipeThrough(listener) };
-    },
-  };
-}
-
-/** What the user said last. The history before it is the application's, and is not stored again. */
-function exchangeOf({ prompt }: Params): { asked: string[]; isFirstStep: boolean } {
-  const end = prompt.findLastIndex(({ role }) => role === "user") + 1;
-  const start = prompt.slice(0, end).findLastIndex(({ role }) => role !== "user") + 1;
-  const asked = prompt.slice(start, end).map(({ content }) => textOf([content].flat()));
-  // A provider's own tool leaves no message of the role `tool`. Plain text may be a prefill.
-  const isFirstStep = !prompt
-    .slice(end)
-    .some(({ content }) => Array.isArray(content) && content.some(isOfATool));
-  return { asked: asked.filter(Boolean), isFirstStep };
-}
-
-function isOfATool({ type }: { type: string }): boolean {
-  return type.startsWith("tool-");
 }

@@ -2,7 +2,8 @@
 
 import { callerIn, type LedgerClient } from "./client.js";
 import { LedgerError, NotFoundError, ValidationError } from "./errors.js";
-import type { Hit } from "./generated/replies.js";
+import { RECENT_TURNS } from "./forks.js";
+import type { Hit, Memory } from "./generated/replies.js";
 import { Outbox } from "./outbox.js";
 import { randomId } from "./requests.js";
 import { refuseUnknown } from "./shapes.js";
@@ -95,6 +96,25 @@ export class UserMemory {
     if (delay) onError(delay, "storing a turn, which waits on disk");
   }
 
+  /** The end of the thread, oldest first. It takes no signal, as storing a turn depends on it. */
+  async recentTurns(): Promise<Memory[]> {
+    await this.#catchUp(undefined);
+    const read = (signal: AbortSignal) => this.#recentTurns(signal);
+    return (await this.#attempt("its thread", undefined, read)) ?? [];
+  }
+
+  /** Takes back recent turns that proved not to be the user's, with their facts. */
+  async retract(messageIds: readonly string[]): Promise<void> {
+    await this.#catchUp(undefined);
+    await this.#attempt("retracting a reminder", undefined, async (signal) => {
+      for (const { id, messageId } of await this.#recentTurns(signal)) {
+        if (messageId && messageIds.includes(messageId)) {
+          await this.#client.memories.retract(id, { withFacts: true, signal });
+        }
+      }
+    });
+  }
+
   search(query: string, stop: Signal): Promise<string> {
     return this.#use(stop, async (signal) => {
       return JSON.stringify((await this.#client.recall({ query, limit: HITS, signal })).map(shown));
@@ -128,6 +148,12 @@ export class UserMemory {
       else await assertions.retract(id, { withTurns: true, signal });
       return "Forgotten.";
     });
+  }
+
+  async #recentTurns(signal: AbortSignal): Promise<Memory[]> {
+    const { thread } = this.#options;
+    const recent = await this.#client.memories.list({ thread, limit: RECENT_TURNS, signal });
+    return recent.filter((turn) => turn.thread === (thread ?? null)).reverse();
   }
 
   /** A model's own mistake is told to it, however strict the adapter is. */

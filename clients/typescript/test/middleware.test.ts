@@ -93,13 +93,13 @@ for (const [version, ai] of [
       assert.deepEqual(await turnsOf(userId), [`user: \uFFFD${bees}`, "assistant: Dal?"]);
     });
 
-    test("a failed step stores nothing, and structured output is no turn", async () => {
+    test("a failed step stores its question, and structured output is no turn", async () => {
       const userId = `failed${version}`;
       const { base, call } = agent({ userId }, [new Error("overloaded"), '{"a": 1}']);
-      await assert.rejects(ai.generateText({ ...call, prompt: "Lost" }), /overloaded/);
+      await assert.rejects(ai.generateText({ ...call, prompt: "Failed" }), /overloaded/);
       await ai.generateText({ ...call, prompt: "Kept", output: ai.Output.json() });
       assert.equal(only(base.doGenerateCalls[0]?.prompt ?? []).role, "user");
-      assert.deepEqual(await turnsOf(userId), ["user: Kept"]);
+      assert.deepEqual(await turnsOf(userId), ["user: Failed", "user: Kept"]);
     });
 
     test("the tools reach one user, and spare what is pinned", async () => {
@@ -145,9 +145,10 @@ for (const [version, ai] of [
         };
         const { call } = agent(options, ["Still here."], ledger);
         assert.equal(await ai.streamText({ ...call, prompt: "Hello" }).text, "Still here.");
+        // Its thread, its context, the question and the reply.
         assert.deepEqual(
           errors.map((one) => one instanceof NetworkError),
-          [true, true],
+          [true, true, true, true],
         );
         const strict = agent({ ...options, strict: true }, ["Never"], ledger).call;
         await assert.rejects(ai.generateText({ ...strict, prompt: "Hello" }), NetworkError);

@@ -82,6 +82,14 @@ class _Client(Namespaces[M]):
         scope = self._scope.narrowed(named.user_id, named.agent_id)
         return self._over(self._link, scope, owns_link=False)
 
+    def as_async(self) -> "AsyncClient":
+        """An async client with the same scope and connections. It needs no closing."""
+        return AsyncClient._over(self._link, self._scope, owns_link=False)
+
+    def link_and_scope(self) -> tuple[Link, Scope]:
+        """For the adapters, whose outbox sends requests of its own."""
+        return self._link, self._scope
+
     @call
     def add(self, messages: Messages, **more: Unpack[keywords.MessagesAdd]) -> Steps[Added]:
         """Store a conversation's turns. Those that its thread already has are skipped.

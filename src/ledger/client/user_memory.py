@@ -54,9 +54,8 @@ class UserMemory:
         strict: bool,
     ) -> None:
         require_timeout(timeout)
-        own = AsyncClient._over(client._link, client._scope, owns_link=False)
-        self.client = own.scoped(user_scope=user_id)
-        self._link, self._scope = client._link, self.client._scope
+        self.client = client.as_async().scoped(user_scope=user_id)
+        self._link, self._scope = self.client.link_and_scope()
         if self._scope.user_id is None:
             raise ArgumentError("give the user, or a client scoped to one", field="user_id")
         self._max_tokens, self._timeout, self._strict = max_tokens, timeout, strict

@@ -1,0 +1,60 @@
+/** Reads the prompt that the AI SDK gives a middleware. */
+
+import type { LanguageModelMiddleware } from "ai";
+import type { Said } from "./forks.js";
+import { textOf } from "./messages.js";
+
+export type Params = Parameters<
+  NonNullable<LanguageModelMiddleware["transformParams"]>
+>[0]["params"];
+type Message = Params["prompt"][number];
+
+export interface Exchange {
+  /** What was said before `asked`. */
+  history: Said[];
+  /** The last messages in the user's role that follow one another. */
+  asked: string[];
+  /** Those of them that the application marked as the user's own. */
+  vouched: string[];
+  /** The model has used a tool since. */
+  isAnswering: boolean;
+}
+
+export function exchangeOf({ prompt }: Params): Exchange {
+  const messages = prompt.filter((message) => markOf(message) !== false);
+  const end = messages.findLastIndex(({ role }) => role === "user") + 1;
+  const start = messages.slice(0, end).findLastIndex(({ role }) => role !== "user") + 1;
+  const last = messages.slice(start, end);
+  const texts = (some: Message[]) => saidIn(some).map(({ content }) => content);
+  return {
+    history: saidIn(messages.slice(0, start)),
+    asked: texts(last),
+    vouched: texts(last.filter(markOf)),
+    // A provider's own tool leaves no message of the role `tool`. Plain text may be a prefill.
+    isAnswering: partsOf(messages.slice(end)).some(({ type }) => type.startsWith("tool-")),
+  };
+}
+
+/** Of the model's last message alone, since some models repeat their ids. */
+export function latestToolCallIds({ prompt }: Params): string[] {
+  const start = prompt.findLastIndex(({ role }) => role === "assistant");
+  const parts = start < 0 ? [] : partsOf(prompt.slice(start));
+  return parts.flatMap((part) => ("toolCallId" in part ? [String(part.toolCallId)] : []));
+}
+
+function markOf({ providerOptions }: Message): unknown {
+  return providerOptions?.ledger?.fromUser;
+}
+
+function partsOf(messages: Message[]): { type: string }[] {
+  return messages.flatMap(({ content }): { type: string }[] =>
+    Array.isArray(content) ? content : [],
+  );
+}
+
+function saidIn(messages: Message[]): Said[] {
+  return messages
+    .filter(({ role }) => role === "user" || role === "assistant")
+    .map(({ role, content }) => ({ role, content: textOf([content].flat()) }))
+    .filter(({ content }) => content);
+}
