@@ -37,7 +37,7 @@ test("beliefs", async () => {
 test("a date as an end includes its day, and a successor does not inherit it", async () => {
   const trial = await assertions.create("s", "plan", "trial", { validTo: "2999-06-30" });
   is(trial.validTo, "2999-07-01T00:00:00.000000Z");
-  is((await assertions.supersede(trial.id, "gold")).validTo, null);
+  is((await assertions.supersede(trial.id, { value: "gold" })).validTo, null);
 });
 
 test("relationships", async () => {
