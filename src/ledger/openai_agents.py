@@ -15,6 +15,7 @@ from ledger.client.requests import name_of
 from ledger.client.session_items import SessionItems
 from ledger.client.user_memory import TIMEOUT_SECONDS, UserMemory
 from ledger.wire.errors import LedgerError
+from ledger.wire.secrets import mask
 
 try:
     from agents import (
@@ -87,7 +88,7 @@ class LedgerMemory:
 
 
 class LedgerSession:
-    """Keeps every item verbatim and out of recall, and stores the messages among them as turns.
+    """Keeps every item, masked and out of recall, and stores the messages among them as turns.
 
     The SDK gives it the run's context as `wrapper`, but only if all four methods take one.
     """
@@ -145,14 +146,14 @@ class LedgerSession:
         await self._memory.flush()
         self._unanswered, self._cleared = {}, self._cleared or {}
         for item, parts in await self._items.latest(None):
-            if said := _said(item):
+            if said := _gist(item):
                 self._cleared[said] = parts[0].derived_from
         await self._items.clear()
 
     def _is_rewrite(self, items: list[TResponseInputItem]) -> bool:
         """Compaction and trimming clear the history, and put back some of it or a summary."""
         return self._cleared is not None and any(
-            item.get("type") == "compaction" or _said(item) in self._cleared for item in items
+            item.get("type") == "compaction" or _gist(item) in self._cleared for item in items
         )
 
     async def _store(self, items: list[TResponseInputItem]) -> None:
@@ -175,7 +176,7 @@ class LedgerSession:
     async def _keep(self, items: list[TResponseInputItem]) -> None:
         """In the history alone. One that was a turn before still goes when that turn is erased."""
         cleared = self._cleared or {}
-        sources = [cleared.get(said, ()) if (said := _said(item)) else () for item in items]
+        sources = [cleared.get(said, ()) if (said := _gist(item)) else () for item in items]
         kept = [Item(item, turn_ids=ids) for item, ids in zip(items, sources, strict=True)]
         await self._memory.add([], self.session_id, kept)
 
@@ -243,3 +244,9 @@ def _said(item: TResponseInputItem) -> tuple[str, str] | None:
         if text := _text_of(item, role):
             return role, text
     return None
+
+
+def _gist(item: TResponseInputItem) -> tuple[str, str] | None:
+    """Equal for a message and its stored copy, whether or not that was masked."""
+    said = _said(item)
+    return said and (said[0], mask(said[1])[0])

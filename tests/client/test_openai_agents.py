@@ -235,3 +235,36 @@ def test_a_ledger_that_is_down_or_hangs_stops_only_a_strict_agent(transport, cap
     with pytest.raises(ledger.NetworkError):
         talk(LedgerMemory(client, user_id="maya", timeout=0.1, strict=True), "Hi", "Hello")
     asyncio.run(client.close())
+
+
+@function_tool
+def log_in(password: str) -> str:
+    return json.dumps({"api_key": "k3y-of-the-hive", "user": "maya"})
+
+
+def test_a_sessions_items_are_masked_and_a_rewrite_doubles_no_turn(remote):
+    memory, said = LedgerMemory(remote, user_id="maya"), "My password is hunter22"
+    call = calls("log_in", password="hunter22")
+    agent = Agent(name="a", tools=[log_in], model=ScriptedModel([call, [assistant_message("In")]]))
+    session = memory.session("t")
+    asyncio.run(Runner.run(agent, said, session=session))
+    stored = str(remote.assertions.query("agent_session:t"))
+    assert stored.count("[masked]") == 3 and "hunter22" not in stored and "k3y" not in stored
+    _, asked, answered, _ = asyncio.run(session.get_items())
+    assert json.loads(asked["arguments"]) == {"password": "[masked]"}
+    assert asked["call_id"] == answered["call_id"] == "call_log_in"
+
+    asyncio.run(session.clear_session())
+    asyncio.run(session.add_items([{"role": "user", "content": said}]))
+    assert turns(remote) == [("user", "My password is [masked]"), ("assistant", "In")]
+
+
+def test_one_setting_keeps_items_in_the_clear_and_they_are_masked_once_it_is_on(tmp_path):
+    item, off = {"role": "user", "content": "My password is hunter22"}, {"mask_secrets": False}
+    with ledger.open(tmp_path, jobs=False, embedder=Words(), settings=off) as client:
+        session = LedgerMemory(client, user_id="maya").session("t")
+        asyncio.run(session.add_items([item]))
+        assert asyncio.run(session.get_items()) == [item]
+    with ledger.open(tmp_path, jobs=False, embedder=Words()) as client:
+        [shown] = asyncio.run(LedgerMemory(client, user_id="maya").session("t").get_items())
+        assert shown["content"] == "My password is [masked]"

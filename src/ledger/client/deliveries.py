@@ -100,6 +100,20 @@ def masked(delivery: Delivery) -> Delivery:
     return replace(delivery, messages=messages, items=items)
 
 
+def as_kept(link: Link, scope: Scope, items: list[Any]) -> Steps[list[Any]]:
+    """A session's items, masked unless the ledger is set not to. Only a secret costs a request.
+
+    The client masks them, because the ledger is sent each item in parts.
+    """
+    results = [mask_item(item) for item in items]
+    if not any(count for _item, count in results):
+        return items
+    response = yield from link.exchange(request_of(endpoints.WHOAMI, (), {}, scope))
+    if not value_of(endpoints.WHOAMI.gives, response).masks_secrets:
+        return items
+    return [item for item, _count in results]
+
+
 def clock_offset(link: Link, scope: Scope) -> Steps[int]:
     """Microseconds by which the ledger's clock is ahead of ours. 0 if they seem to agree.
 
@@ -149,7 +163,13 @@ def deliver(link: Link, delivery: Delivery, offset: int | None = None) -> Steps[
         sources = turns
         if not wanted <= {turn.message_id for turn in turns}:
             sources = yield from _thread(link, delivery)
-        assertions = _assertions(delivery, sources)
+        given = [json.loads(item.json) for item in delivery.items]
+        kept = yield from as_kept(link, delivery.scope, given)
+        items = [
+            item if value is before else replace(item, json=json.dumps(value))
+            for item, before, value in zip(delivery.items, given, kept, strict=True)
+        ]
+        assertions = _assertions(replace(delivery, items=items), sources)
         # One request holds a whole step, so a tool's call is not kept without its result.
         for start in range(0, len(assertions), PAGE_SIZE):
             batch = {"items": assertions[start : start + PAGE_SIZE]}

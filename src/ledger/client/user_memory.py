@@ -11,10 +11,10 @@ from typing import Any, TypeVar
 from msgspec.structs import replace
 
 from ledger.client.clients import AsyncClient, Client
-from ledger.client.deliveries import Delivery, Item, delivery_of, storable
+from ledger.client.deliveries import Delivery, Item, as_kept, delivery_of, storable
 from ledger.client.errors import ArgumentError, TimeoutError
 from ledger.client.outbox import Outbox
-from ledger.client.session_items import SessionItems
+from ledger.client.session_items import SessionItems, Stored
 from ledger.wire.codec import encode
 from ledger.wire.errors import LedgerError, NotFoundError, ValidationError
 from ledger.wire.memories import Memory
@@ -127,8 +127,7 @@ class UserMemory:
         await self._catch_up()
         # Before the ledger is read, so that an item which arrives meanwhile is in one or the other.
         deliveries = self._outbox.waiting(self._scope.user_id)
-        asked = SessionItems(self.client, thread).latest(limit)
-        stored = await self.attempt("its history", asked, None)
+        stored = await self.attempt("its history", self._stored_items(thread, limit), None)
         waiting = {
             item.name: json.loads(item.json)
             for delivery in deliveries
@@ -142,6 +141,13 @@ class UserMemory:
     async def flush(self) -> None:
         """Send the user's turns that wait. A failure is raised."""
         await _within(self._timeout, self._link.run_async(self._outbox.flush(self._scope.user_id)))
+
+    async def _stored_items(self, thread: str, limit: int | None) -> list[Stored]:
+        """Masked on the way out too, since they may have been stored in the clear."""
+        stored = await SessionItems(self.client, thread).latest(limit)
+        steps = as_kept(self._link, self._scope, [item for item, _parts in stored])
+        items = await self._link.run_async(steps)
+        return [Stored(item, parts) for item, (_, parts) in zip(items, stored, strict=True)]
 
     async def _catch_up(self) -> bool:
         """False if some of the user's turns still wait."""
