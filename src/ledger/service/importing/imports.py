@@ -154,8 +154,8 @@ class _Import:
             earlier = Earlier(
                 [records[referred[one]] for one in item.refers_to], self._summary.position, expiries
             )
-            arguments = (item.command, earlier) if item.refers_to else (item.command,)
-            arguments += item.shared
+            own = (item.command, earlier) if item.refers_to else (item.command,)
+            arguments = (*own, *item.shared)
             try:
                 steps.append(
                     _Step(item, key, *self._ledger.admit(self._caller, item.use_case, arguments))
