@@ -51,7 +51,7 @@ class LedgerStore(base.BaseStore):
         ttl: base.TTLConfig | None = None,
         strict: bool = True,
     ) -> None:
-        self._client = Client._over(client._link, client._scope, owns_link=False)
+        self._client = client.as_sync()
         self._user_of = user_of
         self._strict = strict
         self.ttl_config = ttl

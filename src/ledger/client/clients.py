@@ -82,6 +82,10 @@ class _Client(Namespaces[M]):
         scope = self._scope.narrowed(named.user_id, named.agent_id)
         return self._over(self._link, scope, owns_link=False)
 
+    def as_sync(self) -> "Client":
+        """A sync client with the same scope and connections. It needs no closing."""
+        return Client._over(self._link, self._scope, owns_link=False)
+
     def as_async(self) -> "AsyncClient":
         """An async client with the same scope and connections. It needs no closing."""
         return AsyncClient._over(self._link, self._scope, owns_link=False)
