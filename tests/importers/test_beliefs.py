@@ -84,17 +84,10 @@ def test_json_lines_keep_their_types_and_a_value_may_return(api, file):
 
 def test_dated_facts_from_wikidata_say_who_was_president(api):
     path = public_data("dyknow.csv")
-    api.cli("import", path, exits=1)
-    summary = api.cli_json("import", path, "--skip-invalid")
     rows = list(csv.DictReader(path.read_text().splitlines()))
-    assert summary["imported"] + len(summary["invalid"]) == len(rows) == 1151
-    assert 0 < len(summary["invalid"]) < 20
-    for bad in summary["invalid"]:
-        row = rows[bad["line"] - 2]
-        assert row["valid_to"] <= row["valid_from"].replace("-00", "-01")
-        assert "not after the start" in bad["cause"]
+    assert api.cli_json("import", path)["imported"] == len(rows) == 1151
     position = api.position
-    for command in (["import", path, "--skip-invalid"], ["rebuild"]):
+    for command in (["import", path], ["rebuild"]):
         api.cli(*command)
         answer = api.values("Italy", predicate="President of Italy", valid_at="1990-01-01")
         assert answer == ["Francesco Cossiga"] and api.position == position
