@@ -15,7 +15,7 @@ from ledger.store import tombstones
 from ledger.wire.errors import AuthenticationError, ConflictError
 from tests.service.audit.test_holds import hold, release
 from tests.support import exports
-from tests.support.api import Api
+from tests.support.api import HTTP, Api
 from tests.support.chats import add, chat, thread
 from tests.support.site import Site
 
@@ -67,6 +67,20 @@ def shop(new_database):
         made = Shop(place, backup)
         with made.running:
             yield made
+
+
+def test_a_write_that_waited_through_an_erasure_is_refused_after_a_restore(shop):
+    shop.start()
+    api = shop.back_up()
+    said_at = api.send("GET", "/v1/keys").headers["Ledger-Time"]
+    api.post("/v1/erasures", {"user_id": "ines"})
+    api.post("/v1/erasures", {"user_id": "odo", "thread": "t"})
+    api = shop.restore()
+    headers = {"Authorization": f"Bearer {api.key}", "Ledger-Said-At": said_at}
+    for user, chat_id, is_erased in ("ines", "u", True), ("odo", "t", True), ("odo", "u", False):
+        body = {"messages": [{"role": "user", "content": "Hi"}], "user_id": user, "thread": chat_id}
+        reply = HTTP.post(f"{api.site.url}/v1/messages", json=body, headers=headers)
+        assert (reply.status_code == 410, reply.is_success) == (is_erased, not is_erased)
 
 
 def test_a_restored_ledger_opens_without_what_was_erased_or_revoked(shop):
