@@ -1,4 +1,4 @@
-"""A conversation's items exactly as a framework gave them, kept as beliefs that nothing indexes.
+"""A conversation's items, with their secrets masked, kept as beliefs that nothing indexes.
 
 An item is JSON text in ASCII, which can hold any character, cut into parts that fit a value. A
 message derives from its turn, so that erasing the turn takes this copy too.
