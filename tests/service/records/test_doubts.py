@@ -81,13 +81,14 @@ def test_a_callers_retraction_casts_doubt_and_consolidation_none(api, clock):
     clock.set("2040-01-01")
     ines = api.scoped("ines")
     faint = {"memory_type": "episodic", "importance": 0, "stability": 0}
-    derive(ines, "faded", old := remember(ines, "Went to the fair", **faint))
+    old = remember(ines, "Went to the fair", **faint)
     for number in range(5):
         derive(ines, "summarised", turn := remember(ines, f"Coffee in cup {number}", **faint))
     clock.set("2043-01-01")
     ines.post("/v1/consolidate", {})
     statuses = [ines.get(f"/v1/memories/{one['id']}")["status"] for one in (old, turn)]
     assert statuses == ["retracted", "superseded"]
+    derive(ines, "faded", old)
     derive(ines, "denied", wrong := remember(ines, "I own a boat"))
     ines.post(f"/v1/memories/{wrong['id']}/retract", {"reason": "faded"})
     edge = {"from_subject": INES, "relationship_type": "owns", "to_subject": "boat"}
