@@ -240,6 +240,7 @@ class Context(TypedDict, total=False):
     format: Literal["xml", "markdown"] | None
     query: str | None
     max_tokens: int | None
+    without: str | None
 
 
 class Deciding(TypedDict, total=False):

@@ -1,12 +1,14 @@
 """`client.users` and `client.reminders`."""
 
+from collections.abc import Sequence
 from typing import Unpack
 
 from ledger.client import keywords
 from ledger.client.calls import M, Namespace, call
 from ledger.client.links import Steps
 from ledger.wire import endpoints
-from ledger.wire.context import Context
+from ledger.wire.context import MOST_DIGESTS, Context, turn_digest
+from ledger.wire.errors import ValidationError
 from ledger.wire.people import Identity, Person
 from ledger.wire.profiles import Profile
 from ledger.wire.reminders import Reminder
@@ -26,10 +28,21 @@ class Users(Namespace[M]):
 
     @call
     def context(
-        self, user_id: str | None = None, **more: Unpack[keywords.Context]
+        self,
+        user_id: str | None = None,
+        *,
+        history: Sequence[str] = (),
+        **more: Unpack[keywords.Context],
     ) -> Steps[Context]:
-        """Write what is known of a user as XML or Markdown, within a budget of tokens."""
+        """Write what is known of a user as XML or Markdown, within a budget of tokens.
+
+        `history` has the texts of the turns that the prompt already has, which are left out.
+        """
+        if isinstance(history, str) or not all(isinstance(text, str) for text in history):
+            raise ValidationError("expected a list of texts", field="history")
         fields = dict(more, user_id=user_id)
+        if history:
+            fields["without"] = "-".join(map(turn_digest, history[-MOST_DIGESTS:]))
         return self._read(endpoints.CONTEXT, fields)
 
     @call

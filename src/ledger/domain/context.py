@@ -91,13 +91,16 @@ def context_of(
         *dict.fromkeys(one for shown in chosen.values() for line, _ in shown for one in line.ids)
     ]
     omitted = total - len(ids)
-    body = "".join(
-        frames[name][0] + "".join(text for _, text in shown) + frames[name][1]
+    sections = {
+        name: frames[name][0] + "".join(text for _, text in shown) + frames[name][1]
         for name, shown in chosen.items()
         if shown
-    )
-    text = markup.opening(omitted) + body + markup.closing(omitted)
-    return Context(text, ids, identity.position, omitted, estimate_tokens(text))
+    }
+    standing = sections.pop("pinned", "") + sections.pop("beliefs", "")
+    relevant = "".join(sections.values())
+    text = markup.opening(omitted) + standing + relevant + markup.closing(omitted)
+    tokens = estimate_tokens(text)
+    return Context(text, ids, identity.position, omitted, tokens, standing, relevant)
 
 
 def _as_outdated(line: Line) -> Line:
@@ -140,6 +143,8 @@ def _lines(
             # The user's own come before the tenant's.
             weight = line.weight + (record.user_id is not None)
             yield replace(line, section="pinned", rank=Rank.PINNED, weight=weight)
+        elif record.id in place and line.section == "beliefs" and record.user_id is not None:
+            yield replace(line, rank=min(line.rank, Rank.HIT))
         elif record.id in place:
             rank = Rank.BEST_HIT if place[record.id] < _BEST_HITS else Rank.HIT
             yield replace(line, section="relevant", rank=rank, weight=-place[record.id])

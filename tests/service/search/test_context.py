@@ -47,7 +47,7 @@ def test_every_kind_of_record_shows_and_can_be_cited(api):
     found = context(api)
     root = ElementTree.fromstring(found["text"])
     assert [(section.tag, len(section)) for section in root] == [
-        *[("pinned", 1), ("reminders", 1), ("conflicts", 1), ("beliefs", 2), ("people", 1)],
+        *[("pinned", 1), ("beliefs", 2), ("reminders", 1), ("conflicts", 1), ("people", 1)],
         *[("relationships", 1), ("memories", 1), ("signals", 1)],
     ]
     location = root.find("beliefs/belief")

@@ -599,6 +599,7 @@ export interface Takes {
     format?: "markdown" | "xml" | undefined;
     query?: string | undefined;
     maxTokens?: number | undefined;
+    without?: string | undefined;
   };
   "GET /v1/decisions": {
     userId?: string | undefined;

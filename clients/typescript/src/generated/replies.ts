@@ -157,13 +157,15 @@ export interface Consolidation {
   more: boolean;
 }
 
-/** A decision can cite `ids` as its `evidence` and `position` as its `seen_position`. `omitted` counts the records that were left out, and `tokens` is the estimate for `text`. */
+/** A decision can cite `ids` as its `evidence` and `position` as its `seen_position`. `omitted` counts the records that were left out, and `tokens` is the estimate for `text`. `text` holds `standing`, which is the same for every query, and then `relevant`. */
 export interface Context {
   text: string;
   ids: Array<string>;
   position: number;
   omitted: number;
   tokens: number;
+  standing: string;
+  relevant: string;
 }
 
 /** `verdict` is the outcome that counts for the reader. `user_verdict` is the last one from a user-bound credential. `resolved_position` is where the verdict that counts for its user came to count. */

@@ -25,7 +25,7 @@ from ledger.store.rows import Rows
 from ledger.store.view import View
 from ledger.wire import endpoints
 from ledger.wire.beliefs import Belief
-from ledger.wire.context import Context, ContextQuery
+from ledger.wire.context import Context, ContextQuery, turn_digest
 from ledger.wire.memories import Memory
 from ledger.wire.people import Identity
 from ledger.wire.recall import Hit, RecallQuery
@@ -60,6 +60,9 @@ def build(ledger: Ledger, caller: Caller, query: ContextQuery) -> Reply[Context]
         view = as_asked(present, query)
         identity = identity_in(view, user_id, _CANDIDATES)
         records, unread = _beside(view, identity, hits, min(_CANDIDATES, query.max_tokens))
+        if query.without:
+            sent = set(query.without.split("-"))
+            records = [record for record in records if not _is_among(record, sent)]
         edges = relationships.holding(view).where(user_id=user_id).all()
         notes = [one for one in records if isinstance(one, Memory)]
         is_outdated = outdated_or_echoing(view, notes)
@@ -84,6 +87,12 @@ def build(ledger: Ledger, caller: Caller, query: ContextQuery) -> Reply[Context]
     if not asks_past(query):
         note_served(ledger, caller, (one for one in notes if one.id in shown))
     return Reply(context, context.position)
+
+
+def _is_among(record: Belief | Memory, digests: set[str]) -> bool:
+    return (
+        isinstance(record, Memory) and not record.pinned and turn_digest(record.content) in digests
+    )
 
 
 def _beside(
