@@ -1,4 +1,4 @@
-"""The SDK of 1.0.0 spelled out what the ledger now fills in. Both make the same request."""
+"""The ledger fills in an outcome's id, and the agent of a submission that asks for that."""
 
 from uuid import NAMESPACE_OID, uuid5
 
@@ -11,11 +11,11 @@ FACT = {"subject": "s", "predicate": "p", "value": 1}
 
 
 @pytest.mark.parametrize("named", [{}, {"agent_id": "coach"}])
-def test_an_outcome_reported_the_old_way_and_the_new_is_one(client, named):
-    old_id = str(uuid5(NAMESPACE_OID, "('d', 'k')"))
-    first = client.decisions.record(None, [{**OUTCOME, **named, "id": old_id}], idempotency_key="k")
+def test_an_outcome_takes_its_id_from_its_decision_and_its_key(client, named):
+    first = client.decisions.report_outcome(**OUTCOME, **named, idempotency_key="k")
     assert client.decisions.report_outcome(**OUTCOME, **named, idempotency_key="k") == first
-    assert [one.id for one in client.decisions.outcomes()] == [old_id]
+    [outcome] = client.decisions.outcomes()
+    assert outcome.id == str(uuid5(NAMESPACE_OID, "('d', 'k')"))
 
 
 def test_an_outcome_is_not_doubled_where_no_receipt_answers(remote, tenant):
@@ -33,9 +33,11 @@ def test_outcomes_without_ids_are_distinct(remote, tenant):
     assert len(remote.decisions.outcomes()) == 6
 
 
-def test_a_belief_stored_the_old_way_and_the_new_is_one(client):
-    old = client.intake.submit([FACT], agent_id="default", shared=True, idempotency_key="k")
-    assert client.memory.store(**FACT, idempotency_key="k") == old.items[0]
+def test_a_key_that_the_default_agent_used_is_that_agents(client):
+    first = client.memory.store(**FACT, idempotency_key="k")
+    assert client.memory.store(**FACT, idempotency_key="k") == first
+    with pytest.raises(ledger.ConflictError, match="another request"):
+        client.intake.submit([{**FACT, "value": 2}], agent_id="default", idempotency_key="k")
 
 
 @pytest.mark.parametrize(

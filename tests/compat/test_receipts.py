@@ -53,14 +53,20 @@ def test_a_receipt_of_the_first_release_answers_its_retry(upgraded, sent):
         assert as_far_as(first, reply.json()) == first
 
 
+def test_an_old_key_does_not_answer_a_request_with_another_kind_of_reply(upgraded):
+    before, headers = upgraded.position, SENT[0]["headers"]
+    reply = upgraded.send("POST", "/v1/memories", {"content": "tea"}, headers=headers)
+    assert (reply.status_code, upgraded.position) == (409, before), reply.text
+
+
 def grown(shape, **defaults):
-    """The same type as a later release may have it."""
+    """The same type as a later release may have it, under another name."""
     added = [(name, object, default) for name, default in defaults.items()]
     frozen = shape.__struct_config__.frozen
-    return msgspec.defstruct(shape.__name__, added, bases=(shape,), kw_only=True, frozen=frozen)
+    return msgspec.defstruct("Renamed", added, bases=(shape,), kw_only=True, frozen=frozen)
 
 
-def test_a_new_optional_field_counts_only_where_a_request_uses_it():
+def test_a_fingerprint_has_no_class_name_and_only_the_fields_that_a_request_uses():
     def fingerprint(shape, **fields):
         batch = AssertionBatch(items=[shape(subject="s", predicate="p", value=1, **fields)])
         return fingerprints.of_request("beliefs.create_many", [batch])

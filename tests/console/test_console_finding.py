@@ -107,7 +107,7 @@ def test_decisions_are_filtered_and_downloaded_as_filtered(tab, lite):
     ends = [{"decision_id": one["id"], "correct": one["id"] == "right"} for one in made]
     ends = [one for one in ends if one["decision_id"] != "open"]
     api.post("/v1/decisions", {"decisions": made, "outcomes": ends})
-    sign_in(tab, api.with_key("reader"), "/console/decisions?correct=false")
+    sign_in(tab, api.with_key("reader"), "/console/decisions?verdict=wrong")
     expect(tab.get_by_label("Outcome")).to_have_value("wrong")
     expect(tab.locator("tbody tr")).to_have_count(5)
 

@@ -53,7 +53,7 @@ def record_decision(
 
 
 def id_of(command: NewDecision | NewOutcome) -> str:
-    assert command.id is not None, "an outcome is given its id on admission"
+    assert command.id is not None, "an outcome is given its id before it is judged"
     return command.id
 
 

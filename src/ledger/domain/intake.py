@@ -13,7 +13,7 @@ from ledger.domain.beliefs import Claim, hands_over, is_void, remainder_in_the_w
 from ledger.domain.events import Event
 from ledger.domain.intake_events import IntakeAcknowledged, IntakeDecided, IntakeResolved
 from ledger.domain.likeness import folded_text, likeness
-from ledger.domain.scope import Owner, Scope, owner_of
+from ledger.domain.scope import DEFAULT_AGENT, Owner, Scope, owner_of
 from ledger.domain.validity import end_of, require_interval, start_of
 from ledger.wire.agents import MemoryPolicy
 from ledger.wire.beliefs import Assertion, Belief
@@ -26,8 +26,6 @@ from ledger.wire.intake import (
     IntakeStatus,
     Submission,
 )
-
-DEFAULT_AGENT = "default"
 
 
 class Verdict(Struct, frozen=True):
@@ -118,13 +116,10 @@ def correcting(claim: Claim, belief: Belief, neighbours: Sequence[Belief]) -> li
     return [_in_place_of(claim, belief)]
 
 
-def with_agent(submission: Submission, scope: Scope) -> Submission:
-    """Intake needs an agent, but what no agent in particular stores is for all to see."""
-    if not submission.default_agent:
-        return submission
-    submission = replace(submission, default_agent=False)
-    if submission.agent_id is None and scope.agent_id in (None, DEFAULT_AGENT):
-        return replace(submission, agent_id=DEFAULT_AGENT, shared=True)
+def with_sharing(submission: Submission, scope: Scope) -> Submission:
+    """What no agent in particular stores is for all to see."""
+    if submission.default_agent and submission.agent_id is None and scope.agent_id == DEFAULT_AGENT:
+        return replace(submission, shared=True)
     return submission
 
 

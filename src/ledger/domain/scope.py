@@ -6,9 +6,11 @@ from msgspec import Struct
 
 from ledger.wire.common import Owned, Record, Scoped
 from ledger.wire.errors import ForbiddenError, ValidationError
+from ledger.wire.intake import Submission
 from ledger.wire.keys import Role
 
 USER_PREFIX = "user:"
+DEFAULT_AGENT = "default"
 
 _ROLES_THAT_INCLUDE: dict[Role, tuple[Role, ...]] = {
     "reader": ("reader", "writer", "auditor", "admin"),
@@ -71,6 +73,13 @@ class Scope(Struct, frozen=True, gc=False):
 
 
 WHOLE_TENANT = Scope()
+
+
+def agent_named(command: Scoped, scope: Scope) -> str | None:
+    """Intake needs an agent, so a submission may ask for the default one where none is named."""
+    if isinstance(command, Submission) and command.default_agent:
+        return command.agent_id or scope.agent_id or DEFAULT_AGENT
+    return command.agent_id
 
 
 def scope_of_call(scope: Scope, arguments: Sequence[object]) -> Scope:

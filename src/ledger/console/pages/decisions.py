@@ -17,30 +17,24 @@ _TYPED = ("question", "policy", "subject", "user", "min_confidence", "max_confid
 
 
 class Filters(Paging, kw_only=True):
-    """`correct` is what release 1.0.0 had for `verdict`."""
-
     question: Name | None = None
     policy: Name | None = None
     subject: Name | None = None
     user: Name | None = None
     verdict: Literal["correct", "wrong", "unresolved"] | None = None
-    correct: bool | None = None
     min_confidence: Fraction | None = None
     max_confidence: Fraction | None = None
     automated: bool | None = None
     evidence: Id | None = None
 
     def at(self, as_of: Time | None) -> DecisionFilter:
-        verdict = self.verdict
-        if verdict is None and self.correct is not None:
-            verdict = "correct" if self.correct else "wrong"
         return DecisionFilter(
             as_of=as_of,
             question=self.question,
             policy=self.policy,
             subject=self.subject,
             user_id=self.user,
-            verdict=verdict,
+            verdict=self.verdict,
             min_confidence=self.min_confidence,
             max_confidence=self.max_confidence,
             automated=self.automated,

@@ -1,9 +1,10 @@
 """A use case that writes, as the writer runs it: with its key confirmed and its receipt."""
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from typing import Any, Generic, TypeVar
 
-from msgspec import Struct
+from msgspec import Struct, ValidationError
 from msgspec.structs import astuple
 
 from ledger.domain import fingerprints
@@ -66,7 +67,7 @@ class Command(Generic[T]):
             return self._decide(write)
         key_hash = tail.head.keyed_hash(self._key)
         request = fingerprints.of_request(self._use_case.operation, self._arguments)
-        request_hash = tail.head.keyed_hash(request)
+        request_hash = fingerprints.FORMAT + tail.head.keyed_hash(request)
         receipt = tail.receipts.get(key_hash, write.now.micros)
         if receipt is not None:
             return self._repeat(receipt, request_hash)
@@ -100,10 +101,11 @@ class Command(Generic[T]):
     def _repeat(self, receipt: Receipt, request_hash: str) -> Reply[T]:
         if receipt.reply is None:
             raise ErasedError("what this request wrote has been erased", field="Idempotency-Key")
-        if receipt.request_hash != request_hash:
-            raise ConflictError("was already used for another request", field="Idempotency-Key")
-        value = decode(self._use_case.gives, receipt.reply)
-        return Reply(value, receipt.position, bool(receipt.created))
+        if fingerprints.is_retry(receipt.request_hash, request_hash):
+            with suppress(ValidationError):  # A reply of another type answered another request.
+                value = decode(self._use_case.gives, receipt.reply)
+                return Reply(value, receipt.position, bool(receipt.created))
+        raise ConflictError("was already used for another request", field="Idempotency-Key")
 
     def _user_named(self) -> str | None:
         """Erasing this user takes the receipt, even if the request made no record."""

@@ -14,7 +14,7 @@ from msgspec.structs import replace
 
 from ledger import migrations
 from ledger.domain.inputs import check, check_name
-from ledger.domain.scope import WHOLE_TENANT, Scope, may_act_as, scope_of_call
+from ledger.domain.scope import WHOLE_TENANT, Scope, agent_named, may_act_as, scope_of_call
 from ledger.projections.catalog import CATALOG
 from ledger.service.engine import callers, restore_notes
 from ledger.service.engine.authentication import Access
@@ -221,8 +221,6 @@ class Ledger:
     ) -> tuple[Caller, tuple[Any, ...]]:
         """Check role, input and scope. Gives the caller as narrowed, and names in NFC."""
         require_role(caller, use_case)
-        if isinstance(use_case, Writes) and use_case.complete is not None:
-            arguments = (*arguments[:-1], use_case.complete(caller, arguments[-1]))
         checked = []
         for argument in arguments:
             if isinstance(argument, str):
@@ -232,9 +230,11 @@ class Ledger:
                     raise error.within("path") from None
             elif isinstance(argument, Struct):
                 check(argument, self.settings.limits)
-            if isinstance(argument, Scoped) and (argument.user_id or argument.agent_id):
-                named = caller.scope.narrowed(argument.user_id, argument.agent_id)
-                caller = replace(caller, scope=Scope(caller.scope.user_id, named.agent_id))
+            if isinstance(argument, Scoped):
+                agent_id = agent_named(argument, caller.scope)
+                if argument.user_id or agent_id:
+                    named = caller.scope.narrowed(argument.user_id, agent_id)
+                    caller = replace(caller, scope=Scope(caller.scope.user_id, named.agent_id))
             checked.append(argument)
         return caller, tuple(checked)
 

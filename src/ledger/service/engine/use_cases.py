@@ -7,7 +7,6 @@ from typing import Any, Concatenate, Generic, ParamSpec, TypeVar, get_type_hints
 
 from msgspec import Struct
 
-from ledger.service.engine.callers import Caller
 from ledger.service.engine.write import Write
 from ledger.store.view import View
 from ledger.wire.common import Input
@@ -74,8 +73,6 @@ class Writes(UseCase[P, T]):
         loaded. It only saves time: nothing may depend on it.
     alone: it changes tables directly, so it needs a transaction of its own.
     remember: what of the reply a receipt may keep.
-    complete: fills in what the input left to the ledger, before anything else looks at it. So a
-        request that spells the same out is the same request.
     """
 
     function: Callable[Concatenate[Write, P], T]
@@ -83,7 +80,6 @@ class Writes(UseCase[P, T]):
     prepare: Callable[..., Iterator[None]] | None
     alone: bool
     remember: Callable[[T], T] | None
-    complete: Callable[[Caller, Any], Struct] | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -137,8 +133,7 @@ def writes(
     whole_tenant: bool = False,
     alone: bool = False,
     remember: Callable[[Any], Any] | None = None,
-    complete: Callable[[Caller, Any], Struct] | None = None,
 ) -> Callable[[Callable[Concatenate[Write, P], T]], Writes[P, T]]:
     return lambda function: Writes(
-        function, role, whole_tenant, operation, prepare, alone, remember, complete
+        function, role, whole_tenant, operation, prepare, alone, remember
     )

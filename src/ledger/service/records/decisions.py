@@ -38,14 +38,16 @@ def _prepare(write: Write, batch: DecisionBatch) -> Iterator[None]:
         write.want_any([decision.id, *(decision.evidence or ())])
         write.sheet(OUTCOMES).want(OF_DECISION, (decision.id,))
     for outcome in batch.outcomes:
-        write.want_any([rules.id_of(outcome), outcome.decision_id])
+        write.want_any([outcome.decision_id, *([outcome.id] if outcome.id else [])])
     yield
 
 
 @serves(endpoints.DECISIONS_RECORD)
-@writes("decisions.record", prepare=_prepare, complete=with_ids)
+@writes("decisions.record", prepare=_prepare)
 def record(write: Write, batch: DecisionBatch) -> DecisionReceipt:
     """Record decisions and outcomes, all or nothing. Known ones are skipped."""
+    batch = with_ids(batch, write.caller.idempotency_key)
+    write.want_any([rules.id_of(outcome) for outcome in batch.outcomes])
     ids = [item.id for item in batch.decisions]
     ids += [one for item in batch.outcomes for one in (rules.id_of(item), item.decision_id)]
     erased = receipts.buried(write.tail.connection, write.tail.head, "id", ids)

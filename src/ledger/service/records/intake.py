@@ -17,7 +17,6 @@ from ledger.projections import slots
 from ledger.projections.agents import AGENTS
 from ledger.projections.beliefs import BELIEFS
 from ledger.projections.intake import INTAKE, OPEN_AGAINST
-from ledger.service.engine.callers import Caller
 from ledger.service.engine.use_cases import reads, serves, writes
 from ledger.service.engine.write import Write
 from ledger.service.records import agents, beliefs, namesakes, neighbours, predicates
@@ -43,12 +42,9 @@ from ledger.wire.intake import (
 _PENDING_REASONS = {None: None, "conflict": None, "clarification": "matches_retracted"}
 
 
-def _complete(caller: Caller, submission: Submission) -> Submission:
-    return rules.with_agent(submission, caller.scope)
-
-
 def _prepare(write: Write, submission: Submission) -> Iterator[None]:
     write.sheet(AGENTS).want_id(_require_agent(write))
+    submission = rules.with_sharing(submission, write.scope)
     candidates = [_within(write, submission, one) for one in submission.candidates]
     for candidate in candidates:
         predicates.want(write, candidate.predicate)
@@ -59,10 +55,11 @@ def _prepare(write: Write, submission: Submission) -> Iterator[None]:
 
 
 @serves(endpoints.INTAKE_SUBMIT)
-@writes("intake.submit", prepare=_prepare, complete=_complete)
+@writes("intake.submit", prepare=_prepare)
 def submit(write: Write, submission: Submission) -> IntakeResult:
     """Judge candidates in order: each is accepted, reinforced, rejected or held as a conflict."""
     agent_id = _require_agent(write)
+    submission = rules.with_sharing(submission, write.scope)
     limit = write.settings.max_request_bytes
     check_copies("context", submission.context, len(submission.candidates), "candidate", limit)
     copies = StoredCopies(limit)

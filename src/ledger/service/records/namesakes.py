@@ -6,8 +6,8 @@ from ledger.domain import intake as intake_rules
 from ledger.domain import people as rules
 from ledger.domain.confidence import score_of
 from ledger.domain.inputs import from_values
-from ledger.domain.intake import DEFAULT_AGENT, Verdict
-from ledger.domain.scope import Owner
+from ledger.domain.intake import Verdict
+from ledger.domain.scope import DEFAULT_AGENT, Owner
 from ledger.projections.intake import INTAKE
 from ledger.service.engine.write import Write
 from ledger.service.records import beliefs, relationships

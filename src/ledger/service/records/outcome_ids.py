@@ -5,16 +5,15 @@ from uuid import NAMESPACE_OID, uuid4, uuid5
 
 from msgspec.structs import replace
 
-from ledger.service.engine.callers import Caller
 from ledger.wire.decisions import DecisionBatch
 
 
-def with_ids(caller: Caller, batch: DecisionBatch) -> DecisionBatch:
+def with_ids(batch: DecisionBatch, key: str | None) -> DecisionBatch:
     """A repeat under one idempotency key gets the same ids, even after its receipt is gone.
 
-    The SDK of 1.0.0 makes a decision's first id in the same way, so the way must never change.
+    Stored outcomes have ids that were made in this way, so it must never change.
     """
-    key, earlier, outcomes = caller.idempotency_key, Counter[str](), []
+    earlier, outcomes = Counter[str](), []
     for outcome in batch.outcomes:
         if outcome.id is None:
             count = earlier[outcome.decision_id]
