@@ -31,7 +31,7 @@ class Handle(sqlite3.Connection):
         try:
             super().__init__(
                 path,
-                wait_seconds,
+                timeout=wait_seconds,
                 isolation_level=None,
                 check_same_thread=False,
                 cached_statements=512,
