@@ -6,10 +6,29 @@ from ledger.cli.common import settings, tenant_option, usage
 from ledger.cli.opening import opened_to_serve
 
 
+class PortOption(click.Option):
+    """Ignores the `LEDGER_PORT=tcp://…` that Kubernetes sets for a Service named `ledger`.
+
+    That is where clients reach the Service, which need not be the port of its pods.
+    """
+
+    def resolve_envvar_value(self, ctx: click.Context) -> str | None:
+        value = super().resolve_envvar_value(ctx)
+        if value is not None and value.startswith(("tcp://", "udp://", "sctp://")):
+            return None
+        return value
+
+
 @click.command()
 @click.option("--host", default="127.0.0.1", show_default=True, envvar="LEDGER_HOST")
 @click.option(
-    "--port", default=8420, show_default=True, type=click.IntRange(1, 65535), envvar="LEDGER_PORT"
+    "--port",
+    cls=PortOption,
+    default=8420,
+    show_default=True,
+    type=click.IntRange(1, 65535),
+    envvar="LEDGER_PORT",
+    show_envvar=True,
 )
 @click.option(
     "--workers", default=1, show_default=True, type=click.IntRange(1), envvar="LEDGER_WORKERS"
