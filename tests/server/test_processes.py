@@ -6,8 +6,13 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import psycopg
+import pytest
 
-from ops.installation import wait_until
+from ledger import migrations
+from ledger.service.engine.ledger import Ledger
+from ledger.settings import Settings
+from ledger.wire.errors import ConflictError
+from ops.installation import Installation, wait_until
 from tests.support.api import Api
 
 
@@ -66,3 +71,17 @@ def test_a_database_from_a_newer_release_is_refused_untouched(installation):
     execute(installation, "UPDATE alembic_version SET version_num = '9999'")
     assert "newer release" in installation.run("keys", "create", exits=1).stderr
     assert execute(installation, "SELECT count(*) FROM api_keys") == [(0,)]
+
+
+@pytest.mark.parametrize(
+    "revisions", [["3f2a9c1be07d"], ["0003"], [migrations.revisions()[-1]], []]
+)
+def test_another_applications_database_is_called_so_and_left_untouched(new_database, revisions):
+    with new_database() as (home, url):
+        theirs = Installation(home, url)
+        execute(theirs, "CREATE TABLE alembic_version (version_num text PRIMARY KEY)")
+        for revision in revisions:
+            execute(theirs, f"INSERT INTO alembic_version VALUES ('{revision}')")
+        with pytest.raises(ConflictError, match="another application"):
+            Ledger(Settings(home=home, database_url=url))
+        assert [row[0] for row in execute(theirs, "SELECT * FROM alembic_version")] == revisions

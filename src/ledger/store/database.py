@@ -14,7 +14,7 @@ from weakref import WeakKeyDictionary
 import sqlalchemy as sa
 
 from ledger.store.sql import Row
-from ledger.wire.errors import UnavailableError
+from ledger.wire.errors import ConflictError, UnavailableError
 
 Statement = sa.ClauseElement
 
@@ -124,6 +124,22 @@ class LockedError(UnavailableError):
     """A prompt write met a lock that someone else holds for long. It was undone."""
 
 
+def read_revision(connection: Connection, has_table: Callable[[str], bool]) -> str | None:
+    """Every application that uses Alembic has an `alembic_version`, and may number as we do.
+
+    So the table is ours only if a table from our first migration stands beside it.
+    """
+    if not has_table("alembic_version"):
+        return None
+    if not has_table("receipt_records"):
+        raise ConflictError(
+            "the database belongs to another application: it has an alembic_version table, but "
+            "not the ledger's tables. It has not been changed; give the ledger its own database"
+        )
+    rows = connection.execute("SELECT version_num FROM alembic_version")
+    return rows[0][0] if rows else None
+
+
 class Database(ABC):
     spans_tenants: bool = True
     """Whether one transaction may write to several tenants."""
@@ -160,7 +176,7 @@ class Database(ABC):
 
     @abstractmethod
     def revision(self) -> str | None:
-        """The schema's revision, or None in an empty database."""
+        """The schema's revision, or None in an empty database. Another application's is refused."""
 
     @abstractmethod
     def migration(self) -> AbstractContextManager[sa.Connection]:

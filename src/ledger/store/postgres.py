@@ -14,7 +14,15 @@ from psycopg.pq import TransactionStatus
 from sqlalchemy.dialects.postgresql.psycopg import PGDialect_psycopg
 
 from ledger.store import citus, forks
-from ledger.store.database import Connection, Database, LockedError, Pool, Probe, Statement
+from ledger.store.database import (
+    Connection,
+    Database,
+    LockedError,
+    Pool,
+    Probe,
+    Statement,
+    read_revision,
+)
 from ledger.store.postgres_statements import TYPES, copy_sql, each_sql, probe_sql
 from ledger.store.sql import Row
 from ledger.wire.codec import encode
@@ -28,7 +36,7 @@ _PASSING_FAULTS = (
     psycopg.errors.IdleInTransactionSessionTimeout,
 )
 _MIGRATION_LOCK = 0x6C6564676572
-_IS_SET_UP = "SELECT 1 WHERE to_regclass('alembic_version') IS NOT NULL"
+_HAS_TABLE = "SELECT 1 WHERE to_regclass('{}') IS NOT NULL"
 # Every other value waits for the disk, and some for a standby too, so those are kept.
 _ASK_DURABILITY, _NOT_DURABLE = "SHOW synchronous_commit", "off"
 _DURABLE = "SET LOCAL synchronous_commit = on"
@@ -208,10 +216,9 @@ class Postgres(Database):
             if self.spans_tenants and connection.execute(citus.IS_INSTALLED)[0][0]:
                 self.spans_tenants = False
                 self._settings = f"SET LOCAL citus.propagate_set_commands = local; {self._settings}"
-            if not connection.execute(_IS_SET_UP):
-                return None
-            rows = connection.execute("SELECT version_num FROM alembic_version")
-        return rows[0][0] if rows else None
+            return read_revision(
+                connection, lambda table: bool(connection.execute(_HAS_TABLE.format(table)))
+            )
 
     @contextmanager
     def migration(self) -> Iterator[sa.Connection]:

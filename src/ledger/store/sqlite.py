@@ -16,7 +16,7 @@ from sqlalchemy.dialects.sqlite import dialect as sqlite_dialect
 
 from ledger.store import forks
 from ledger.store.damage import Watch
-from ledger.store.database import Connection, Database, Pool, Probe
+from ledger.store.database import Connection, Database, Pool, Probe, read_revision
 from ledger.store.sql import Row
 from ledger.store.sqlite_handles import Handle
 from ledger.store.sqlite_statements import binary, insert_sql, nullable_from_last, probe_sql
@@ -154,10 +154,8 @@ class Sqlite(Database):
 
     def revision(self) -> str | None:
         with self.read() as connection:
-            if not connection.execute("SELECT 1 FROM sqlite_master WHERE name = 'alembic_version'"):
-                return None
-            rows = connection.execute("SELECT version_num FROM alembic_version")
-        return rows[0][0] if rows else None
+            names = {row[0] for row in connection.execute("SELECT name FROM sqlite_master")}
+            return read_revision(connection, lambda table: table in names)
 
     @contextmanager
     def migration(self) -> Iterator[sa.Connection]:
