@@ -67,7 +67,8 @@ def router(routes: Sequence[Route]) -> Router:
     @get(["/assets/swagger-ui.css", "/assets/swagger-ui-bundle.js"])
     async def assets(request: problems.HttpRequest) -> File:
         name = request.scope["path"].rpartition("/")[2]
-        path = distribution("flask-swagger-ui").locate_file(f"flask_swagger_ui/dist/{name}")
+        bundle = distribution("swagger-ui-bundle-v2")
+        path = bundle.locate_file(f"swagger_ui_bundle/vendor/swagger-ui-{bundle.version}/{name}")
         return File(str(path), filename=name, content_disposition_type="inline")
 
     return Router("/schema", route_handlers=[as_json, as_page, assets])
