@@ -156,7 +156,7 @@ def _shapes(
         routes[route] = {"takes": taken, "gives": next(_names_in(gives[route]), None)}
     return "\n".join(
         [
-            'import type { RouteShapes, Shape } from "../shapes.js";',
+            'import type { RouteShapes, Shape } from "../shape-types.js";',
             'import type { Takes } from "./inputs.js";\n',
             _table("ROUTES: Record<keyof Takes, RouteShapes>", routes),
             _table("SHAPES: Record<string, Shape>", shapes),

@@ -2,6 +2,7 @@ import { agents } from "./agents.js";
 import { audit, keys } from "./audit.js";
 import { assertions, predicates, relationships } from "./beliefs.js";
 import { Caller, type Options } from "./calls.js";
+import type { DecisionBlock as Block } from "./deciding.js";
 import { decisions } from "./decisions.js";
 import { ValidationError } from "./errors.js";
 import type { Added } from "./generated/replies.js";
@@ -17,6 +18,9 @@ import { refuseUnknown } from "./shapes.js";
 import { signals } from "./signals.js";
 
 export interface ClientOptions extends LinkOptions, Scope {}
+
+/** What `decisions.decide` gives its function, and then its caller. */
+export type DecisionBlock = Block<LedgerClient>;
 
 const SCOPES = ["userScope", "agentScope"];
 const OPTIONS = ["endpoint", "apiKey", "fetch", "retry", "timeoutMs", "headers", ...SCOPES];

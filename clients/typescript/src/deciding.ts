@@ -2,7 +2,6 @@
 
 import { ambient } from "#ambient";
 import { Caller } from "./calls.js";
-import type { LedgerClient } from "./client.js";
 import { ValidationError } from "./errors.js";
 import { Notes } from "./evidence.js";
 import { MOST_EVIDENCE } from "./generated/constants.js";
@@ -17,11 +16,13 @@ type Noted = "question" | "choice" | "confidence" | "evidence" | "seenPosition" 
 
 export type Deciding = Partial<Omit<NewDecision, Noted>> & CallOptions;
 
+export type Work<Client> = (decision: DecisionBlock<Client>) => unknown;
+
 /** Notes what is read until `choose`. Afterwards it is the handle on which to report the outcome. */
-export class DecisionBlock {
+export class DecisionBlock<Client> {
   readonly id: string;
   /** Its reads count as evidence in any runtime. In Node, so do those of the block's own client. */
-  readonly client: LedgerClient;
+  readonly client: Client;
   readonly #caller: Caller;
   readonly #notes: Notes;
   readonly #cited = new Set<string>();
@@ -31,7 +32,7 @@ export class DecisionBlock {
 
   constructor(
     caller: Caller,
-    clientOf: (caller: Caller) => LedgerClient,
+    clientOf: (caller: Caller) => Client,
     question: string,
     { signal, timeoutMs, ...fields }: Deciding,
   ) {
@@ -46,7 +47,7 @@ export class DecisionBlock {
   }
 
   /** A choice is recorded even if acting on it failed. */
-  static async run(block: DecisionBlock, work: (block: DecisionBlock) => unknown): Promise<void> {
+  static async run<Client>(block: DecisionBlock<Client>, work: Work<Client>): Promise<void> {
     try {
       await ambient.run([...(ambient.getStore() ?? []), block.#notes], () => work(block));
       block.#chosen();

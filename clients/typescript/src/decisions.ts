@@ -1,20 +1,17 @@
 /** `client.decisions`. */
 
 import type { Caller, Options } from "./calls.js";
-import type { LedgerClient } from "./client.js";
-import { type Deciding, DecisionBlock } from "./deciding.js";
+import { type Deciding, DecisionBlock, type Work } from "./deciding.js";
 import { UnavailableError, ValidationError } from "./errors.js";
 import { CSV_CUT_OFF } from "./generated/constants.js";
 import { type Asking, allows, cachedPolicy, type Reporting, report } from "./reporting.js";
 
-type Work = (decision: DecisionBlock) => unknown;
-
-export const decisions = (caller: Caller, clientOf: (caller: Caller) => LedgerClient) => ({
+export const decisions = <Client>(caller: Caller, clientOf: (caller: Caller) => Client) => ({
   /** Run `work`, then record the decision that it made, with what it read as evidence. */
   async decide(
     question: string,
-    ...given: [work: Work] | [options: Deciding, work: Work]
-  ): Promise<DecisionBlock> {
+    ...given: [work: Work<Client>] | [options: Deciding, work: Work<Client>]
+  ): Promise<DecisionBlock<Client>> {
     const [options, work] = given.length === 1 ? [{}, given[0]] : given;
     if (typeof work !== "function") {
       throw new ValidationError("the last argument must be the function that makes the decision");

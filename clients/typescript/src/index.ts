@@ -1,7 +1,7 @@
 /** The public API, with `cognition-ledger/ai`. */
 
-export { type ClientOptions, LedgerClient } from "./client.js";
-export type { Deciding, DecisionBlock } from "./deciding.js";
+export { type ClientOptions, type DecisionBlock, LedgerClient } from "./client.js";
+export type { Deciding } from "./deciding.js";
 export * from "./errors.js";
 export type { EventStream } from "./following.js";
 export type * as inputs from "./generated/inputs.js";
