@@ -8,6 +8,9 @@ import type { Fields } from "./shapes.js";
 
 const SUBMIT = "POST /v1/intake";
 const ASSERT = "POST /v1/assertions";
+const NOT_A_SEARCH =
+  'memory.recall() looks up a subject, such as "user:ada", and found none of this name. ' +
+  "To search by words, use client.recall(query).";
 
 type Submission = Omit<Options<typeof SUBMIT>, "correlationId"> & { correlationId?: string };
 type Store<Raw, T> = Call<
@@ -60,6 +63,11 @@ export const extractors = (caller: Caller) => ({
   list: caller.list("GET /v1/extractors"),
 });
 
+/** Several words or a question, without a subject's prefix such as `person:`. */
+function isQuery(text: string): boolean {
+  return /\S\s+\S|[?\uff1f]$/.test(text) && !/^[\p{L}\p{N}_-]+:\S/u.test(text);
+}
+
 export function memory(caller: Caller) {
   const { query, retract } = assertions(caller);
   return {
@@ -67,8 +75,12 @@ export function memory(caller: Caller) {
     store: gathering(ASSERT, ["subject", "predicate", "value"], (fields) =>
       store(caller, fields),
     ) as Store<{ raw: true }, Belief> & Store<{ raw?: false }, IntakeItem>,
-    /** List the beliefs that hold about a subject, newest first. */
-    recall: query,
+    /** List the beliefs that hold about a subject. To search by words, use `client.recall`. */
+    recall: gathering("GET /v1/assertions", ["subject"], async (fields) => {
+      const found = await query(fields as { subject: string });
+      if (!found.length && isQuery(String(fields.subject))) console.warn(NOT_A_SEARCH);
+      return found;
+    }) as typeof query,
     /** Retract a belief. The log keeps it; `audit.erase` does not. */
     forget: retract,
   };

@@ -158,3 +158,13 @@ test("a placeholder id names no turn, and LangChain's own messages are not the u
   const said = (await client.messages("t", { userId: "ada" })).map(({ content }) => content);
   assert.deepEqual(said, ["Monday?", "Open on Monday", "Friday?", "Open on Friday"]);
 });
+
+test("memory.recall warns of a query, and not of a subject", async (context) => {
+  const warn = context.mock.method(console, "warn", () => {});
+  const belief = await client.assertions.create("Acme Corp", "city", "Genk");
+  assert.deepEqual(await client.memory.recall("Acme Corp"), [belief]);
+  assert.deepEqual(await client.memory.recall({ subject: "person:Ann Lee" }), []);
+  assert.equal(warn.mock.callCount(), 0);
+  assert.deepEqual(await client.memory.recall("likes tea"), []);
+  assert.match(String(warn.mock.calls[0]?.arguments[0]), /client\.recall\(query\)/);
+});

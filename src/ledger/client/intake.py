@@ -1,5 +1,7 @@
 """`client.intake`, and `client.memory`, which stores beliefs by way of it."""
 
+import re
+import warnings
 from collections.abc import Iterable, Mapping
 from typing import Any, Literal, Unpack, overload
 from uuid import uuid4
@@ -18,6 +20,16 @@ from ledger.wire.intake import (
     IntakeResult,
     IntakeStats,
 )
+
+_NOT_A_SEARCH = (
+    'memory.recall() looks up a subject, such as "user:ada", and found none of this name. '
+    "To search by words, use client.recall(query)."
+)
+
+
+def _is_query(text: str) -> bool:
+    """Several words or a question, without a subject's prefix such as `person:`."""
+    return bool(re.search(r"\S\s+\S|[?\uff1f]$", text)) and not re.match(r"[\w-]+:\S", text)
 
 
 class Intake(Namespace[M]):
@@ -130,7 +142,13 @@ class BeliefMemory(Namespace[M]):
         """Retract a belief. The log keeps it; `audit.erase` does not."""
         return Assertions.retract.steps(self, assertion_id, **more)
 
-    recall = Assertions.query
+    @call
+    def recall(self, subject: str, **more: Unpack[keywords.BeliefsQuery]) -> Steps[list[Belief]]:
+        """List the beliefs that hold about a subject. To search by words, use `client.recall`."""
+        found = yield from Assertions.query.steps(self, subject, **more)
+        if not found and _is_query(subject):
+            warnings.warn(_NOT_A_SEARCH, stacklevel=1)
+        return found
 
     def _submit(self, candidate: dict[str, Any]) -> Steps[IntakeItem]:
         key, agent_id = candidate.pop("idempotency_key", None), candidate.pop("agent_id", None)
