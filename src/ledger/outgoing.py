@@ -225,21 +225,21 @@ def retry_after(reply: httpx.Response) -> float | None:
 
 def proxy_for(url: httpx.URL) -> Proxy | None:
     """As the environment says, but never for this machine: a proxy would see keys and text."""
+    return None if _is_loopback(url.host) else _environments_proxy(url)
+
+
+def library_via(url: httpx.URL) -> str:
+    """The `via` of a library with a client of its own, which obeys the environment alone."""
+    return _via(_environments_proxy(url))
+
+
+def _environments_proxy(url: httpx.URL) -> Proxy | None:
     proxies = urllib.request.getproxies()
-    scheme = next((one for one in (url.scheme, "all") if proxies.get(one)), None)
-    if scheme is None or _is_loopback(url.host) or _is_exempt(url, proxies.get("no", "")):
+    scheme = next((name for name in (url.scheme, "all") if proxies.get(name)), None)
+    if scheme is None or _is_exempt(url, proxies.get("no", "")):
         return None
     address = proxies[scheme]
     return Proxy(address if "://" in address else f"http://{address}", f"{scheme.upper()}_PROXY")
-
-
-def guide_library(url: httpx.URL) -> str:
-    """Have a library with a client of its own reach loopback directly. Gives the URL's `via`."""
-    proxies = urllib.request.getproxies_environment()
-    no_proxy, is_proxied = proxies.get("no", ""), proxies.keys() & {url.scheme, "all"}
-    if is_proxied and _is_loopback(url.host) and not _is_exempt(url, no_proxy):
-        os.environ["no_proxy"] = f"{no_proxy},{url.host}".lstrip(",")
-    return _via(proxy_for(url))
 
 
 def _via(proxy: Proxy | None) -> str:

@@ -137,7 +137,7 @@ def _from_hub(name: str, *, cached: bool) -> Callable[[str], str | None]:
 
     from ledger import outgoing
 
-    via = outgoing.guide_library(outgoing.url_of(constants.ENDPOINT, "HF_ENDPOINT"))
+    via = outgoing.library_via(outgoing.url_of(constants.ENDPOINT, "HF_ENDPOINT"))
 
     def locate(file: str) -> str | None:
         try:

@@ -223,7 +223,7 @@ def test_a_key_is_trimmed_or_refused_by_name(start, key, error):
     assert error in error_of(api) if error else state_of(api) == LIVE
 
 
-def test_a_model_is_fetched_by_the_same_rule_for_proxies(tmp_path, monkeypatch):
+def test_a_model_is_fetched_as_the_proxy_variables_say(tmp_path, monkeypatch):
     def fetch(hub):
         script = "from ledger.recall.embedders import files_of; files_of('some/model')"
         own = {name: text for name, text in os.environ.items() if not name.startswith("HF_")}
@@ -234,6 +234,7 @@ def test_a_model_is_fetched_by_the_same_rule_for_proxies(tmp_path, monkeypatch):
         return run.stderr
 
     with serving(lambda _call: (403, "")) as hub, serving(lambda _call: (407, "")) as proxy:
-        set_proxies(monkeypatch, HTTP_PROXY=proxy.url)
+        set_proxies(monkeypatch, HTTP_PROXY=proxy.url, NO_PROXY="127.0.0.1")
         assert "the proxy" not in fetch(hub.url) and hub.calls and proxy.calls == []
-        assert f"through the proxy {proxy.url}" in fetch("http://hub.invalid")
+        set_proxies(monkeypatch, HTTP_PROXY=proxy.url)
+        assert f"through the proxy {proxy.url}" in fetch(hub.url) and proxy.calls
