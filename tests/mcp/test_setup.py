@@ -180,12 +180,32 @@ def test_codexs_file_keeps_its_comments_and_what_was_added_to_the_entry(home):
 
 
 @pytest.mark.parametrize(
+    "text",
+    [
+        'mcp_servers = { ledger = { url = "x" }, other = { url = "y" } }',
+        'mcp_servers.ledger.url = "x"\nmcp_servers.other.url = "y"',
+        '[mcp_servers]\nother = { url = "y" }\nledger = { url = "x" }',
+        '[mcp_servers.other]\nurl = "y"\n[tui]\nnote = """\n[mcp_servers.ledger]\n"""',
+        '[mcp_servers.ledger]\nurl = "x"\n[tui]\n[mcp_servers.other]\nurl = "y"\n'
+        '[mcp_servers.ledger.env]\nA = "b"',
+    ],
+)
+def test_codexs_entry_is_changed_in_any_form_of_toml(home, text):
+    config = save(home / "a.toml", text)
+    setup("--config", config)
+    assert "command" in entry_in(config, "mcp_servers")
+    setup("--config", config, "--remove")
+    others = {"mcp_servers": {"other": {"url": "y"}}}
+    assert tomllib.loads(config.read_text()) == tomllib.loads(text) | others
+
+
+@pytest.mark.parametrize(
     ("name", "text", "cause"),
     [
         ("a.json", '{"mcpServers": {},}', "line 1"),
         ("a.json", '{"mcpServers": []}', "mcpServers"),
         ("a.toml", "model =", "cannot read"),
-        ("a.toml", 'mcp_servers = { ledger = { url = "x" } }', "by hand"),
+        ("a.toml", "mcp_servers = 1", "mcp_servers"),
     ],
 )
 def test_a_file_that_cannot_be_changed_safely_is_left_alone(home, name, text, cause):

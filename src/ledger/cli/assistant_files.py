@@ -7,10 +7,13 @@ import tempfile
 import tomllib
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from difflib import SequenceMatcher
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import click
+import tomlkit
+from tomlkit.exceptions import TOMLKitError
 
 from ledger.cli.assistants import Entry
 
@@ -19,8 +22,8 @@ ENTRY = "ledger"
 _STRING = r'"(?:[^"\\]|\\.)*"'
 _COMMENT = re.compile(rf"({_STRING})|//[^\n]*|/\*.*?\*/", re.DOTALL)
 _LAST_COMMA = re.compile(rf"({_STRING})|,(?=\s*[\]}}])")
+_LINE_END = re.compile(r"\r?\n")
 _KEY = re.compile(rf"[\s,]*({_STRING})\s*:\s*")
-_OUR_TABLE = re.compile(rf"""\s*\[\s*["']?mcp_servers["']?\s*\.\s*["']?{ENTRY}["']?\s*[.\]]""")
 
 
 class ConfigFile:
@@ -48,7 +51,7 @@ class ConfigFile:
         servers = {**self._config.get(self._section, {}), ENTRY: entry}
         if entry is None:
             del servers[ENTRY]
-        with suppress(ValueError, TypeError):
+        with suppress(ValueError, TypeError, TOMLKitError):
             text = self._edit(self._text, self._section, entry)
             found = {self._section: {}, **self._parse(text)}
             if found == {**self._config, self._section: servers}:
@@ -136,30 +139,23 @@ def _put_first(text: str, brace: int, name: str, value: object, indent: str) -> 
 
 
 def _edit_toml(text: str, section: str, entry: Entry | None) -> str:
-    kept, is_ours = [], False
-    for line in text.splitlines(keepends=True):
-        if line.lstrip().startswith("["):
-            is_ours = _OUR_TABLE.match(line) is not None
-        if not is_ours or line.lstrip().startswith("#"):
-            kept.append(line)
+    document = tomlkit.parse(text)
+    if ENTRY in document.get(section, {}):
+        del document[section][ENTRY]
+    if entry is not None:
+        document.setdefault(section, tomlkit.table(is_super_table=True))[ENTRY] = entry
+    lines = _with_comments(_LINE_END.split(text), _LINE_END.split(tomlkit.dumps(document)))
     newline = "\r\n" if "\r\n" in text else "\n"
-    table = newline.join([f"[{section}.{ENTRY}]", *_toml_pairs(entry)]) if entry else ""
-    return (2 * newline).join(filter(None, ["".join(kept).rstrip(), table])) + newline
+    return newline.join(lines).rstrip() + newline
 
 
-def _toml_pairs(table: Entry) -> list[str]:
-    return [
-        f"{key if re.fullmatch('[A-Za-z0-9_-]+', key) else _toml(key)} = {_toml(value)}"
-        for key, value in table.items()
-    ]
-
-
-def _toml(value: object) -> str:
-    if isinstance(value, dict):
-        return f"{{ {', '.join(_toml_pairs(value))} }}"
-    if isinstance(value, list):
-        return f"[{', '.join(map(_toml, value))}]"
-    return json.dumps(value, ensure_ascii=False)
+def _with_comments(before: list[str], after: list[str]) -> Iterator[str]:
+    """tomlkit takes a comment above a table for the end of the table before, which may be gone."""
+    for change, start, end, new_start, new_end in SequenceMatcher(a=before, b=after).get_opcodes():
+        yield from after[new_start:new_end]
+        if change != "equal":
+            gone = (line for line in before[start:end] if line not in after)
+            yield from (line for line in gone if line.lstrip().startswith("#"))
 
 
 _FORMATS: dict[str, tuple[Callable[[str], Any], Callable[[str, str, Entry | None], str]]] = {
