@@ -20,11 +20,12 @@ from ops import postgres
 from tests.cases import AGENT, SUBJECT, USER, World, calls
 from tests.cases.extraction import extract
 from tests.cases.knowledge import FRIEND
-from tests.compat.surface import snapshot
+from tests.compat.surface import shown_names, snapshot
 from tests.support.chats import chat
 from tests.support.site import Site
 
 RELEASES = Path(__file__).with_name("releases")
+SHOWN = Path(__file__).with_name("shown")
 TENANT = "recorded"
 # In the future, so that whatever a later import appends does not move the ledger's now.
 THEN, LATER = "2100-01-01T00:00:00Z", "2100-01-01T06:00:00Z"
@@ -132,6 +133,11 @@ def record(folder, home):
         (folder / f"{name}.json").write_text(one_entry_a_line(value, 3) + "\n")
 
 
+def record_shown(release, checkout):
+    names = json.loads((RELEASES / release / "surface.json").read_text())["python"]
+    (SHOWN / f"{release}.txt").write_text("\n".join(shown_names(names, checkout)) + "\n")
+
+
 def one_entry_a_line(value, depth):
     if depth == 0 or not isinstance(value, dict):
         return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
@@ -144,3 +150,4 @@ if __name__ == "__main__":
         sys.exit(f"{ledger.__version__} is already recorded; raise the version first.")
     with tempfile.TemporaryDirectory() as scratch:
         record(RELEASES / ledger.__version__, Path(scratch) / "home")
+    record_shown(ledger.__version__, Path(__file__).parents[2])

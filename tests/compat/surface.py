@@ -1,6 +1,7 @@
 """What outside programs can rely on: routes, tools, commands, settings and the Python API."""
 
 import inspect
+import re
 from enum import Enum
 from importlib import import_module
 
@@ -13,6 +14,7 @@ from ledger.cli.main import ledger as command_line
 from ledger.settings import Settings
 
 _ADAPTERS = ("langgraph", "openai_agents", "pydantic_ai")
+_MANUAL = ("README.md", "docs/tutorial.md", "docs/guides/*.md", "docs/reference/*.md")
 _LEAST = ("minimum", "exclusiveMinimum", "minLength", "minItems")
 _MOST = ("maximum", "exclusiveMaximum", "maxLength", "maxItems")
 _PROSE = ("description", "summary", "title", "tags")
@@ -40,6 +42,15 @@ def snapshot():
         "settings": sorted(Settings.model_fields),
         "python": calls,
     }
+
+
+def shown_names(names, checkout):
+    """Those of the Python API that the checkout's manual or examples spell out, part by part."""
+    code = [path.read_text() for path in checkout.glob("examples/*.py")]
+    for page in (path for pattern in _MANUAL for path in checkout.glob(pattern)):
+        code += re.findall(r"(?s)```.*?```|`[^`]+`", page.read_text())
+    words = set(re.findall(r"\w+", " ".join(code)))
+    return sorted(name for name in names if words.issuperset(name.split(".")))
 
 
 def breaks(old, new):

@@ -1,4 +1,8 @@
-"""A program written against a release keeps working in every later one."""
+"""A program that follows a release's user docs keeps working in every later one.
+
+The routes, tools, commands and settings document themselves, in `/schema`, the tool list, `--help`
+and the page of settings. Of the Python API, only the names in `shown/` are held.
+"""
 
 import json
 from copy import deepcopy
@@ -6,8 +10,16 @@ from copy import deepcopy
 import pytest
 
 import ledger
-from tests.compat.record import RELEASES
-from tests.compat.surface import breaks, snapshot
+from tests.compat.record import RELEASES, SHOWN
+from tests.compat.surface import breaks, shown_names, snapshot
+
+# Each has its upgrade step in the changelog.
+WITHDRAWN = (
+    "GET /v1/assertions/{id} query valid_at",
+    "GET /v1/relationships/{id} query valid_at",
+    "client.assertions.get takes valid_at",
+    "client.relationships.get takes valid_at",
+)
 
 
 @pytest.fixture(scope="module")
@@ -17,11 +29,21 @@ def today():
 
 def test_this_version_has_been_recorded():
     assert (RELEASES / ledger.__version__).is_dir(), "run: python -m tests.compat.record"
+    assert (SHOWN / f"{ledger.__version__}.txt").is_file()
 
 
-@pytest.mark.parametrize("release", sorted(RELEASES.iterdir()), ids=lambda path: path.name)
-def test_nothing_released_is_removed_or_narrowed(today, release):
-    assert breaks(json.loads((release / "surface.json").read_text()), today) == []
+@pytest.mark.parametrize("shown", sorted(SHOWN.iterdir()), ids=lambda path: path.stem)
+def test_nothing_documented_is_removed_or_narrowed(today, shown):
+    released = json.loads((RELEASES / shown.stem / "surface.json").read_text())
+    released["python"] = {name: released["python"][name] for name in shown.read_text().split()}
+    found = {change.partition(" as ")[0] for change in breaks(released, today)}
+    assert found - {f"removed: {place}" for place in WITHDRAWN} == set()
+
+
+def test_a_name_is_shown_only_if_the_manuals_code_has_all_its_parts(tmp_path):
+    (tmp_path / "README.md").write_text("Call `client.keys`, then revoke.\n```\ncreate()\n```")
+    names = ["client.keys.create", "client.keys.revoke", "Key.create"]
+    assert shown_names(names, tmp_path) == ["client.keys.create"]
 
 
 def schema(surface, name):

@@ -151,8 +151,6 @@ class AsyncClient(_Client[Async]):
         if self._owns_link:
             await self._link.close_async()
 
-    aclose = close
-
     async def __aenter__(self) -> Self:
         return self
 

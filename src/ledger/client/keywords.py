@@ -109,13 +109,12 @@ class BeliefsCreateMany(TypedDict, total=False):
 
 
 class BeliefsGet(TypedDict, total=False):
-    """See `BeliefLookup`."""
+    """See `Past`."""
 
     user_id: str | None
     agent_id: str | None
     as_of: date | str | None
     as_of_position: int | None
-    valid_at: date | str | None
 
 
 class BeliefsHistory(TypedDict, total=False):
@@ -803,13 +802,12 @@ class RelationshipsEnd(TypedDict, total=False):
 
 
 class RelationshipsGet(TypedDict, total=False):
-    """See `RelationshipLookup`."""
+    """See `Past`."""
 
     user_id: str | None
     agent_id: str | None
     as_of: date | str | None
     as_of_position: int | None
-    valid_at: date | str | None
 
 
 class RelationshipsQuery(TypedDict, total=False):

@@ -17,8 +17,8 @@ from ledger.service.operations import status
 from ledger.service.records import beliefs, memories, relationships
 from ledger.service.search import context as contexts
 from ledger.service.search import recall as search
-from ledger.wire.beliefs import BeliefLookup, Retraction, Supersession
-from ledger.wire.common import Scoped
+from ledger.wire.beliefs import Retraction, Supersession
+from ledger.wire.common import Past, Scoped
 from ledger.wire.context import ContextQuery
 from ledger.wire.conversations import Message, NewMessages
 from ledger.wire.errors import ConflictError, ForbiddenError, NotFoundError, ValidationError
@@ -28,7 +28,6 @@ from ledger.wire.relationships import (
     NewRelationship,
     Relationship,
     RelationshipEnd,
-    RelationshipLookup,
     RelationshipRetraction,
 )
 from ledger.wire.secret_patterns import MARK
@@ -156,7 +155,7 @@ def _store(session: Session, memory: NewMemory) -> list[Memory]:
 
 def _correct_belief(session: Session, id: str, text: str, changed: bool) -> str:
     run = session.runner.run
-    value = _value_like(run(beliefs.get, id, BeliefLookup()).value, text)
+    value = _value_like(run(beliefs.get, id, Past()).value, text)
     new = run(beliefs.supersede, id, Supersession(value=value, correction=not changed))
     said = _quoted(new.subject, new.predicate, text)
     return f"{'Changed' if changed else 'Corrected'}: {id} is replaced by {new.id}, {said}."
@@ -194,7 +193,7 @@ def _correct_memory(session: Session, id: str, text: str, _changed: bool) -> str
 
 def _correct_relationship(session: Session, id: str, text: str, changed: bool) -> str:
     run = session.runner.run
-    old = run(relationships.get, id, RelationshipLookup())
+    old = run(relationships.get, id, Past())
     _require_replaceable(old)
     if changed and old.valid_to is not None and old.valid_to.micros <= session.clock():
         raise ConflictError(f"{id} has ended already")

@@ -12,7 +12,6 @@ from ledger.wire.common import (
     Name,
     Owned,
     PagedPast,
-    Past,
     Record,
     Scoped,
     Text,
@@ -93,12 +92,6 @@ class BeliefQuery(PagedPast, kw_only=True):
     subject: Name | None = None
     predicate: Name | None = None
     project: Name | None = None
-    valid_at: Time | None = None
-
-
-class BeliefLookup(Past, kw_only=True):
-    """A belief is found by id whether or not it holds, so `valid_at` changes nothing."""
-
     valid_at: Time | None = None
 
 

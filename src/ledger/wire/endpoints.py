@@ -44,7 +44,7 @@ BELIEFS_CREATE_MANY = Endpoint(
     "POST", "/v1/assertions/batch", beliefs.AssertionBatch, Items[beliefs.Belief], 201
 )
 BELIEFS_QUERY = Endpoint("GET", "/v1/assertions", beliefs.BeliefQuery, Page[beliefs.Belief])
-BELIEFS_GET = Endpoint("GET", "/v1/assertions/{id}", beliefs.BeliefLookup, beliefs.Belief)
+BELIEFS_GET = Endpoint("GET", "/v1/assertions/{id}", Past, beliefs.Belief)
 BELIEFS_UPDATE = Endpoint("PATCH", "/v1/assertions/{id}", beliefs.Amendment, beliefs.Belief)
 BELIEFS_HISTORY = Endpoint("GET", "/v1/assertions/{id}/history", PagedPast, Page[log.HistoryLine])
 BELIEFS_SUPERSEDE = Endpoint(
@@ -70,9 +70,7 @@ RELATIONSHIPS_CREATE = Endpoint(
 RELATIONSHIPS_QUERY = Endpoint(
     "GET", "/v1/relationships", relationships.RelationshipQuery, Page[relationships.Relationship]
 )
-RELATIONSHIPS_GET = Endpoint(
-    "GET", "/v1/relationships/{id}", relationships.RelationshipLookup, relationships.Relationship
-)
+RELATIONSHIPS_GET = Endpoint("GET", "/v1/relationships/{id}", Past, relationships.Relationship)
 RELATIONSHIPS_END = Endpoint(
     "POST", "/v1/relationships/{id}/end", relationships.RelationshipEnd, relationships.Relationship
 )

@@ -5,7 +5,7 @@ from typing import Literal
 from msgspec import UNSET, UnsetType
 
 from ledger.wire.beliefs import Confidence
-from ledger.wire.common import Json, Name, Owned, PagedPast, Past, Record, Scoped, Text
+from ledger.wire.common import Json, Name, Owned, PagedPast, Record, Scoped, Text
 from ledger.wire.time import Time
 
 
@@ -43,12 +43,6 @@ class RelationshipQuery(PagedPast, kw_only=True):
     from_subject: Name | None = None
     to_subject: Name | None = None
     relationship_type: Name | None = None
-    valid_at: Time | None = None
-
-
-class RelationshipLookup(Past, kw_only=True):
-    """A relationship is found by id whether or not it holds, so `valid_at` changes nothing."""
-
     valid_at: Time | None = None
 
 

@@ -5,7 +5,8 @@ import asyncio
 from ledger.domain.scope import Scope
 from ledger.service.engine.use_cases import reads
 from ledger.service.records import beliefs
-from ledger.wire.beliefs import BeliefLookup, BeliefQuery
+from ledger.wire.beliefs import BeliefQuery
+from ledger.wire.common import Past
 from ledger.wire.errors import LedgerError
 
 
@@ -20,7 +21,7 @@ def test_reads_that_share_a_statement_get_what_each_would_get_alone(site):
             sources = [belief["id"]]
             for scope in (Scope(), Scope("ines"), Scope("odo", "scout")):
                 caller = site.ledger.local(tenant.name, scope)
-                calls.append((caller, beliefs.get, belief["id"], BeliefLookup()))
+                calls.append((caller, beliefs.get, belief["id"], Past()))
                 for past in (None, number, 13):
                     query = BeliefQuery(subject=claim[0], as_of_position=past, limit=1 + number % 4)
                     calls.append((caller, beliefs.query, query))

@@ -551,7 +551,6 @@ export interface Takes {
     agentId?: string | undefined;
     asOf?: string | Date | undefined;
     asOfPosition?: number | undefined;
-    validAt?: string | Date | undefined;
   };
   "GET /v1/assertions/{id}/history": {
     userId?: string | undefined;
@@ -839,7 +838,6 @@ export interface Takes {
     agentId?: string | undefined;
     asOf?: string | Date | undefined;
     asOfPosition?: number | undefined;
-    validAt?: string | Date | undefined;
   };
   "GET /v1/reminders": {
     userId?: string | undefined;

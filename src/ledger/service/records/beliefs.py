@@ -30,13 +30,12 @@ from ledger.wire.beliefs import (
     Assertion,
     AssertionBatch,
     Belief,
-    BeliefLookup,
     BeliefQuery,
     Predicate,
     Retraction,
     Supersession,
 )
-from ledger.wire.common import Items, Page, PagedPast
+from ledger.wire.common import Items, Page, PagedPast, Past
 from ledger.wire.errors import LedgerError
 from ledger.wire.log import HistoryLine
 from ledger.wire.time import Time
@@ -157,7 +156,7 @@ def query(view: View, query: BeliefQuery) -> Page[Belief]:
 
 @serves(endpoints.BELIEFS_GET)
 @reads(brief=lambda *_arguments: True)
-def get(view: View, belief_id: str, _query: BeliefLookup) -> Belief:
+def get(view: View, belief_id: str, _query: Past) -> Belief:
     """Read a belief, in any status."""
     return present(view, BELIEFS, view.get(BELIEFS, belief_id))
 

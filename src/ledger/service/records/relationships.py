@@ -11,12 +11,11 @@ from ledger.service.engine.write import Write
 from ledger.store.rows import write_cursor
 from ledger.store.view import View
 from ledger.wire import endpoints
-from ledger.wire.common import Page
+from ledger.wire.common import Page, Past
 from ledger.wire.relationships import (
     NewRelationship,
     Relationship,
     RelationshipEnd,
-    RelationshipLookup,
     RelationshipQuery,
     RelationshipRetraction,
 )
@@ -93,7 +92,7 @@ def query(view: View, query: RelationshipQuery) -> Page[Relationship]:
 
 @serves(endpoints.RELATIONSHIPS_GET)
 @reads()
-def get(view: View, relationship_id: str, _query: RelationshipLookup) -> Relationship:
+def get(view: View, relationship_id: str, _query: Past) -> Relationship:
     """Read a relationship, in any status."""
     return view.get(RELATIONSHIPS, relationship_id)
 
