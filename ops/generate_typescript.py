@@ -6,15 +6,14 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, get_type_hints
 
-from ledger.api.app import ROUTES
 from ledger.api.openapi import Schema, document
 from ledger.domain.conversations import TEXT_PARTS
 from ledger.domain.inputs import Limits
-from ledger.projections.catalog import CATALOG
 from ledger.wire import secret_patterns, secrets
 from ledger.wire.codec import encode
 from ledger.wire.common import ID_PATTERN
 from ledger.wire.decisions import CSV_CUT_OFF
+from ops.wiring import CATALOG, ROUTES
 
 FOLDER = Path(__file__).parents[1] / "clients/typescript/src/generated"
 

@@ -22,11 +22,12 @@ LEAST_VERIFIED_A_SECOND = 100_000
 
 
 def fill_home(home: Path, events: int) -> None:
+    from ledger.service.capabilities import CAPABILITIES
     from ledger.service.engine.ledger import Ledger
     from ledger.settings import Settings
     from ops.bench.fill import fill
 
-    with Ledger(Settings(home=home, database_url=None)) as ledger:
+    with Ledger(Settings(home=home, database_url=None), CAPABILITIES) as ledger:
         fill(ledger, events)
 
 

@@ -12,9 +12,10 @@ import httpx
 
 from ledger.server import create_site
 from ledger.service.access import keys
+from ledger.service.capabilities import CAPABILITIES
 from ledger.service.engine import rebuilds
 from ledger.service.engine.ledger import DEFAULT_TENANT, Ledger
-from ledger.service.engine.process_tuning import collect_less_often
+from ledger.service.process.process_tuning import collect_less_often
 from ledger.service.records import beliefs
 from ledger.settings import Settings
 from ledger.wire.beliefs import BeliefQuery
@@ -60,7 +61,7 @@ def main(events: int, database: str, keep: Path | None) -> None:
         for size in (_SMALL_EVENTS, events):
             url = server and stack.enter_context(postgres.new_database(server.url))
             settings = Settings(home=folder / str(size), database_url=url, embedder="none")
-            with Ledger(settings) as ledger:
+            with Ledger(settings, CAPABILITIES) as ledger:
                 collect_less_often()
                 if not ledger.run(ledger.local(DEFAULT_TENANT), rebuilds.status).value.position:
                     fill(ledger, size)

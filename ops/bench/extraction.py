@@ -17,6 +17,7 @@ from typing import Any
 
 from ledger.domain.likeness import as_text
 from ledger.domain.quotes import supports
+from ledger.service.capabilities import CAPABILITIES
 from ledger.service.conversations import messages
 from ledger.service.engine.callers import Caller
 from ledger.service.engine.ledger import DEFAULT_TENANT, Ledger
@@ -119,7 +120,7 @@ def main() -> None:
         settings = Settings(home=Path(home), database_url=None, embedder="none")
         if settings.extractor is None:
             parser.error("set LEDGER_EXTRACTOR and LEDGER_EXTRACTOR_URL")
-        with Ledger(settings) as ledger:
+        with Ledger(settings, CAPABILITIES) as ledger:
             count = score(ledger, sessions, show=given.show)
             [cost] = ledger.run(ledger.local(DEFAULT_TENANT), scores.query, Past()).value.items
     quiet = max(count["quiet"], 1)

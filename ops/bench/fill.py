@@ -3,6 +3,7 @@
 import asyncio
 import random
 
+from ledger.service.capabilities import CAPABILITIES as CAPABILITIES  # For `stage.py`.
 from ledger.service.engine.ledger import DEFAULT_TENANT, Ledger
 from ledger.service.records import beliefs, decisions, signals
 from ledger.wire.beliefs import Assertion, AssertionBatch

@@ -17,7 +17,6 @@ from typing import Any, NamedTuple, get_args
 
 import httpx
 
-from ledger.api.app import ROUTES
 from ledger.api.routes import Route
 from ledger.domain.inputs import from_values
 from ledger.domain.scope import Scope
@@ -28,6 +27,7 @@ from ledger.wire.retention import RetainedKind
 from ops.bench.identify import databases
 from ops.bench.report import Report
 from ops.bench.stage import Stage
+from ops.wiring import ROUTES
 from tests.cases import AGENT, MARKER, SUBJECT, USER, World, calls
 from tests.support.site import Site, Tenant
 from tests.support.steps import counting_reads, counting_steps

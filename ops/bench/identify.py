@@ -15,6 +15,7 @@ from pathlib import Path
 from statistics import median
 from typing import Any
 
+from ledger.service.capabilities import CAPABILITIES
 from ledger.service.engine.ledger import DEFAULT_TENANT, Ledger
 from ledger.service.engine.use_cases import UseCase
 from ledger.service.records import beliefs, intake, people, reminders
@@ -93,7 +94,7 @@ def opened(stack: ExitStack, server_url: str | None) -> Ledger:
     """An empty ledger, which goes when the stack closes."""
     home = Path(stack.enter_context(tempfile.TemporaryDirectory()))
     url = server_url and stack.enter_context(postgres.new_database(server_url))
-    return stack.enter_context(Ledger(Settings(home=home, database_url=url)))
+    return stack.enter_context(Ledger(Settings(home=home, database_url=url), CAPABILITIES))
 
 
 def measure(server_url: str | None, sizes: tuple[int, int], calls: int) -> list[float]:

@@ -6,7 +6,7 @@ from litestar import Litestar, get, post
 from msgspec import Struct
 
 from ledger.server import serve
-from ledger.service.engine.process_tuning import collect_less_often
+from ledger.service.process.process_tuning import collect_less_often
 
 
 class Assertion(Struct):

@@ -21,6 +21,7 @@ from typing import Any
 
 from ledger.domain.inputs import from_values
 from ledger.domain.scope import Scope
+from ledger.service.capabilities import CAPABILITIES
 from ledger.service.engine.ledger import DEFAULT_TENANT, Ledger
 from ledger.service.engine.use_cases import UseCase
 from ledger.service.knowledge import bootstrap, knowledge_search
@@ -40,7 +41,7 @@ _FILE_BYTES = "SELECT page_count * page_size FROM pragma_page_count, pragma_page
 
 def _open(stack: ExitStack) -> Ledger:
     home = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-    return stack.enter_context(Ledger(Settings(home=home, embedder=embed)))
+    return stack.enter_context(Ledger(Settings(home=home, embedder=embed), CAPABILITIES))
 
 
 def _run(ledger: Ledger, user_id: str | None, use_case: UseCase, **fields: object) -> Any:

@@ -21,6 +21,7 @@ from ledger.projections import embeddings, neighbours
 from ledger.recall import embedders
 from ledger.recall.arrays import unit
 from ledger.recall.stored_vectors import to_bytes, to_point
+from ledger.service.capabilities import CAPABILITIES
 from ledger.service.engine.ledger import Ledger
 from ledger.service.records import memories
 from ledger.settings import Settings
@@ -39,7 +40,7 @@ def fill(turns: list[dict], sizes: dict[str, int], seed: bool, installation: Ins
     chance, url = random.Random(1), installation.database_url
     split = (one for turn in turns for one in re.split(r"(?<=[.!?]) ", turn["content"]))
     sentences = chance.sample(sorted({one for one in split if one.count(" ") > 4}), _SENTENCES)
-    with Ledger(Settings(home=installation.home, database_url=url)) as ledger:
+    with Ledger(Settings(home=installation.home, database_url=url), CAPABILITIES) as ledger:
         embed, model = embedders.load(ledger.settings), embedders.name_of(ledger.settings)
         vector_of = cache(lambda text: embedders.vectors_of(embed, [text])[0])
         with ledger.database.read() as connection:

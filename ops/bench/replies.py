@@ -9,6 +9,7 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from ledger.service.access import keys
+from ledger.service.capabilities import CAPABILITIES
 from ledger.service.engine.ledger import DEFAULT_TENANT, Ledger
 from ledger.service.records import memories
 from ledger.settings import Settings
@@ -35,7 +36,7 @@ _SETTLE_SECONDS = 2
 def _fill(installation: Installation) -> str:
     """Gives an admin's key."""
     settings = Settings(home=installation.home, database_url=installation.database_url)
-    with Ledger(settings) as ledger:
+    with Ledger(settings, CAPABILITIES) as ledger:
         caller = ledger.local(DEFAULT_TENANT)
         for _ in range(_MEMORIES // 10):
             items = [NewMemory(content="word " * (_BYTES // 5), user_id="ines")] * 10

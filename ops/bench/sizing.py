@@ -9,9 +9,11 @@ from pathlib import Path
 
 import click
 
+from ledger.service.capabilities import CAPABILITIES
 from ledger.service.engine import rebuilds
-from ledger.service.engine.ledger import DEFAULT_TENANT, SQLITE_FILE, Ledger
-from ledger.service.engine.process_tuning import collect_less_often
+from ledger.service.engine.databases import SQLITE_FILE
+from ledger.service.engine.ledger import DEFAULT_TENANT, Ledger
+from ledger.service.process.process_tuning import collect_less_often
 from ledger.settings import Settings
 from ops import postgres
 from ops.bench.fill import fill
@@ -50,7 +52,7 @@ def _measure(
         report.figure(f"{what}, bytes an event", f"{total / events:,.0f}")
 
     home, url = installation.home, installation.database_url
-    with Ledger(Settings(home=home, database_url=url, embedder="none")) as ledger:
+    with Ledger(Settings(home=home, database_url=url, embedder="none"), CAPABILITIES) as ledger:
         collect_less_often()
         with rate("Writing in batches"):
             fill(ledger, events)

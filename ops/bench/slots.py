@@ -10,7 +10,7 @@ from itertools import count
 from statistics import median
 
 from ledger.service.engine.ledger import Ledger
-from ledger.service.engine.process_tuning import collect_less_often
+from ledger.service.process.process_tuning import collect_less_often
 from ledger.service.records import beliefs, intake
 from ledger.wire.beliefs import Assertion, AssertionBatch
 from ledger.wire.common import PagedPast

@@ -13,6 +13,7 @@ from typing import Any
 import httpx
 
 from ledger.service.access import keys
+from ledger.service.capabilities import CAPABILITIES
 from ledger.service.engine.ledger import Ledger
 from ledger.settings import Settings
 from ledger.wire.keys import NewKey
@@ -21,14 +22,15 @@ from ops.bench.fill import SUBJECTS_PER_THOUSAND
 from ops.bench.load import Load, load
 from ops.installation import Installation, Process, wait_until
 
-# Each release has its own `fill`, and names its own `Ledger` there.
+# Each release has its own `fill`, and builds a ledger in its own way.
 _FILL = """
 import gc, sys
 from ledger.settings import Settings
-from ops.bench.fill import Ledger, fill
+from ops.bench import fill
 gc.set_threshold(50_000)
-with Ledger(Settings()) as ledger:
-    fill(ledger, int(sys.argv[1]))
+wiring = [fill.CAPABILITIES] if hasattr(fill, "CAPABILITIES") else []
+with fill.Ledger(Settings(), *wiring) as ledger:
+    fill.fill(ledger, int(sys.argv[1]))
 """
 
 
@@ -86,7 +88,9 @@ class Filled(Installation):
         subprocess.run([sys.executable, "-c", _FILL, str(events)], env=self.env, check=True)
         self.keys = [self.key()]
         if other_tenants:
-            with Ledger(Settings(home=self.home, database_url=self.database_url)) as ledger:
+            with Ledger(
+                Settings(home=self.home, database_url=self.database_url), CAPABILITIES
+            ) as ledger:
                 for number in range(other_tenants):
                     caller = ledger.local(f"t{number}", create=True)
                     made = ledger.run(caller, keys.create, NewKey(role="admin"))

@@ -20,11 +20,12 @@ from ledger.api.app import create_app
 from ledger.console import files
 from ledger.console import mount as console
 from ledger.mcp.mount import Mount
-from ledger.service.engine import counters
+from ledger.service.capabilities import CAPABILITIES
 from ledger.service.engine.ledger import Ledger
-from ledger.service.engine.process_log import LibraryRecords
 from ledger.service.operations import traces
 from ledger.service.operations.jobs import start_jobs
+from ledger.service.process import counters
+from ledger.service.process.process_log import LibraryRecords
 from ledger.settings import read_settings
 
 _STOP_SECONDS = 25
@@ -63,7 +64,7 @@ def serve(host: str, port: int, workers: int, target: str = "ledger.server:creat
 
 
 def create_worker() -> Litestar:
-    ledger = Ledger(read_settings())
+    ledger = Ledger(read_settings(), CAPABILITIES)
     stop_traces = traces.start(ledger.settings)
     scheduler = start_jobs(ledger)
     app = create_site(ledger)

@@ -7,6 +7,7 @@ import pytest
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
 
+from ledger.service.capabilities import CAPABILITIES
 from ledger.service.engine.ledger import Ledger
 from ledger.settings import Settings
 from ledger.wire.errors import ValidationError
@@ -116,13 +117,16 @@ def test_a_public_key_checks_tokens_and_cannot_be_used_as_a_secret(tmp_path):
     for algorithm in ("HS256", "none", None):
         with pytest.raises(ValidationError, match="LEDGER_JWT_ALGORITHM"):
             Ledger(
-                Settings(home=tmp_path, jwt_public_key_file=pem, jwt_algorithm=algorithm, **TRUSTED)
+                Settings(
+                    home=tmp_path, jwt_public_key_file=pem, jwt_algorithm=algorithm, **TRUSTED
+                ),
+                CAPABILITIES,
             )
 
 
 def test_jwt_needs_an_issuer_and_an_audience(tmp_path):
     with pytest.raises(ValidationError, match="LEDGER_JWT_AUDIENCE"):
-        Ledger(Settings(home=tmp_path, jwt_secret=SECRET, jwt_issuer="backend"))
+        Ledger(Settings(home=tmp_path, jwt_secret=SECRET, jwt_issuer="backend"), CAPABILITIES)
 
 
 def test_the_rate_limit_holds_each_credential_apart_and_says_when_to_return(new_database):

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import pytest
 
-from ledger.api import binding
+from ledger.service.capabilities import CAPABILITIES
 from ledger.service.engine.use_cases import serves
 from ledger.service.records import reminders
 from ledger.wire import endpoints
@@ -25,17 +25,11 @@ def test_a_use_case_with_other_types_than_its_endpoint_is_refused(change):
         serves(replace(GET, **change))(reminders.get)
 
 
-def test_an_endpoint_needs_exactly_one_use_case():
-    assert binding.bind([GET], [reminders.get, reminders.query])[0].use_case is reminders.get
-    for offered in ([reminders.query], [reminders.get, serves(GET)(reminders.get)]):
-        with pytest.raises(TypeError, match="needs one use case"):
-            binding.bind([GET], offered)
-
-
 def test_no_two_endpoints_have_one_address_and_none_is_outside_the_table():
     table = endpoints.ALL.values()
     assert len({str(one) for one in table}) == len(table)
-    served = {one for use_case in binding.use_cases() for one in use_case.endpoints}
+    use_cases = [use_case for capability in CAPABILITIES for use_case in capability.use_cases]
+    served = {endpoint for use_case in use_cases for endpoint in use_case.endpoints}
     assert served == {*table} - {*endpoints.PROBES}
 
 

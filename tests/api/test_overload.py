@@ -9,6 +9,7 @@ from urllib.parse import urlsplit
 
 import pytest
 
+from ledger.service.capabilities import CAPABILITIES
 from ledger.service.engine.ledger import Ledger
 from ledger.service.engine.task_threads import Tasks
 from ledger.store import tenants
@@ -24,7 +25,7 @@ BELIEF = {"subject": "s", "predicate": "p", "value": "v"}
 @contextmanager
 def head_held(api):
     """As an import holds it, from a ledger of its own."""
-    with Ledger(api.ledger.settings) as other, other.database.write() as connection:
+    with Ledger(api.ledger.settings, CAPABILITIES) as other, other.database.write() as connection:
         tenants.lock(connection, [api.tenant_id])
         yield
 
@@ -105,7 +106,7 @@ def test_a_statement_past_its_timeout_is_ended(on_postgres):
 
 def test_a_writer_that_freezes_loses_the_head(on_postgres):
     api = on_postgres(statement_timeout_seconds=0.5).tenant()
-    with Ledger(api.ledger.settings) as other:
+    with Ledger(api.ledger.settings, CAPABILITIES) as other:
         frozen = other.database.write_promptly()
         tenants.lock(frozen.__enter__(), [api.tenant_id])
         api.post("/v1/assertions", BELIEF, 201)

@@ -2,7 +2,7 @@ import json
 
 from ledger.projections import extraction
 from ledger.service.extraction import planning, runs
-from ledger.service.extraction.model import Model
+from ledger.service.process.model import Model
 from tests.cases import MARKER, Call
 
 

@@ -6,8 +6,8 @@ from typing import get_args, get_type_hints
 import msgspec
 
 import ledger
-from ledger.api.app import ROUTES
 from ledger.client import calls
+from ops.wiring import ROUTES
 
 FOR_ASSISTANTS = "serves MCP, coretx and their commands"
 WITHOUT_A_CALL = {

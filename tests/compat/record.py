@@ -13,10 +13,9 @@ from pathlib import Path
 from urllib.parse import urlencode
 
 import ledger
-from ledger.api.app import ROUTES
-from ledger.projections.catalog import CATALOG
 from ledger.service.engine import rebuilds
 from ops import postgres
+from ops.wiring import CATALOG, ROUTES
 from tests.cases import AGENT, SUBJECT, USER, World, calls
 from tests.cases.extraction import extract
 from tests.cases.knowledge import FRIEND

@@ -9,9 +9,9 @@ import click
 
 import ledger
 from ledger.api import openapi
-from ledger.api.app import ROUTES
 from ledger.cli.main import ledger as command_line
 from ledger.settings import Settings
+from ops.wiring import ROUTES
 
 _ADAPTERS = ("langgraph", "openai_agents", "pydantic_ai")
 _MANUAL = ("README.md", "docs/tutorial.md", "docs/guides/*.md", "docs/reference/*.md")

@@ -12,11 +12,11 @@ from pathlib import Path
 import msgspec
 import pytest
 
-from ledger.api.app import ROUTES
 from ledger.domain import fingerprints
 from ledger.domain.scope import Scope
 from ledger.service.engine.use_cases import Writes
 from ledger.wire.beliefs import Assertion, AssertionBatch
+from ops.wiring import ROUTES
 from tests.compat.record import LATER, RELEASES, TENANT
 from tests.compat.test_stored_data import as_far_as
 from tests.support.api import Api

@@ -2,12 +2,12 @@ import re
 
 import pytest
 
-from ledger.api.app import ROUTES
 from ledger.api.openapi import document
 from ledger.domain.inputs import from_values
 from ledger.domain.plain_words import in_plain_words
 from ledger.wire.errors import ValidationError
 from ledger.wire.signals import NewSignal
+from ops.wiring import ROUTES
 
 SIGNAL = {"type": "concern", "content": "hm"}
 

@@ -7,9 +7,9 @@ import sqlalchemy as sa
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
-from ledger.projections.catalog import CATALOG
 from ledger.store.schema import metadata
 from ledger.wire.codec import decode, encode
+from ops.wiring import CATALOG
 
 GOLDEN = Path(__file__).parents[1] / "golden" / "events"
 

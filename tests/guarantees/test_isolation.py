@@ -5,8 +5,8 @@ import re
 
 import pytest
 
-from ledger.api.app import ROUTES
 from ledger.wire.common import Scoped
+from ops.wiring import ROUTES
 from tests.cases import MARKER, USER, World, calls
 from tests.support.api import HTTP
 

@@ -2,15 +2,15 @@ from dataclasses import replace
 
 import pytest
 
-from ledger.projections.catalog import CATALOG
+from ledger.service.capabilities import CAPABILITIES
 from ledger.service.engine import rebuilds
 from ledger.service.engine.ledger import Ledger
 from ledger.service.engine.scheduler import Job, Scheduler
 from ledger.service.operations.jobs import jobs_of
 from ledger.store import tenants
-from ledger.store.projection import Catalog
 from ledger.wire.errors import ServerError
 from ledger.wire.time import Time
+from ops.wiring import CATALOG
 from tests.support.site import Site
 
 
@@ -34,10 +34,15 @@ def generations(api):
 
 def release_with(api, **changes):
     """The same database, opened by a release whose beliefs projector differs."""
-    projections = {**CATALOG.projections}
-    projections["beliefs"] = replace(projections["beliefs"], **changes)
-    catalog = Catalog(list(projections.values()), list(CATALOG.events.values()))
-    return Ledger(api.ledger.settings, catalog=catalog)
+
+    def changed(capability):
+        projections = [
+            replace(projection, **changes) if projection.name == "beliefs" else projection
+            for projection in capability.projections
+        ]
+        return replace(capability, projections=projections)
+
+    return Ledger(api.ledger.settings, [changed(capability) for capability in CAPABILITIES])
 
 
 def test_an_empty_log_rebuilds(api):

@@ -339,7 +339,8 @@ def test_a_cold_start_prints_only_json_rpc_and_calls_keep_their_order(tmp_path):
 
 
 def test_a_server_does_not_load_the_sdk_until_it_is_asked(tmp_path):
-    code = "import sys, ledger.server as s; s.create_site(s.Ledger(s.read_settings())); "
+    code = "import sys, ledger.server as s; "
+    code += "s.create_site(s.Ledger(s.read_settings(), s.CAPABILITIES)); "
     code += "sys.exit('mcp' in sys.modules)"
     subprocess.run(
         [sys.executable, "-c", code], env={**os.environ, "LEDGER_HOME": tmp_path}, check=True

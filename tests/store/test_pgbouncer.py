@@ -9,6 +9,7 @@ from contextlib import ExitStack
 import psycopg
 import pytest
 
+from ledger.service.capabilities import CAPABILITIES
 from ledger.service.engine.ledger import Ledger
 from ledger.service.engine.scheduler import Job, Scheduler
 from ledger.settings import Settings
@@ -104,7 +105,9 @@ def test_a_job_that_every_server_schedules_runs_once(pooled_url, tmp_path):
 
     with ExitStack() as stack, ThreadPoolExecutor(6) as pool:
         settings = Settings(home=tmp_path, database_url=pooled_url)
-        schedulers = [Scheduler(stack.enter_context(Ledger(settings)), []) for _ in range(6)]
+        schedulers = [
+            Scheduler(stack.enter_context(Ledger(settings, CAPABILITIES)), []) for _ in range(6)
+        ]
         for number in range(1, 21):
             list(pool.map(Scheduler.run, schedulers, [Job(f"job {number}", 60, steps)] * 6))
             assert len(runs) == number

@@ -6,6 +6,7 @@ from pathlib import Path
 import psycopg
 import pytest
 
+from ledger.service.capabilities import CAPABILITIES
 from ledger.service.engine.ledger import Ledger
 from ledger.settings import Settings
 from ledger.wire.errors import ServerError
@@ -32,7 +33,7 @@ class Cluster:
 
     def migrate(self, home, database="ledger"):
         owner = self.url("ledger_owner", database)
-        Ledger(Settings(home=home, database_url=owner)).close()
+        Ledger(Settings(home=home, database_url=owner), CAPABILITIES).close()
         self.run("psql", owner, "--set", "ON_ERROR_STOP=1", "--file", OPS / "grants.sql")
 
 
@@ -110,7 +111,10 @@ def test_the_backup_role_only_reads(cluster):
 def test_the_server_role_cannot_migrate_and_so_never_owns_a_table(cluster, tmp_path):
     cluster.sql("ledger", "CREATE DATABASE empty OWNER ledger_owner", "postgres")
     with pytest.raises(ServerError, match="permission denied"):
-        Ledger(Settings(home=tmp_path, database_url=cluster.url("ledger_server", "empty")))
+        Ledger(
+            Settings(home=tmp_path, database_url=cluster.url("ledger_server", "empty")),
+            CAPABILITIES,
+        )
 
 
 @pytest.mark.parametrize("mode", ["fast", "immediate"])

@@ -13,6 +13,7 @@ from granian.server.embed import Server
 from ledger.cli.main import ledger as command_line
 from ledger.server import create_site
 from ledger.service.access import keys
+from ledger.service.capabilities import CAPABILITIES
 from ledger.service.engine import rebuilds
 from ledger.service.engine.ledger import Ledger
 from ledger.settings import Settings
@@ -29,7 +30,9 @@ class Site:
     def __init__(self, home, database_url, **settings):
         self.clock = Clock()
         self.env = {"LEDGER_HOME": str(home), "LEDGER_DATABASE_URL": database_url}
-        self.ledger = Ledger(Settings(home=home, database_url=database_url, **settings), self.clock)
+        self.ledger = Ledger(
+            Settings(home=home, database_url=database_url, **settings), CAPABILITIES, self.clock
+        )
         port = free_port()
         self.url = f"http://127.0.0.1:{port}"
         self._server = Server(

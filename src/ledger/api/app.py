@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from litestar import HttpMethod, Litestar, route
 from litestar.types import ControllerRouterHandler
 
-from ledger.api import binding, metrics, openapi, problems
+from ledger.api import metrics, openapi, problems
+from ledger.api.binding import routes_of
 from ledger.api.routes import handlers
 from ledger.api.traffic import Traffic
 from ledger.service.engine.ledger import Ledger
@@ -14,9 +15,6 @@ from ledger.wire import endpoints
 from ledger.wire.log import Health
 from ledger.wire.version import __version__
 
-ROUTES = binding.bind(
-    (one for one in endpoints.ALL.values() if one not in endpoints.PROBES), binding.use_cases()
-)
 _PROBES = [HttpMethod.GET, HttpMethod.HEAD]
 
 
@@ -32,9 +30,10 @@ def create_app(ledger: Ledger, others: Sequence[ControllerRouterHandler] = ()) -
         await asyncio.to_thread(ledger.ping)  # The ledger's own threads may all be waiting.
         return Health("ok", __version__)
 
+    routes = routes_of(ledger.capabilities)
     own = [health, ready, metrics.handler(ledger)]
     app = Litestar(
-        [*own, openapi.router(ROUTES), *handlers(ledger, ROUTES), *others],
+        [*own, openapi.router(routes), *handlers(ledger, routes), *others],
         exception_handlers={Exception: problems.respond},
         request_max_body_size=ledger.settings.max_request_bytes,
         openapi_config=None,

@@ -7,7 +7,7 @@ from typing import Any
 from litestar import Request, Response
 from litestar.exceptions import HTTPException
 
-from ledger.service.engine import faults
+from ledger.service.process import faults
 from ledger.wire.codec import encode
 from ledger.wire.errors import LedgerError, Problem, ServerError
 

@@ -10,9 +10,9 @@ from litestar.types import ASGIApp
 
 from ledger import tracing
 from ledger.api.replies import FRAME_BYTES, Replies
-from ledger.service.engine import counters
 from ledger.service.engine.callers import new_request_id
-from ledger.service.engine.process_log import journal
+from ledger.service.process import counters
+from ledger.service.process.process_log import journal
 from ledger.settings import Settings
 from ledger.wire.errors import UnavailableError
 

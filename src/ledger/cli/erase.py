@@ -33,7 +33,7 @@ def erase(
 ) -> None:
     """Erase a user, a subject or a record for good, with all that is derived from it."""
     from ledger.service.audit import erasure, restore
-    from ledger.service.engine.ledger import place_of
+    from ledger.service.engine.databases import place_of
     from ledger.wire.erasure import Erasure, NewErasure
 
     if thread is not None and user is None:

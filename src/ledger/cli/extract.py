@@ -69,7 +69,7 @@ def extract_unseen(
 ) -> _Result:
     """`only` names conversations."""
     from ledger.service.extraction import backlog
-    from ledger.service.extraction.model import label_of
+    from ledger.service.process.model import label_of
 
     unseen, errors = backlog.unseen(ledger, caller), set()
     if only is not None:

@@ -48,7 +48,7 @@ def mcp(context: click.Context, test: bool, tools: str, tenant: str) -> None:
 
 def _self_test(session: "Session") -> None:
     from ledger.mcp.knowledge_tools import ko_delete, ko_read, ko_write
-    from ledger.service.engine.ledger import place_of
+    from ledger.service.engine.databases import place_of
 
     given = session.settings
     place = given.url or place_of(given)

@@ -10,7 +10,8 @@ from ledger.client.clients import Client
 from ledger.client.retry import Retry
 from ledger.service.access.trial_keys import trial_key
 from ledger.service.engine.callers import Caller
-from ledger.service.engine.ledger import DEFAULT_TENANT, Ledger, place_of
+from ledger.service.engine.databases import place_of
+from ledger.service.engine.ledger import DEFAULT_TENANT, Ledger
 from ledger.wire.errors import AuthenticationError, LedgerError
 
 _TIMEOUT_SECONDS = 10

@@ -37,7 +37,7 @@ def opened(
 @contextmanager
 def opened_to_migrate(tenant: str) -> Iterator[Opened]:
     """A server is often stopped for an upgrade, so it is not asked."""
-    from ledger.service.engine.ledger import place_of
+    from ledger.service.engine.databases import place_of
 
     given = settings()
     with _ledger(given, create=given.url is None, check="whole") as ledger:
@@ -89,11 +89,13 @@ def opened_runner(
 def _ledger(
     given: "Settings", *, create: bool, check: "Check" = "brief", recover: bool = True
 ) -> "Ledger":
-    from ledger.service.engine.ledger import Ledger, NoLedgerError
-    from ledger.service.engine.process_tuning import collect_less_often
+    from ledger.service.capabilities import CAPABILITIES
+    from ledger.service.engine.databases import NoLedgerError
+    from ledger.service.engine.ledger import Ledger
+    from ledger.service.process.process_tuning import collect_less_often
 
     try:
-        ledger = Ledger(given, create=create, check=check, recover=recover)
+        ledger = Ledger(given, CAPABILITIES, create=create, check=check, recover=recover)
     except NoLedgerError as error:
         variable = "LEDGER_DATABASE_URL" if given.database_url else "LEDGER_HOME"
         advice = f"Check {variable}, or start one with `ledger migrate`."
@@ -113,7 +115,7 @@ def _caller(ledger: "Ledger", tenant: str, *, create: bool) -> "Caller":
 
 
 def _is_there(given: "Settings", tenant: str) -> bool:
-    from ledger.service.engine.ledger import NoLedgerError
+    from ledger.service.engine.databases import NoLedgerError
     from ledger.wire.errors import NotFoundError
 
     try:
@@ -131,7 +133,7 @@ def _is_there(given: "Settings", tenant: str) -> bool:
 
 @contextmanager
 def _stand_in(given: "Settings", tenant: str) -> Iterator["Settings"]:
-    from ledger.service.engine.ledger import place_of
+    from ledger.service.engine.databases import place_of
 
     said = f"There is no tenant {tenant} in {place_of(given)} yet, and this makes none."
     click.echo(printable(said), err=True)

@@ -77,9 +77,11 @@ def replay(
 @contextmanager
 def _folded(tenant: str, file: IO[bytes] | None, to: "Moment") -> Iterator[Any]:
     from ledger.service.audit import replay
+    from ledger.service.capabilities import CAPABILITIES
+    from ledger.service.engine.ledger import catalog_of
 
     if file is not None:
-        with usage(), replay.of_export(settings(), file, to) as view:
+        with usage(), replay.of_export(settings(), catalog_of(CAPABILITIES), file, to) as view:
             yield view
         return
     with opened(tenant) as (ledger, caller), usage(), replay.of_log(ledger, caller, to) as view:

@@ -15,30 +15,32 @@ import pydantic
 from msgspec.structs import replace
 
 from ledger import tracing
-from ledger.api.app import ROUTES
-from ledger.api.routes import Route
 from ledger.client.errors import ArgumentError
 from ledger.client.links import Answer, Link, identity_of
 from ledger.client.replies import Response
 from ledger.client.requests import Request
 from ledger.client.retry import Retry
 from ledger.domain.inputs import check_header, from_json, from_values
-from ledger.service.engine import faults, rebuilds
+from ledger.service.capabilities import CAPABILITIES
+from ledger.service.engine import rebuilds
 from ledger.service.engine.callers import Caller, new_request_id
-from ledger.service.engine.ledger import Ledger
-from ledger.service.engine.use_cases import Reply, Writes
+from ledger.service.engine.ledger import Ledger, use_cases_of
+from ledger.service.engine.use_cases import Reply, UseCase, Writes
 from ledger.service.operations.jobs import start_jobs
+from ledger.service.process import faults
 from ledger.service.search import embeddings
 from ledger.settings import Settings
 from ledger.wire import endpoints
 from ledger.wire.codec import encode
+from ledger.wire.common import Input
+from ledger.wire.endpoint import JSON
 from ledger.wire.errors import LedgerError, ServerError, TooLargeError, ValidationError
 from ledger.wire.log import Health
 from ledger.wire.version import __version__
 
 MEMORY = ":memory:"
 
-_ROUTES = {route.endpoint: route for route in ROUTES}
+_USE_CASES = use_cases_of(CAPABILITIES)
 _HEALTHY = encode(Health("ok", __version__))
 # A throwaway ledger must not touch the files of the real one that the environment describes.
 _OUTSIDE_FILES = ("signing_key_file", "checkpoint_folder", "erasure_folder")
@@ -59,7 +61,7 @@ class EmbeddedLink(Link):
             settings = _settings_of({**given, **_place_of(location, parts)}, given)
             super().__init__("PostgreSQL" if settings.database_url else str(settings.home), retry)
             self.home, self.identity = settings.home, identity_of(settings.database_url, tenant)
-            self._ledger = parts.enter_context(Ledger(settings))
+            self._ledger = parts.enter_context(Ledger(settings, CAPABILITIES))
             self._owner = self._ledger.local(self._name(tenant, "tenant_id"), create=True)
             parts.enter_context(self._jobs)
             if jobs:
@@ -76,23 +78,23 @@ class EmbeddedLink(Link):
                 self._require_own_process()
                 self._ledger.ping()
                 return Response(_HEALTHY, None, request_id)
-            route, caller, arguments = self._admit(request, request_id)
+            use_case, caller, arguments = self._admit(request, request_id)
             if self._needs_warm_up(request):
                 embeddings.warm_up(self._ledger, caller.credential.tenant_id, _WARM_UP_SECONDS)
                 self._warm = True
-            return _response(route, self._ledger.run(caller, route.use_case, *arguments), caller)
+            return _response(request, self._ledger.run(caller, use_case, *arguments), caller)
         except Exception as error:
             return _refusal(error, request_id)
 
     async def send_async(self, request: Request) -> Answer:
-        route = _ROUTES.get(request.endpoint)
-        if route is None or route.respond is not None or self._needs_warm_up(request):
+        is_plain = request.endpoint in _USE_CASES and request.endpoint.media_type == JSON
+        if not is_plain or self._needs_warm_up(request):
             return await asyncio.to_thread(self.send, request)
         request_id = new_request_id()
         try:
-            route, caller, arguments = self._admit(request, request_id)
-            reply = await self._ledger.run_async(caller, route.use_case, *arguments)
-            return _response(route, reply, caller)
+            use_case, caller, arguments = self._admit(request, request_id)
+            reply = await self._ledger.run_async(caller, use_case, *arguments)
+            return _response(request, reply, caller)
         except Exception as error:
             return _refusal(error, request_id)
 
@@ -117,14 +119,16 @@ class EmbeddedLink(Link):
         if os.getpid() != self._pid:
             raise LedgerError("an embedded ledger does not survive a fork; open it in the child")
 
-    def _admit(self, request: Request, request_id: str) -> tuple[Route, Caller, list[Any]]:
+    def _admit(
+        self, request: Request, request_id: str
+    ) -> tuple[UseCase[..., Any], Caller, list[Any]]:
         self._require_own_process()
-        route, settings = _ROUTES[request.endpoint], self._ledger.settings
+        use_case, settings = _USE_CASES[request.endpoint], self._ledger.settings
         self._name(request.scope.user_id or "-", "Ledger-User")
         self._name(request.scope.agent_id or "-", "Ledger-Agent")
         key = request.idempotency_key and self._name(request.idempotency_key, "Idempotency-Key")
         # One transaction on a file has no reply to lose: if it failed, it wrote nothing.
-        is_certain = settings.database_url is None and isinstance(route.use_case, Writes)
+        is_certain = settings.database_url is None and isinstance(use_case, Writes)
         caller = replace(
             self._owner,
             scope=request.scope,
@@ -135,21 +139,22 @@ class EmbeddedLink(Link):
         )
         if len(request.body or b"") > (limit := settings.max_request_bytes):
             raise TooLargeError(f"larger than the limit of {limit} bytes", field="body")
-        if route.input is None:
-            return route, caller, [*request.names]
+        if request.endpoint.takes is Input:
+            return use_case, caller, [*request.names]
         if request.body is None:
-            given = from_values(route.input, request.query, from_text=True)
+            given = from_values(request.endpoint.takes, request.query, from_text=True)
         else:
-            given = from_json(route.input, request.body, settings.limits)
-        return route, caller, [*request.names, given]
+            given = from_json(request.endpoint.takes, request.body, settings.limits)
+        return use_case, caller, [*request.names, given]
 
     def _name(self, name: str, field: str) -> str:
         return check_header(field, name, self._ledger.settings.limits)
 
 
-def _response(route: Route, reply: Reply[Any], caller: Caller) -> Response:
+def _response(request: Request, reply: Reply[Any], caller: Caller) -> Response:
     """As bytes, so that the caller never holds an object that the ledger holds too."""
-    body = encode(reply.value) if route.respond is None else b"".join(reply.value)
+    is_json = request.endpoint.media_type == JSON
+    body = encode(reply.value) if is_json else b"".join(reply.value)
     return Response(body, reply.position, caller.request_id)
 
 

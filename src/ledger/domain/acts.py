@@ -160,7 +160,7 @@ def carry_out(fact: Fact, plan: Plan, mint: Mint, item_id: Mint) -> tuple[str, l
     if plan.repeated:
         last: Event = _reinforced(fact, plan.repeated)
     else:
-        last = _asserted(fact, plan, mint(count), item_id(count + 1))
+        last = _asserted(fact, plan, mint(after=count), item_id(after=count + 1))
     return last.id, [*(_replaced(belief, plan, last.id) for belief in plan.replaced), last]
 
 

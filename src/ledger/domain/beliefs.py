@@ -126,7 +126,7 @@ def assert_belief(
     _require_value(assertion.value)
     require_interval(claim.valid_from, assertion.valid_to)
     if not standing:
-        new = _asserted(claim, assertion.valid_to, ceiling, mint(0))
+        new = _asserted(claim, assertion.valid_to, ceiling, mint())
         return new.id, [new]
 
     start, exclusive = start_of(claim.valid_from), claim.cardinality == "one"
@@ -146,13 +146,13 @@ def assert_belief(
     replaced = holding if exclusive else []
     if remainder:
         replaced = [remainder, *replaced]
-    new = _asserted(claim, valid_to, ceiling, mint(len(replaced)))
+    new = _asserted(claim, valid_to, ceiling, mint(after=len(replaced)))
     new.supersedes = replaced[-1].id if replaced else None
     events: list[Event] = [*(_ended(belief, new) for belief in replaced), new]
     # Only an end that the caller gave interrupts a belief; one taken from a later belief does not.
     for belief in replaced if assertion.valid_to else ():
         if end_of(belief.valid_to) > end_of(valid_to):
-            events.append(_restated(belief, mint(len(events)), valid_to, belief.valid_to))
+            events.append(_restated(belief, mint(after=len(events)), valid_to, belief.valid_to))
     return new.id, events
 
 
@@ -177,7 +177,7 @@ def supersede(
         raise ValidationError(f"is not before the end of {belief.id}", field="valid_from")
     valid_to = _end_of_successor(command, belief, valid_from, rivals)
     new = replace(
-        _restated(belief, mint(1), valid_from, valid_to),
+        _restated(belief, mint(after=1), valid_from, valid_to),
         metadata=belief.metadata if command.metadata is None else command.metadata,
         value=command.value,
         confidence=score_of(command.confidence),
@@ -229,7 +229,7 @@ def retract(
     valid_to = belief.valid_to
     if start_of(belief.valid_from) < end_of(former_end) < end_of(valid_to):
         valid_to = former_end
-    restored = _restated(previous, mint(1), belief.valid_from, valid_to)
+    restored = _restated(previous, mint(after=1), belief.valid_from, valid_to)
     return [retracted, replace(restored, project=belief.project)]
 
 

@@ -116,7 +116,7 @@ def compress(group: Sequence[Memory], defaults: Defaults, now: Time, mint: Mint)
     """The first event records the summary. It is as old as its last statement, but fades afresh."""
     first = group[0]
     summary = MemoryRecorded(
-        id=mint(0),
+        id=mint(),
         owner=owner_of(first),
         content=summary_of(group),
         memory_type="semantic",

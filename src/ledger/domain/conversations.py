@@ -148,7 +148,7 @@ def split(text: str, most_bytes: int) -> Iterator[str]:
 def record(turn: Turn, part: str, arrival: Arrival, standing: Standing, mint: Mint) -> TurnRecorded:
     message, request, defaults = turn.message, arrival.request, arrival.defaults
     return TurnRecorded(
-        id=mint(0),
+        id=mint(),
         owner=turn.owner,
         content=part,
         memory_type="episodic",

@@ -31,7 +31,7 @@ def place(command: NewHold, mint: Mint) -> HoldPlaced:
     if [command.user_id, command.subject, command.ids or None].count(None) != 2:
         raise ValidationError("give exactly one of `user_id`, `subject` and `ids`")
     return HoldPlaced(
-        id=mint(0),
+        id=mint(),
         owner=Owner(command.user_id),
         reference=command.reference,
         subject=command.subject,

@@ -4,10 +4,17 @@ A random suffix keeps an id from naming another record after a restore that lost
 """
 
 import re
-from collections.abc import Callable
+from typing import Protocol
 
-Mint = Callable[[int], str]
-"""Gives the id for a record whose first event follows that many others in the rule's result."""
+
+class Mint(Protocol):
+    """Gives the id for a new record. Appending checks that it fits the record's position.
+
+    after: how many events come before the record's first in the rule's result.
+    """
+
+    def __call__(self, after: int = 0) -> str: ...
+
 
 _MINTED = re.compile(r"([a-z]+)_([0-9a-f]{1,13})_[0-9a-f]+")
 

@@ -68,7 +68,7 @@ def write(
         project = moved[0].project
     replaced = moved + [one for one in namesakes[len(moved) :] if one.project == project]
     if not replaced:
-        return mint(0), [asserted(command, signature, owner, now, mint(0))]
+        return mint(), [asserted(command, signature, owner, now, mint())]
     previous, *others = replaced
     changes = _changes(command, previous, project)
     if previous.value == command.object_value:
@@ -77,7 +77,7 @@ def write(
         return previous.id, [*(_ended(one, previous.id, now) for one in others), changes]
     kept = replace(previous, **changes.changes())
     new = BeliefAsserted(
-        id=mint(len(replaced)),
+        id=mint(after=len(replaced)),
         owner=owner_of(previous),
         subject=command.subject,
         predicate=command.predicate,

@@ -74,7 +74,7 @@ def record(
         raise ValidationError("must not be blank", field="content")
     kind = categorise(command.content) if command.memory_type == "auto" else command.memory_type
     return MemoryRecorded(
-        id=mint(0),
+        id=mint(),
         owner=owner,
         content=command.content,
         memory_type=kind,
@@ -120,7 +120,7 @@ def link(memory: Memory, other: Memory, added: float, before: float, mint: Mint)
         if end.status != "active":
             raise ConflictError(f"{end.id} is {end.status}")
     return LinkRecorded(
-        id=mint(0),
+        id=mint(),
         owner=owner_of(memory),
         from_=memory.id,
         to=other.id,
@@ -142,5 +142,5 @@ def reinforce(hits: Sequence[Memory], owner: Owner, now: Time, mint: Mint) -> li
     )
     linked = tuple(tuple(group) for group in together.values() if len(group) > 1)
     return [
-        RecallRecorded(id=mint(0), owner=owner, gains=gains, linked=linked, link_gain=_LINK_GAIN)
+        RecallRecorded(id=mint(), owner=owner, gains=gains, linked=linked, link_gain=_LINK_GAIN)
     ]

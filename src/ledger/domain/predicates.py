@@ -63,7 +63,7 @@ def declare(
 ) -> list[Event]:
     """Govern later writes. Beliefs that already stand are left as they are."""
     if not declarations:
-        return [PredicateDeclared(id=mint(0), owner=NOBODY, name=name, cardinality=cardinality)]
+        return [PredicateDeclared(id=mint(), owner=NOBODY, name=name, cardinality=cardinality)]
     return [
         PredicateChanged(id=declared.id, owner=NOBODY, cardinality=cardinality)
         for declared in declarations

@@ -68,7 +68,7 @@ def change(
     email = before[0] if command.email is UNSET else require_email(command.email)
     orcid = before[1] if command.orcid is UNSET else require_orcid(command.orcid)
     if profile is None:
-        return ProfileCreated(id=mint(0), owner=Owner(user_id), email=email, orcid=orcid)
+        return ProfileCreated(id=mint(), owner=Owner(user_id), email=email, orcid=orcid)
     if (email, orcid) == before:
         return None
     return ProfileChanged(id=profile.id, owner=Owner(user_id), email=email, orcid=orcid)

@@ -76,7 +76,7 @@ def relate(
                 metadata=command.metadata,
             )
     return RelationshipAsserted(
-        id=mint(0),
+        id=mint(),
         owner=owner,
         from_subject=command.from_subject,
         to_subject=command.to_subject,

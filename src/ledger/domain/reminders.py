@@ -26,7 +26,7 @@ class ReminderDismissed(Event, kw_only=True):
 def remind(command: NewReminder, owner: Owner, now: Time, mint: Mint) -> ReminderSet:
     require_user(owner.user_id)
     return ReminderSet(
-        id=mint(0),
+        id=mint(),
         owner=owner,
         content=command.content,
         due_at=command.due_at or now,

@@ -36,7 +36,7 @@ def set_rule(terms: Retention, standing: RetentionRule | None, mint: Mint) -> li
         return []
     removal = [] if standing is None else [remove(standing)]
     rule = RetentionSet(
-        id=mint(len(removal)),
+        id=mint(after=len(removal)),
         owner=NOBODY,
         kind=terms.kind,
         days=terms.days,

@@ -56,7 +56,7 @@ def record(
     if occurred_at.micros > now.micros + _CLOCK_SKEW:
         raise ValidationError("is more than 5 minutes in the future", field="occurred_at")
     return SignalRecorded(
-        id=mint(0),
+        id=mint(),
         owner=owner,
         type=command.type,
         content=command.content,

@@ -13,8 +13,8 @@ from ledger.mcp import conversations, knowledge_tools
 from ledger.mcp.sessions import Session
 from ledger.mcp.tool_sets import TOOL_SETS, ToolSet
 from ledger.mcp.tools import Tool
-from ledger.service.engine import faults
 from ledger.service.knowledge import knowledge
+from ledger.service.process import faults
 from ledger.wire.errors import LedgerError
 from ledger.wire.knowledge import BriefingQuery
 from ledger.wire.version import __version__

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from ledger.domain.scope import Scope
 from ledger.service.access.identity import local_user
+from ledger.service.capabilities import CAPABILITIES
 from ledger.service.engine.callers import Caller, new_request_id
 from ledger.service.engine.ledger import Ledger
 from ledger.service.engine.use_cases import UseCase
@@ -62,7 +63,7 @@ class Embedded:
 
     def _open(self) -> Direct:
         with ExitStack() as parts:
-            ledger = parts.enter_context(Ledger(self._settings))
+            ledger = parts.enter_context(Ledger(self._settings, CAPABILITIES))
             caller = ledger.local(self._tenant, Scope(local_user(self._settings)), create=True)
             if self._with_jobs:
                 parts.callback(start_jobs(ledger, "assistant").stop)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from ledger.domain.events import Entry, Event
-from ledger.domain.ids import minted_id
+from ledger.domain.ids import minted_id, position_in
 from ledger.store import log, sheet, tenants
 from ledger.store.database import Connection
 from ledger.store.pending import Pending
@@ -58,8 +58,8 @@ class Tail:
             self.sheets[table] = found
         return found
 
-    def mint(self, prefix: str, ahead: int) -> str:
-        return minted_id(prefix, self.position + 1 + ahead, self._id_suffix)
+    def mint(self, prefix: str, after: int = 0) -> str:
+        return minted_id(prefix, self.position + 1 + after, self._id_suffix)
 
     def append(self, event: Event, time: Time) -> Entry:
         position = record = self.position + 1
@@ -69,6 +69,8 @@ class Tail:
             if known is None:
                 raise LookupError(f"{event.TYPE} is about a record that does not exist")
             record = known.position
+        elif table and table.prefix and position_in(event.id, table.prefix) != position:
+            raise LookupError(f"the id of this {event.TYPE} was minted for another position")
         entry, body = Entry(position, record, time, event), encode(event)
         if table is not None:
             (self.sheets.get(table) or self.sheet(table)).apply(entry)

@@ -7,7 +7,7 @@ from threading import Event
 import pytest
 
 import ledger
-from ledger.service.extraction.workers import Workers
+from ledger.service.extraction import workers
 from ledger.wire.errors import ValidationError
 from ledger.wire.time import SECOND
 from ops.installation import wait_until
@@ -31,12 +31,12 @@ def status(chat):
 
 def after_seconds(chat, seconds):
     """Move the clock, and let the workers do what is then due."""
-    clock, workers = chat.api.site.clock, chat.api.ledger.part(Workers)
-    wait_until(lambda: not workers._busy, "the runs to end")
+    clock, ledger = chat.api.site.clock, chat.api.ledger
+    wait_until(lambda: not ledger.extractor.busy_and_resting()[0], "the runs to end")
     clock.micros = clock() + seconds * SECOND
-    for conversation in workers.due():
-        workers.start(conversation)
-    wait_until(lambda: not workers._busy, "the runs to end")
+    for conversation in workers.due(ledger):
+        workers.start(ledger, conversation)
+    wait_until(lambda: not ledger.extractor.busy_and_resting()[0], "the runs to end")
 
 
 def test_the_model_sees_dated_turns_and_this_users_beliefs_alone(chat):

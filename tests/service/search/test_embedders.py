@@ -9,9 +9,7 @@ import pytest
 
 from ledger.projections import neighbours
 from ledger.recall import embedders
-from ledger.service.search import embeddings
-from ledger.service.search.embedder import Embedder
-from ledger.service.search.indexes import Indexes
+from ledger.service.search import embeddings, indexes
 from ops import postgres
 from tests.support.embedders import Words, embed_all, state_of
 from tests.support.memories import found, recall, remember, remember_all
@@ -130,7 +128,7 @@ def test_a_model_loads_only_when_needed_and_a_recall_waits_only_so_long(tmp_path
         assert (found(api, "car"), found(api, "automobile")) == (["red car"], [])
         assert state_of(api) == ("catching_up", 1, "loading")
         release.set()
-        site.ledger.part(Embedder).wait()
+        site.ledger.embedder.wait()
         assert found(api, "automobile") == ["red car"]
 
 
@@ -182,7 +180,7 @@ def test_pgvector_gives_the_hits_of_exact_search_and_obeys_erasure(pgvector_url,
             assert hits == wanted and set(hits) == expected
         for selection in ({}, {"user_id": "ines"}):
             assert found(api, "physician", **selection) == [long["content"]]
-        with site.ledger.part(Indexes).current(api.caller, None) as (_view, index):
+        with indexes.current(site.ledger, api.caller, None) as (_view, index):
             assert index.vectors.size_bytes == 0
         api.post("/v1/erasures", {"user_id": "ines"})
         assert stored(api, "embedding_points") == stored(api) == 1111

@@ -11,7 +11,6 @@ import pytest
 
 from ledger.service.operations.jobs import jobs_of
 from ledger.service.search import embeddings
-from ledger.service.search.embedder import Embedder
 from tests.support.embedders import Words, embed_all, state_of
 from tests.support.endpoints import serving, set_proxies
 from tests.support.memories import found, remember, remember_all
@@ -65,7 +64,7 @@ def error_of(api):
 
 def resume(api):
     """Without the wait that follows a failure."""
-    api.ledger.part(Embedder).stalled.clear()
+    api.ledger.embedder.stalled.clear()
     embed_all(api)
 
 
@@ -191,7 +190,7 @@ def test_a_rate_limit_is_waited_out_and_what_was_embedded_before_it_is_kept(star
     embed_all(api)
     assert state_of(api)[0] == "failed"
     assert 40 - state_of(api)[1] == len(set(NOTES) & set(endpoint.accepted)) > 0
-    fault = api.ledger.part(Embedder).stalled[api.tenant_id]
+    fault = api.ledger.embedder.stalled[api.tenant_id]
     assert fault._replace(until=fault.until - 60).is_fresh
 
 

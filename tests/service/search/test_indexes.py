@@ -8,8 +8,7 @@ import pytest
 from ledger.projections import saved_indexes as model
 from ledger.recall import following, index, packing
 from ledger.recall.following import Shelf
-from ledger.service.search import embeddings, saved_indexes
-from ledger.service.search.indexes import Indexes
+from ledger.service.search import embeddings, indexes, saved_indexes
 from ledger.wire.common import Past
 from tests.support.memories import found, recall, remember, remember_all
 from tests.support.site import Site
@@ -36,7 +35,7 @@ def indexed(monkeypatch):
 
 
 def restart(api):
-    api.ledger.part(Indexes)._slots.clear()
+    api.ledger.indexes._entries.clear()
 
 
 def saved(api):
@@ -115,5 +114,5 @@ def test_an_index_that_other_code_saved_is_not_read(api):
     remember(api, "tea")
     with api.ledger.database.write() as connection:
         model.put(connection, api.tenant_id, None, f"not {packing.format_name()}", 1, b"?")
-    with api.ledger.part(Indexes).current(api.caller, Past()) as (_view, built):
+    with indexes.current(api.ledger, api.caller, Past()) as (_view, built):
         assert len(built.row_of) == 1

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from ledger.service.search.indexes import Indexes
+from ledger.service.search import indexes
 from ledger.store.postgres import PostgresConnection
 from tests.support.api import Api
 from tests.support.memories import found, links_of, recall, remember, remember_all
@@ -171,7 +171,7 @@ def test_another_worker_follows_writes_retractions_and_erasures(api, other_worke
     api.post("/v1/erasures", {"id": first["id"]})
     remember(api, "bees d")
     assert sorted(found(there, "bees")) == ["bees c", "bees d"]
-    with other_worker.ledger.part(Indexes).current(api.caller, None) as (_view, index):
+    with indexes.current(other_worker.ledger, api.caller, None) as (_view, index):
         assert first["position"] not in index["record"]
 
 

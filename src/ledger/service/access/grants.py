@@ -17,11 +17,10 @@ from ledger.domain.scope import Scope
 from ledger.service.access import identity
 from ledger.service.engine import callers, restore_notes
 from ledger.service.engine.callers import Caller, Credential, hash_token
-from ledger.service.engine.ledger import DEFAULT_TENANT, Ledger
+from ledger.service.engine.ledger import Ledger
 from ledger.store import grants, keys, mcp_sessions, tenants
 from ledger.store.database import Connection
 from ledger.store.grants import Grant
-from ledger.store.tenants import Head
 from ledger.wire.errors import AuthenticationError, ForbiddenError
 from ledger.wire.time import DAY, HOUR, MINUTE, SECOND, Time, micros_of
 
@@ -184,12 +183,7 @@ def unseal(ledger: Ledger, purpose: str, sealed: str) -> bytes | None:
 
 def mark(ledger: Ledger, purpose: str, text: str) -> str:
     """The same on every server of the installation, and on no other."""
-    return ledger.part(_default_head).keyed_hash(f"oauth {purpose}\0{text}".encode())
-
-
-def _default_head(ledger: Ledger) -> Head:
-    with ledger.database.read() as connection:
-        return tenants.read(connection, tenants.id_of(DEFAULT_TENANT))
+    return ledger.default_head.keyed_hash(f"oauth {purpose}\0{text}".encode())
 
 
 def _token(kind: Kind, tenant_id: int, grant_id: str) -> str:

@@ -37,7 +37,7 @@ def with_user(ledger: Ledger, caller: Caller) -> Caller:
     require_user_or_admin(caller.credential.role, caller.scope.user_id)
     if caller.scope.user_id is not None:
         return caller
-    return replace(caller, scope=caller.scope.narrowed(ledger.part(_local_user_of), None))
+    return replace(caller, scope=caller.scope.narrowed(local_user(ledger.settings), None))
 
 
 def require_user_or_admin(role: Role, user_id: str | None) -> None:
@@ -55,10 +55,6 @@ def local_user(settings: Settings) -> str:
         return check_name(settings.user or _saved_user(settings), settings.limits)
     except LedgerError as error:
         raise error.within("LEDGER_USER") from None
-
-
-def _local_user_of(ledger: Ledger) -> str:
-    return local_user(ledger.settings)
 
 
 def _saved_user(settings: Settings) -> str:

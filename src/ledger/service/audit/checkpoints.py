@@ -15,13 +15,14 @@ from ledger.domain.scope import NOBODY
 from ledger.domain.signatures import LogKeyChanged, handover
 from ledger.projections import tree
 from ledger.projections.tree import Tree
-from ledger.service.engine import faults, rebuilds
+from ledger.service.engine import rebuilds
 from ledger.service.engine.callers import Caller
 from ledger.service.engine.giving_way import give_way, share_beside_requests
 from ledger.service.engine.ledger import DEFAULT_TENANT, Ledger
 from ledger.service.engine.tasks import task
 from ledger.service.engine.use_cases import Reply, serves
 from ledger.service.engine.write import Write
+from ledger.service.process import faults
 from ledger.settings import Settings
 from ledger.store import origins, tail, tenants
 from ledger.store.origins import Origin
@@ -165,7 +166,7 @@ def change_key(write: Write, known: Origin, old: Signer | None, new: Signer) -> 
         return
     statement = handover(known.origin, write.tail.position + 1, new_key)
     changed = LogKeyChanged(
-        id=write.tail.mint("sgn", 0),
+        id=write.tail.mint("sgn"),
         owner=NOBODY,
         old=known.verifier_key,
         new=new_key,

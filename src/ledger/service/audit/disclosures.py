@@ -2,29 +2,21 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from ledger.domain import items
 from ledger.domain.beliefs import is_void
 from ledger.domain.validity import end_of
-from ledger.projections.beliefs import BELIEFS
-from ledger.projections.decisions import DECISIONS, OUTCOMES
 from ledger.projections.holds import HOLDS
-from ledger.projections.intake import INTAKE
-from ledger.projections.memories import MEMORIES
-from ledger.projections.profiles import PROFILES
-from ledger.projections.relationships import RELATIONSHIPS
-from ledger.projections.reminders import REMINDERS
-from ledger.projections.signals import SIGNALS
 from ledger.service.audit.selection import concerning
 from ledger.service.engine.callers import Caller
 from ledger.service.engine.ledger import Ledger
 from ledger.service.engine.tasks import task
-from ledger.service.engine.use_cases import Reply, reads, serves
+from ledger.service.engine.use_cases import Reply, serves
 from ledger.store.erasure import Found, referring_to
 from ledger.store.presenting import present_all
-from ledger.store.records import R, RecordTable
+from ledger.store.records import RecordTable
 from ledger.store.view import View
 from ledger.wire import endpoints
 from ledger.wire.beliefs import Belief
@@ -35,38 +27,42 @@ from ledger.wire.time import Time
 
 
 @serves(endpoints.DISCLOSURE)
-@reads("auditor", whole_tenant=True)
-def disclose(view: View, query: DisclosureQuery) -> Disclosure:
+@task("auditor", whole_tenant=True)
+def disclose(ledger: Ledger, caller: Caller, query: DisclosureQuery) -> Reply[Disclosure]:
     """Give a user's current and past facts, their sources, and the decisions about them."""
+    tables = {
+        name: table
+        for capability in ledger.capabilities
+        for name, table in capability.disclosed.items()
+    }
+    with ledger.view(caller) as view:
+        return Reply(_disclosure(view, query, tables), view.position)
+
+
+def _disclosure(
+    view: View, query: DisclosureQuery, tables: Mapping[str, RecordTable[Any]]
+) -> Disclosure:
     # Telling someone of a legal hold may defeat it.
     found = [one for one in concerning(view, query.user_id) if one.table is not HOLDS]
     own = [one for one in found if one.record.user_id in (None, query.user_id)]
     by_table: dict[RecordTable[Any], dict[int, Any]] = defaultdict(dict)
     for table, record in own + _decided_on(view, own, query.user_id):
         by_table[table][record.position] = record
-
-    def shown(table: RecordTable[R]) -> list[R]:
+    shown: dict[str, Any] = {}
+    for name, table in tables.items():
         records = by_table.pop(table, {})
-        return present_all(view, table, [records[one] for one in sorted(records)])
-
-    beliefs = shown(BELIEFS)
+        shown[name] = present_all(view, table, [records[position] for position in sorted(records)])
+    beliefs = shown.pop("facts")
     past = {one.id for one in beliefs if is_void(one) or end_of(one.valid_to) <= view.now.micros}
     return Disclosure(
         user_id=query.user_id,
         made_at=view.now,
         position=view.position,
-        profiles=shown(PROFILES),
         facts=[one for one in beliefs if one.id not in past],
         past_facts=[one for one in beliefs if one.id in past],
-        relationships=shown(RELATIONSHIPS),
-        decisions=shown(DECISIONS),
-        outcomes=shown(OUTCOMES),
-        memories=shown(MEMORIES),
-        proposals=shown(INTAKE),
-        signals=shown(SIGNALS),
-        reminders=shown(REMINDERS),
         other={table.kind: len(rest) for table, rest in by_table.items()},
         withheld=len(found) - len(own),
+        **shown,
     )
 
 

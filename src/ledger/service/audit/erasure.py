@@ -1,6 +1,6 @@
 """Erase a person, a conversation, a subject or a record, and keep the log provable."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -184,7 +184,7 @@ def _take(
         positions, of_records = clear(view, taken)
         left += of_records
         erased = LogErased(
-            id=write.tail.mint("era", 0),
+            id=write.tail.mint("era"),
             owner=NOBODY,
             positions=ranges_of(positions),
             reference=reference,
@@ -247,3 +247,7 @@ def _bar_what_waits(view: View, note: ErasureNote) -> None:
     """Also if nothing was taken: all that the user has said may still wait in an outbox."""
     if hashed := note.user or note.thread:
         erased_users.bury(view.connection, view.head.tenant_id, hashed, note.erased_at.micros)
+
+
+def scrub_job(ledger: Ledger) -> Iterator[object]:
+    yield scrub(ledger)

@@ -8,7 +8,6 @@ from msgspec import Struct
 
 from ledger.audit.verify import Export, verify
 from ledger.domain.scope import USER_PREFIX, WHOLE_TENANT
-from ledger.projections.catalog import CATALOG
 from ledger.service.audit.export_import import stored_of
 from ledger.service.engine.callers import Caller
 from ledger.service.engine.ledger import Ledger, wall_clock
@@ -19,6 +18,7 @@ from ledger.store import log, scratch
 from ledger.store.database import Connection
 from ledger.store.log import Stored
 from ledger.store.presenting import present
+from ledger.store.projection import Catalog
 from ledger.store.records import RecordTable
 from ledger.store.tenants import Head
 from ledger.store.view import View
@@ -70,27 +70,33 @@ def of_log(ledger: Ledger, caller: Caller, to: Moment) -> Iterator[View]:
     with ledger.view(caller) as live:
         end = _at(live, to, "to")
         stored = log.stream(live.connection, live.head.tenant_id, 0, end.position)
-        with _fold(live.head.name, stored) as (connection, head):
+        with _fold(ledger.catalog, live.head.name, stored) as (connection, head):
             yield View(
-                connection, CATALOG, ledger.settings, head, WHOLE_TENANT, head.position, end.now
+                connection,
+                ledger.catalog,
+                ledger.settings,
+                head,
+                WHOLE_TENANT,
+                head.position,
+                end.now,
             )
 
 
 @contextmanager
-def of_export(settings: Settings, file: IO[bytes], to: Moment) -> Iterator[View]:
+def of_export(settings: Settings, catalog: Catalog, file: IO[bytes], to: Moment) -> Iterator[View]:
     """As `of_log`, with no database. The file is verified first, against its own key."""
     verify(file)
     export = Export(file)
     stored = (event for lines in export.events() for event in stored_of(lines))
     with ExitStack() as stack:
         try:
-            connection, head = stack.enter_context(_fold(export.head.tenant, stored))
+            connection, head = stack.enter_context(_fold(catalog, export.head.tenant, stored))
         except LookupError as error:
             raise ValidationError(str(error)) from None
         head = head._replace(position=export.checkpoint.size)
         now = Time.from_micros(max(wall_clock(), head.recorded_at))
         view = scratch.Excerpt(
-            connection, CATALOG, settings, head, WHOLE_TENANT, head.position, now
+            connection, catalog, settings, head, WHOLE_TENANT, head.position, now
         )
         yield _at(view, to, "to")
 
@@ -122,9 +128,11 @@ def difference(end: View, since: Moment, subject: str | None, valid_at: Time | N
     )
 
 
-def _fold(tenant: str, stored: Iterable[Stored]) -> AbstractContextManager[tuple[Connection, Head]]:
-    projections = [one for one in CATALOG.projections.values() if one.inline or one.records]
-    return scratch.folded(CATALOG, projections, tenant, stored)
+def _fold(
+    catalog: Catalog, tenant: str, stored: Iterable[Stored]
+) -> AbstractContextManager[tuple[Connection, Head]]:
+    projections = [one for one in catalog.projections.values() if one.inline or one.records]
+    return scratch.folded(catalog, projections, tenant, stored)
 
 
 def _at(view: View, moment: Moment, field: str) -> View:

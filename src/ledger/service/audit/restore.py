@@ -1,13 +1,11 @@
 """Do again what a restore, or the import of an older export, has undone."""
 
-from collections.abc import Sequence
-
 from ledger.audit import restore_notes
 from ledger.audit.restore_notes import ErasureNote, HoldNote, ReleaseNote, RevocationNote
 from ledger.service.audit import checkpoints, erasure
 from ledger.service.engine.callers import Caller
 from ledger.service.engine.ledger import Ledger
-from ledger.service.engine.restore_notes import folder_of, unapplied
+from ledger.service.engine.restore_notes import folder_of, tenants_behind, unapplied
 from ledger.service.engine.write import Write
 from ledger.service.records import hold_notes
 from ledger.store import applied_notes, grants, keys, tail
@@ -16,10 +14,10 @@ from ledger.wire.erasure import Erasure
 from ledger.wire.errors import NotFoundError
 
 
-def recover(ledger: Ledger, tenants: Sequence[str]) -> None:
-    """Apply the notes that these tenants lack. Opening a ledger ends with this."""
+def recover(ledger: Ledger) -> None:
+    """Apply the notes that each tenant lacks. Opening a ledger ends with this."""
     erased = []
-    for tenant in tenants:
+    for tenant in tenants_behind(ledger.database, ledger.settings):
         with ledger.database.write() as connection:
             erased += _apply(ledger, ledger.local(tenant), connection)
     if erased:

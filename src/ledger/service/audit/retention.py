@@ -1,7 +1,7 @@
 """Set retention rules, and erase what has outlived them."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from math import inf
 from typing import Any, NamedTuple
 
@@ -11,13 +11,7 @@ from ledger.domain import retention as rules
 from ledger.domain.inputs import from_values
 from ledger.domain.items import SESSION_ITEM
 from ledger.projections.beliefs import BELIEFS
-from ledger.projections.decisions import DECISIONS, OUTCOMES
-from ledger.projections.intake import INTAKE
-from ledger.projections.memories import MEMORIES
-from ledger.projections.relationships import RELATIONSHIPS
-from ledger.projections.reminders import REMINDERS
 from ledger.projections.retention import RULES
-from ledger.projections.signals import SIGNALS
 from ledger.service.audit import erasure
 from ledger.service.audit.selection import Selection, spread
 from ledger.service.engine.callers import Caller
@@ -45,16 +39,6 @@ from ledger.wire.retention import (
 
 _STEP_RECORDS = 500
 _CALL_RECORDS = 10_000
-_TABLES: dict[RetainedKind, Sequence[RecordTable[Any]]] = {
-    "turn": [MEMORIES, BELIEFS],
-    "memory": [MEMORIES],
-    "belief": [BELIEFS],
-    "relationship": [RELATIONSHIPS],
-    "signal": [SIGNALS],
-    "reminder": [REMINDERS],
-    "decision": [DECISIONS, OUTCOMES],
-    "intake_item": [INTAKE],
-}
 
 
 class _Step(NamedTuple):
@@ -147,13 +131,18 @@ def _terms(ledger: Ledger, caller: Caller) -> list[Retention]:
     return [rules.terms_of(rule) for rule in ledger.run(caller, query).value.items]
 
 
+def _tables(ledger: Ledger, kind: RetainedKind) -> Iterator[RecordTable[Any]]:
+    for capability in ledger.capabilities:
+        yield from capability.retained.get(kind, ())
+
+
 def _steps(
     ledger: Ledger, caller: Caller, terms: Retention, *, dry_run: bool
 ) -> Iterator[Selection]:
     """Oldest first. A step that has nothing to erase takes no lock."""
     with ledger.view(caller) as view:
         end = view.last_position_at(rules.expired_by(terms, view.now)) + 1
-    for table in _TABLES[terms.kind]:
+    for table in _tables(ledger, terms.kind):
         start, place = 0, table.c.record
         while True:
             with ledger.view(caller) as view:

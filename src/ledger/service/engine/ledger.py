@@ -1,61 +1,122 @@
-"""The one place where the parts are wired together, and the way in for every edge."""
+"""The ledger, which is built from a list of capabilities, and is the way in for every edge."""
 
 import asyncio
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from dataclasses import KW_ONLY, dataclass, field
 from functools import partial
-from threading import RLock
-from typing import Any, Literal, ParamSpec, Self, TypeVar
+from typing import Any, Literal, NamedTuple, ParamSpec, Self, TypeVar
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from ledger import migrations
+from ledger.domain.events import Event
 from ledger.domain.inputs import check, check_name
 from ledger.domain.scope import WHOLE_TENANT, Scope, agent_named, may_act_as, scope_of_call
-from ledger.projections.catalog import CATALOG
-from ledger.service.engine import callers, restore_notes
+from ledger.service.engine import callers, databases
 from ledger.service.engine.authentication import Access
 from ledger.service.engine.callers import Caller, Credential
 from ledger.service.engine.commands import Command
 from ledger.service.engine.task_threads import Tasks
 from ledger.service.engine.use_cases import Reads, Reply, Task, UseCase, Writes
+from ledger.service.process import watches
+from ledger.service.process.embedder import Embedder
+from ledger.service.process.extractor import Extractor
+from ledger.service.process.index_cache import IndexCache
 from ledger.settings import Settings
-from ledger.store import damage, tenants
-from ledger.store.database import Connection, Database
-from ledger.store.projection import Catalog
+from ledger.store import tenants
+from ledger.store.database import Connection
+from ledger.store.projection import Catalog, Projection
 from ledger.store.readers import Readers
+from ledger.store.records import RecordTable
 from ledger.store.tenants import Head
 from ledger.store.view import View
 from ledger.store.writer import Writer
+from ledger.wire import endpoints
 from ledger.wire.common import Past, Scoped
+from ledger.wire.endpoint import Endpoint
 from ledger.wire.errors import (
     ForbiddenError,
     LedgerError,
     NotFoundError,
     ValidationError,
 )
+from ledger.wire.retention import RetainedKind
 from ledger.wire.time import Time
 
 P = ParamSpec("P")
 T = TypeVar("T")
 
 DEFAULT_TENANT = "default"
-SQLITE_FILE = "ledger.db"
 _WAITING_TASKS = 64
 
 Check = Literal["none", "brief", "whole"]
 """How hard to look for damage on opening. A brief look reads all of a small file."""
 
 
-class NoLedgerError(LedgerError):
-    """There is none where the settings point, and none was to be made."""
-
-
 def wall_clock() -> int:
     return time.time_ns() // 1000
+
+
+class Job(NamedTuple):
+    """Work that runs on a schedule.
+
+    steps: yields between steps. There its lease is extended, and there it is stopped.
+    due: a cheap read that says whether there is work, so that an idle server writes nothing. A
+        job without one runs once an interval across all workers.
+    """
+
+    name: str
+    interval_seconds: float
+    steps: Callable[["Ledger"], Iterator[object]]
+    due: Callable[["Ledger"], object] | None = None
+
+
+@dataclass(frozen=True)
+class Capability:
+    """One thing that the ledger does, such as beliefs. `service/capabilities.py` lists them all.
+
+    log_events: its events that belong to no read model.
+    use_cases: those that serve an endpoint.
+    jobs: gives those that the settings call for.
+    on_open: runs when a ledger has been opened, before it gives any answer.
+    retained: by the kind that a retention rule names, the tables that the rule looks in.
+    disclosed: by field of a disclosure, the table that fills it. Other tables are only counted.
+    """
+
+    name: str
+    _: KW_ONLY
+    projections: Sequence[Projection] = ()
+    log_events: Sequence[type[Event]] = ()
+    use_cases: Sequence[UseCase[..., Any]] = ()
+    jobs: Callable[[Settings], Sequence[Job]] = lambda _settings: ()
+    on_open: Callable[["Ledger"], None] | None = None
+    retained: Mapping[RetainedKind, Sequence[RecordTable[Any]]] = field(default_factory=dict)
+    disclosed: Mapping[str, RecordTable[Any]] = field(default_factory=dict)
+
+
+def catalog_of(capabilities: Sequence[Capability]) -> Catalog:
+    return Catalog(
+        [projection for capability in capabilities for projection in capability.projections],
+        [event for capability in capabilities for event in capability.log_events],
+    )
+
+
+def use_cases_of(capabilities: Sequence[Capability]) -> dict[Endpoint[Any], UseCase[..., Any]]:
+    """The use case of each endpoint, in the order of the table of endpoints."""
+    offered = [use_case for capability in capabilities for use_case in capability.use_cases]
+    served = {}
+    for endpoint in endpoints.ALL.values():
+        if endpoint in endpoints.PROBES:
+            continue
+        found = [use_case for use_case in offered if endpoint in use_case.endpoints]
+        if len(found) != 1:
+            raise TypeError(f"{endpoint} needs one use case that serves it, and has {len(found)}")
+        served[endpoint] = found[0]
+    return served
 
 
 class Ledger:
@@ -68,8 +129,8 @@ class Ledger:
     def __init__(
         self,
         settings: Settings,
+        capabilities: Sequence[Capability],
         clock: Callable[[], int] = wall_clock,
-        catalog: Catalog = CATALOG,
         *,
         create: bool = True,
         check: Check = "brief",
@@ -77,33 +138,33 @@ class Ledger:
     ) -> None:
         self.settings = settings
         self.clock = clock
-        self.catalog = catalog
-        self.database = _connect(settings, create)
+        self.capabilities = capabilities
+        self.catalog = catalog_of(capabilities)
+        self.embedder = Embedder(settings)
+        self.extractor = Extractor(settings)
+        self.indexes = IndexCache(settings.recall_cache_megabytes * 2**20)
+        self.watches = watches.new_cache()
+        self.database = databases.connect(settings, create)
         try:
             if check != "none":
                 self.database.check(whole=check == "whole")
             if not create and self.database.revision() is None:
-                raise _no_ledger(settings)
+                raise databases.no_ledger(settings)
             self.migrated_from, self.revision = migrations.upgrade(self.database)
-            self._head_of(DEFAULT_TENANT)
+            self.default_head = self._head_of(DEFAULT_TENANT)
             self._access = Access(settings, self.database, clock, self._head_of)
         except BaseException:
             self.database.close()
             raise
-        self._writer = Writer(self.database, catalog, settings.queue_size)
+        self._writer = Writer(self.database, self.catalog, settings.queue_size)
         self._readers = Readers(self.database, settings.pool_size, settings.queue_size)
         self._tasks = Tasks(settings.pool_size, settings.queue_size)
         self._waits = Tasks(_WAITING_TASKS, settings.queue_size)
-        self._closers: list[Callable[[], None]] = []
         self._errands = ThreadPoolExecutor(settings.pool_size, "ledger-errand")
-        self._parts: dict[object, Any] = {}
-        self._making_part = RLock()
         try:
-            if recover and (behind := restore_notes.tenants_behind(self.database, settings)):
-                # The one import that points up, so that no way of opening can leave this out.
-                from ledger.service.audit import restore
-
-                restore.recover(self, behind)
+            for capability in capabilities:
+                if recover and capability.on_open is not None:
+                    capability.on_open(self)
         except BaseException:
             self.close()
             raise
@@ -116,26 +177,13 @@ class Ledger:
 
     def close(self) -> None:
         """Finish what was accepted."""
-        for close in self._closers:
-            close()
+        self.extractor.close()  # First, since its threads must end while they can still write.
         self._tasks.close()
         self._waits.close()
         self._writer.close()
         self._readers.close()
         self._errands.shutdown()
         self.database.close()
-
-    def before_closing(self, close: Callable[[], None]) -> None:
-        """For a part that has threads of its own, which must end while they can still write."""
-        self._closers.append(close)
-
-    def part(self, make: Callable[["Ledger"], T]) -> T:
-        """This ledger's one instance of something, such as an embedder, made on first use."""
-        with self._making_part:
-            if make not in self._parts:
-                self._parts[make] = make(self)
-            made: T = self._parts[make]
-        return made
 
     def seconds_since_request(self) -> float:
         """In this process. Work that runs behind the writes yields while this is small."""
@@ -288,29 +336,3 @@ def as_asked(view: View, query: Past) -> View:
     if query.as_of_position is not None:
         return view.at_position(query.as_of_position)
     return view if query.as_of is None else view.at_time(query.as_of)
-
-
-def place_of(settings: Settings) -> str:
-    """For messages. A URL may hold a password."""
-    is_file = settings.database_url is None
-    return str(settings.home) if is_file else "the PostgreSQL database at LEDGER_DATABASE_URL"
-
-
-def _no_ledger(settings: Settings) -> NoLedgerError:
-    return NoLedgerError(f"there is no ledger in {place_of(settings)}")
-
-
-def _connect(settings: Settings, create: bool) -> Database:
-    """Each driver is loaded only where it is used."""
-    size, wait = settings.pool_size, settings.lock_timeout_seconds
-    if settings.database_url is None:
-        from ledger.store.sqlite import Sqlite
-
-        path = settings.home / SQLITE_FILE
-        damage.refuse_if_emptied(path, [settings.checkpoints, settings.erasures])
-        if not create and damage.is_blank(path):
-            raise _no_ledger(settings)
-        return Sqlite(path, size, wait)
-    from ledger.store.postgres import Postgres
-
-    return Postgres(settings.database_url, size, wait, settings.statement_timeout_seconds)

@@ -2,14 +2,15 @@
 
 import time
 from collections.abc import Generator, Iterator, Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
-from ledger.service.engine import faults
 from ledger.service.engine.callers import Caller
 from ledger.service.engine.giving_way import give_way
 from ledger.service.engine.ledger import Ledger
 from ledger.service.engine.use_cases import reads, serves, writes
 from ledger.service.engine.write import Write
+from ledger.service.process import faults
 from ledger.store import builds, log, scratch, tenants
 from ledger.store.builds import Build
 from ledger.store.projection import Catalog, Projection
@@ -221,3 +222,10 @@ def _status(head: Head, projection: Projection, known: Sequence[Build]) -> Proje
     if rebuilt is not None:
         return ProjectionStatus(position, "rebuilding", rebuilt)
     return ProjectionStatus(position, "live" if position == head.position else "catching_up")
+
+
+def work_on_waiting(ledger: Ledger) -> Iterator[object]:
+    """The job. A rebuild that fails is reported and shows in status, and the others go on."""
+    for build in waiting(ledger):
+        with suppress(ServerError):
+            yield from work_on(ledger, build)

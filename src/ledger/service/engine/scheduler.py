@@ -2,32 +2,18 @@
 
 import logging
 import secrets
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Sequence
 from datetime import UTC, datetime
 from threading import Event
-from typing import NamedTuple
 
 from apscheduler.schedulers.background import BackgroundScheduler
 
-from ledger.service.engine import faults
-from ledger.service.engine.ledger import Ledger
+from ledger.service.engine.ledger import Job, Ledger
+from ledger.service.process import faults
 from ledger.store import leases
 from ledger.wire.time import SECOND
 
 _LEASE_MICROS = 15 * SECOND
-
-
-class Job(NamedTuple):
-    """A job yields between steps: there its lease is extended, and there it is stopped.
-
-    due: a cheap read that says whether there is work, so that an idle server writes nothing. A
-        job without one runs once an interval across all workers.
-    """
-
-    name: str
-    interval_seconds: float
-    steps: Callable[[Ledger], Iterator[object]]
-    due: Callable[[Ledger], object] | None = None
 
 
 class Scheduler:

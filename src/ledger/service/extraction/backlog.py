@@ -14,10 +14,10 @@ from ledger.projections import extraction as model
 from ledger.projections.memories import MEMORIES
 from ledger.service.engine.callers import Caller
 from ledger.service.engine.ledger import Ledger
-from ledger.service.extraction import planning
+from ledger.service.extraction import planning, workers
 from ledger.service.extraction.planning import Passage
 from ledger.service.extraction.runs import Outcome, StoppedError
-from ledger.service.extraction.workers import Conversation, Workers
+from ledger.service.process.extractor import Conversation
 from ledger.wire.memories import Memory
 
 _LOOK_AGAIN_SECONDS = 0.25
@@ -55,13 +55,13 @@ def estimate(ledger: Ledger, caller: Caller, conversations: list[Conversation]) 
 
 def extract(ledger: Ledger, conversations: list[Conversation]) -> Iterator[Outcome]:
     """Gives each run as it ends. One that fails is passed over, and is there for the next time."""
-    workers, stopping = ledger.part(Workers), Event()
+    stopping = Event()
     ended: SimpleQueue[Outcome | None] = SimpleQueue()
 
     def work(history: list[Conversation]) -> None:
         try:
             for conversation in history:
-                for outcome in _runs(workers, conversation, stopping):
+                for outcome in _runs(ledger, conversation, stopping):
                     ended.put(outcome)
         finally:
             ended.put(None)
@@ -92,11 +92,11 @@ def _histories(ledger: Ledger, conversations: list[Conversation]) -> list[list[C
     return list(histories.values())
 
 
-def _runs(workers: Workers, conversation: Conversation, stopping: Event) -> Iterator[Outcome]:
+def _runs(ledger: Ledger, conversation: Conversation, stopping: Event) -> Iterator[Outcome]:
     after, tries = 0, 0
     while not stopping.is_set():
         try:
-            outcome = workers.run(conversation, after, asked=True)
+            outcome = workers.run(ledger, conversation, after, asked=True)
         except StoppedError:
             time.sleep(_LOOK_AGAIN_SECONDS)
             continue

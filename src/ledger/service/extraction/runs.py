@@ -14,15 +14,15 @@ from ledger.domain.scope import NOBODY, Owner, owner_of
 from ledger.projections import extraction as model
 from ledger.projections.extraction import RUNS, Standing
 from ledger.projections.memories import MEMORIES
-from ledger.service.engine import faults
 from ledger.service.engine.callers import Caller
 from ledger.service.engine.findings import Findings
 from ledger.service.engine.ledger import Ledger
 from ledger.service.engine.use_cases import writes
 from ledger.service.engine.write import Write
 from ledger.service.extraction import planning
-from ledger.service.extraction.model import Answer, Model, ModelError
 from ledger.service.extraction.planning import Passage
+from ledger.service.process import faults
+from ledger.service.process.model import Answer, Model, ModelError
 from ledger.service.records.proposals import Proposals
 from ledger.wire.errors import LedgerError
 from ledger.wire.intake import IntakeStatus
@@ -109,7 +109,7 @@ def finish(write: Write, found: Findings[Outcome]) -> Outcome:
     proposals = Proposals(write, outcome.extractor)
     effects = {index: proposals.admit(outcome.screened[index]) for index in order}
     finished = ExtractionFinished(
-        id=write.mint(RUNS)(0),
+        id=write.mint(RUNS)(),
         owner=_owner(outcome.passage),
         extractor=outcome.extractor,
         calls=outcome.calls,
@@ -127,7 +127,7 @@ def _fail(write: Write, found: Findings[Outcome]) -> Outcome:
     if not (unseen := _still_unseen(write, outcome.passage)):
         return outcome._replace(is_void=True)
     failed = ExtractionFailed(
-        id=write.mint(RUNS)(0),
+        id=write.mint(RUNS)(),
         owner=_owner(outcome.passage),
         extractor=outcome.extractor,
         calls=outcome.calls,

@@ -13,9 +13,9 @@ from ledger.projections.intake import INTAKE
 from ledger.service.engine.callers import Caller
 from ledger.service.engine.ledger import Ledger
 from ledger.service.engine.use_cases import Reply
-from ledger.service.extraction.model import label_of
-from ledger.service.extraction.traces import Traces
-from ledger.service.extraction.workers import Conversation, Workers
+from ledger.service.extraction import workers
+from ledger.service.process.extractor import Conversation
+from ledger.service.process.model import label_of
 from ledger.store.presenting import present_all
 from ledger.store.view import View
 from ledger.wire.conversations import Added, NewMessages
@@ -34,10 +34,9 @@ def with_extraction(
         return stored
     added = stored.value
     said = [one for one in added.items if one.role == "user" and one.user_id is not None]
-    ledger.part(Traces).note(caller.credential.tenant_id, said)
+    ledger.extractor.traces.note(caller.credential.tenant_id, said)
     if not (said and request.wait):
         return replace(stored, value=replace(added, extraction="pending" if said else "done"))
-    workers = ledger.part(Workers)
     deadline = time.monotonic() + ledger.settings.extractor_wait_seconds
     while True:
         with ledger.view(caller) as view:
@@ -48,9 +47,9 @@ def with_extraction(
                 return replace(stored, value=done, position=view.position)
         if any(one.error for one in unseen):
             return replace(stored, value=replace(added, extraction="failed"))
-        workers.start(Conversation(view.head.name, unseen[0].conversation), waited_for=True)
+        workers.start(ledger, Conversation(view.head.name, unseen[0].conversation), waited_for=True)
         left = deadline - time.monotonic()
-        if left <= 0 or not workers.pause(min(left, _POLL_SECONDS)):
+        if left <= 0 or not ledger.extractor.pause(min(left, _POLL_SECONDS)):
             return replace(stored, value=replace(added, extraction="pending"))
 
 

@@ -51,7 +51,7 @@ def seed(write: Write, seeds: Seeds) -> Seeded:
             signature = signing_keys.accept(write, item, owner)
         except LedgerError as error:
             raise error.within(f"items[{index}]") from None
-        new_id, write.import_key = write.mint(BELIEFS)(0), key
+        new_id, write.import_key = write.mint(BELIEFS)(), key
         write.emit([rules.asserted(item, signature, owner, write.now, new_id, "import")])
     return Seeded(added)
 

@@ -32,7 +32,7 @@ def create(write: Write, command: NewShares) -> Items[Share]:
     shares = {share.ko_id: share for share in in_force(view, recipient).all()}
     for one in objects:
         if one.id not in shares:
-            new_id = write.mint(SHARES)(0)
+            new_id = write.mint(SHARES)()
             granted = ShareGranted(
                 id=new_id, owner=owner_of(one), ko_id=one.id, recipient=recipient
             )

@@ -40,7 +40,7 @@ def _registered(write: Write, owner: Owner, public_key: str, label: str | None) 
     for known in write.sheet(SIGNING_KEYS).find(BY_KEY, (public_key,)):
         if owner_of(known) == owner:
             return known
-    new_id = write.mint(SIGNING_KEYS)(0)
+    new_id = write.mint(SIGNING_KEYS)()
     event = rules.SigningKeyRegistered(id=new_id, owner=owner, public_key=public_key, label=label)
     write.emit([event])
     return write.written(SIGNING_KEYS, new_id)

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from prometheus_client import Metric, generate_latest
 from prometheus_client.core import GaugeMetricFamily
 
-from ledger.service.engine import counters
 from ledger.service.engine.ledger import Ledger
 from ledger.service.operations.jobs import jobs_of
+from ledger.service.process import counters
 from ledger.store import builds, tenants
 from ledger.store.builds import Build
 from ledger.store.tenants import Head

@@ -10,7 +10,6 @@ from ledger.service.engine.tasks import task
 from ledger.service.engine.use_cases import Reply, serves
 from ledger.service.extraction.waiting import status as extractor_status
 from ledger.service.search import embeddings
-from ledger.service.search.embedder import Embedder
 from ledger.wire import endpoints
 from ledger.wire.log import LedgerStatus, ProjectionStatus
 
@@ -25,7 +24,7 @@ def status(ledger: Ledger, caller: Caller) -> Reply[LedgerStatus]:
         known = replace(rebuilds.status.function(view), extractor=extractor_status(view))
         waiting = embeddings.waiting(ledger, view.connection, view.head, 1)
         refused = [one.id for one in embeddings.refused(ledger, view)]
-    embedder = ledger.part(Embedder).status(view.head.tenant_id)
+    embedder = ledger.embedder.status(view.head.tenant_id)
     own = replace(known.projections[PROJECTION.name], error=_naming(refused))
     if waiting and embedder.state == "failed":
         own = ProjectionStatus(waiting[0].position - 1, "failed", error=embedder.reason)

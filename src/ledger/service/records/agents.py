@@ -22,7 +22,7 @@ def create(write: Write, command: NewAgent) -> Agent:
     """Define an agent. The id of a deleted one can be used again."""
     rules.require_unbound(write.caller.credential.bound)
     tail = write.tail
-    agent_id = command.id or tail.mint("agt", 0)
+    agent_id = command.id or tail.mint("agt")
     if receipts.buried(tail.connection, tail.head, "id", [agent_id]):
         raise ErasedError(f"{agent_id} has been erased", field="id")
     event = rules.create(command, agent_id, write.find_any(agent_id, WHOLE_TENANT))

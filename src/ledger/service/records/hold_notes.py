@@ -42,7 +42,7 @@ def place_again(write: Write, path: Path, note: HoldNote) -> None:
         placed = decode(HoldPlaced, _cipher(write.tail.head).decrypt(note.sealed))
     except InvalidToken:  # It is of another ledger, which has a tenant of the same name.
         return
-    placed = replace(placed, id=write.mint(HOLDS)(0))
+    placed = replace(placed, id=write.mint(HOLDS)())
     write.allow_owner(placed.owner)
     write.emit([placed])
     restore_notes.write(path, HoldNote(ids=[*note.ids, placed.id], sealed=note.sealed))

@@ -75,7 +75,7 @@ def submit(write: Write, submission: Submission) -> IntakeResult:
         verdict, belief = _admit(write, claim, confidence, agent_id, policy)
         if belief is not None:
             copies.add(belief)
-        owner, item_id = Owner(claim.slot.owner.user_id, agent_id), write.mint(INTAKE)(0)
+        owner, item_id = Owner(claim.slot.owner.user_id, agent_id), write.mint(INTAKE)()
         kept = rules.as_kept(submission, users, owner)
         write.emit([rules.decided(kept, claim, confidence, verdict, belief, owner, item_id)])
         items.append(write.written(INTAKE, item_id))

@@ -4,9 +4,9 @@ from collections.abc import Iterable, Sequence
 
 from ledger.domain import consolidation as rules
 from ledger.projections.citations import cited_after
-from ledger.service.engine import faults
 from ledger.service.engine.callers import Caller
 from ledger.service.engine.ledger import Ledger
+from ledger.service.process import faults
 from ledger.store import memory_uses
 from ledger.store.view import View
 from ledger.wire.errors import UnavailableError

@@ -38,7 +38,7 @@ def hold(write: Write, command: NewPerson, known: Belief) -> IntakeItem:
         Verdict("conflict", "contradicts", against=known, detail=_DETAIL),
         None,
         Owner(known.user_id, write.scope.agent_id or DEFAULT_AGENT),
-        write.mint(INTAKE)(0),
+        write.mint(INTAKE)(),
     )
     write.emit([decided])
     return write.written(INTAKE, decided.id)

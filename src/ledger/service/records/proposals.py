@@ -57,7 +57,7 @@ class Proposals:
         if verdict.status in ("accepted", "reinforced"):
             belief = self._carry_out(fact, plan, write.mint(INTAKE))
             altered = [*plan.replaced, *filter(None, [plan.repeated])]
-        decided = _decided(fact, verdict, belief, turn, write.mint(INTAKE)(0))
+        decided = _decided(fact, verdict, belief, turn, write.mint(INTAKE)())
         write.emit([decided])
         return Effect(
             after=after,
@@ -80,7 +80,7 @@ class Proposals:
             raise ConflictError(f"the belief that {item.id} is about has changed since")
         if corrects and item.act == "end":
             plan = replace(plan, corrects=True)
-        return self._carry_out(fact, plan, lambda _ahead: item.id)
+        return self._carry_out(fact, plan, lambda after=0: item.id)
 
     def _fact_of(self, item: IntakeItem, corrects: bool) -> Fact:
         held, act, replaces = item.attributes, item.act, item.replaces

@@ -1,61 +1,15 @@
 """Read the reflex policy."""
 
-from collections import defaultdict
-from collections.abc import Callable
-from functools import lru_cache
-from threading import Lock
-
-from msgspec.structs import replace
-
 from ledger.domain import reflex
-from ledger.domain.calibration import Grid, total
 from ledger.domain.decisions import BASELINE_POLICY
-from ledger.domain.drift import Watch
-from ledger.projections.calibration import PROJECTION, by_question, verdicts_after
 from ledger.service.engine.callers import Caller
 from ledger.service.engine.ledger import Ledger, as_asked
 from ledger.service.engine.tasks import task
 from ledger.service.engine.use_cases import Reply, serves
-from ledger.store.view import View
+from ledger.service.process.watches import Watches
 from ledger.wire import endpoints
 from ledger.wire.calibration import CalibrationQuery
-from ledger.wire.reflex import ReflexPolicy, ReflexQuery, ReflexThreshold
-
-_SELECTIONS_KEPT = 256
-
-
-class _Watches:
-    """A watch depends on the target and the scope that are asked for, so no read model holds it.
-
-    A process keeps those in use, and shows each only the verdicts that are new to it.
-    """
-
-    def __init__(self, target: float) -> None:
-        self.lock = Lock()
-        self._target = target
-        self._position = self._generation = 0
-        self._by_question: dict[str, Watch] = {}
-
-    def thresholds(self, view: View, query: CalibrationQuery) -> dict[str, ReflexThreshold]:
-        grids, generation = by_question(view, query), view.target(PROJECTION).generation
-        known, self._by_question = self._by_question, {}
-        after, self._position = self._position, 0  # So that a failure leaves nothing half seen.
-        if generation != self._generation or after > view.position:
-            known, after = {}, 0
-        watches = defaultdict(lambda: Watch(self._target), known)
-        _show(watches, view, query, after)
-        for question, grid in grids.items():
-            # It has seen more than count if a verdict has been replaced or erased.
-            if watches[question].seen != total(grid.values()).resolved:
-                del watches[question]
-                _show(watches, view, replace(query, question=question), 0)
-        self._by_question = {question: watches[question] for question in grids}
-        self._position, self._generation = view.position, generation
-        return {name: self._threshold(view, watches[name], grid) for name, grid in grids.items()}
-
-    def _threshold(self, view: View, watch: Watch, grid: Grid) -> ReflexThreshold:
-        since = None if watch.suspended_by is None else view.at_position(watch.suspended_by).now
-        return reflex.threshold_of(grid, self._target, watch.evidence, since)
+from ledger.wire.reflex import ReflexPolicy, ReflexQuery
 
 
 @serves(endpoints.REFLEX_POLICY)
@@ -65,22 +19,10 @@ def policy(ledger: Ledger, caller: Caller, query: ReflexQuery) -> Reply[ReflexPo
     label = query.policy or BASELINE_POLICY
     if query.as_of is None and query.as_of_position is None:
         selection = (caller.credential.tenant_id, caller.scope, label, query.user_id)
-        watches = ledger.part(_kept_watches)(selection, query.target)
+        watches = ledger.watches(selection, query.target)
     else:
-        watches = _Watches(query.target)
+        watches = Watches(query.target)
     with watches.lock, ledger.view(caller) as present:
         view = as_asked(present, query)
         found = watches.thresholds(view, CalibrationQuery(policy=label, user_id=query.user_id))
     return Reply(reflex.policy_of(found, query.target), view.position)
-
-
-def _kept_watches(_ledger: Ledger) -> Callable[[object, float], _Watches]:
-    return lru_cache(_SELECTIONS_KEPT)(lambda _selection, target: _Watches(target))
-
-
-def _show(
-    watches: defaultdict[str, Watch], view: View, query: CalibrationQuery, after: int
-) -> None:
-    earlier = sum(watch.seen for watch in watches.values())
-    for question, position, hundredth, correct in verdicts_after(view, query, after, earlier):
-        watches[question].observe(position, hundredth, correct)

@@ -25,7 +25,6 @@ from ledger.service.engine.write import Write
 from ledger.service.records.holds import Cover
 from ledger.service.records.memories import defaults_of
 from ledger.service.records.memory_uses import unused
-from ledger.service.search.embedder import Embedder
 from ledger.store import tenants
 from ledger.store.erasure import referring_to
 from ledger.store.view import View
@@ -181,7 +180,7 @@ def _groups(ledger: Ledger, tenant_id: int, memories: Sequence[Memory]) -> Itera
 def _topics(ledger: Ledger, tenant_id: int, memories: Sequence[Memory]) -> list[list[int]]:
     """By their stored vectors if all have one, so no model is needed here."""
     positions, vectors = [one.position for one in memories], {}
-    if (name := ledger.part(Embedder).model) is not None:
+    if (name := ledger.embedder.model) is not None:
         with ledger.database.read() as connection:
             vectors = stored.of(connection, tenant_id, name, positions)
     complete = len(vectors) == len(memories)

@@ -1,11 +1,9 @@
 """Embeds memories and beliefs behind the writes, in batches."""
 
 import time
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from itertools import chain
-from threading import Lock
 
 import numpy as np
 
@@ -19,11 +17,11 @@ from ledger.recall.index import is_searchable
 from ledger.recall.refusals import Outcome
 from ledger.recall.stored_vectors import from_bytes, to_bytes, to_point
 from ledger.recall.texts import Searchable, text_of
-from ledger.service.engine import faults
 from ledger.service.engine.giving_way import BUSY_SECONDS, give_way, share_beside_requests
 from ledger.service.engine.ledger import Ledger
+from ledger.service.process import faults
+from ledger.service.process.embedder import Fault
 from ledger.service.search import pieces
-from ledger.service.search.embedder import Embedder, Fault
 from ledger.store import tenants
 from ledger.store.database import Connection
 from ledger.store.tenants import Head
@@ -37,7 +35,7 @@ _REFUSED_AT_ONCE = 1000
 
 def waiting(ledger: Ledger, connection: Connection, head: Head, count: int) -> list[Searchable]:
     """The oldest records that lack a vector, or those of their pieces."""
-    name = ledger.part(Embedder).model
+    name = ledger.embedder.model
     if name is None:
         return []
     reached = min(one.reached(connection, head.tenant_id, name) for one in (model, piece_model))
@@ -46,7 +44,7 @@ def waiting(ledger: Ledger, connection: Connection, head: Head, count: int) -> l
 
 def refused(ledger: Ledger, view: View) -> list[Searchable]:
     """Of the latest records whose text was refused, those that this view could recall."""
-    name = ledger.part(Embedder).model
+    name = ledger.embedder.model
     if name is None:
         return []
     positions = model.refused(view.connection, view.head.tenant_id, name, _REFUSED_AT_ONCE)
@@ -56,7 +54,7 @@ def refused(ledger: Ledger, view: View) -> list[Searchable]:
 
 def lagging(ledger: Ledger) -> list[int]:
     """The tenants to embed for now. The model is loaded only once there is one."""
-    embedder, finished = ledger.part(Embedder), ledger.part(_finished)
+    embedder, finished = ledger.embedder, ledger.embedder.finished
     behind = []
     with ledger.database.read() as connection:
         for head in tenants.every(connection):
@@ -73,7 +71,7 @@ def lagging(ledger: Ledger) -> list[int]:
 
 def follow(ledger: Ledger) -> Iterator[None]:
     """One batch for each tenant in turn. One that fails shows in status, and is tried again."""
-    embedder = ledger.part(Embedder)
+    embedder = ledger.embedder
     while behind := lagging(ledger):
         for tenant_id in behind:
             started = time.monotonic()
@@ -103,7 +101,7 @@ def catch_up(ledger: Ledger, tenant_id: int) -> int:
 
 def batches(ledger: Ledger, tenant_id: int) -> Iterator[int]:
     """Load the model. Each step of the result then embeds a batch, and gives its size."""
-    ledger.part(Embedder).wait()
+    ledger.embedder.wait()
     steps = iter(lambda: _step(ledger, tenant_id, _BATCH_RECORDS), None)
     return chain(_offer_again(ledger, tenant_id), _count_once(steps))
 
@@ -121,7 +119,7 @@ def warm_up(ledger: Ledger, tenant_id: int, seconds: float) -> None:
 
     The embedding stops after about `seconds`. A failure is left for status to tell of.
     """
-    embedder, warmth = ledger.part(Embedder), ledger.part(_warmth)[tenant_id]
+    embedder, warmth = ledger.embedder, ledger.embedder.warmth[tenant_id]
     if warmth.is_warm or embedder.model is None:
         return
     with ledger.database.read() as connection:
@@ -140,7 +138,7 @@ def confirm(
     ledger: Ledger, tenant_id: int, embed: Callable[[list[str]], Iterable[Outcome]]
 ) -> None:
     """A folder, endpoint or function can change under its name. Then its vectors are made anew."""
-    embedder = ledger.part(Embedder)
+    embedder = ledger.embedder
     if tenant_id in embedder.confirmed or embedder.model is None:
         return
     with ledger.database.read() as connection:
@@ -158,8 +156,8 @@ def confirm(
         if has_changed:
             with ledger.database.write() as connection:
                 model.discard(connection, tenant_id, embedder.model)
-            ledger.part(_finished).pop(tenant_id, None)
-            pieces.start_anew(ledger, tenant_id)
+            embedder.finished.pop(tenant_id, None)
+            embedder.begun.pop(tenant_id, None)
         break
     embedder.confirmed.add(tenant_id)
 
@@ -169,7 +167,7 @@ def _step(ledger: Ledger, tenant_id: int, size: int) -> list[int] | None:
 
     Starts and pieces take turns, so a new record never waits behind a backlog of pieces.
     """
-    confirm(ledger, tenant_id, ledger.part(Embedder).each)
+    confirm(ledger, tenant_id, ledger.embedder.each)
     try:
         started = _starts(ledger, tenant_id, size)
     except EmbedderError:
@@ -180,7 +178,7 @@ def _step(ledger: Ledger, tenant_id: int, size: int) -> list[int] | None:
 
 
 def _starts(ledger: Ledger, tenant_id: int, size: int) -> list[int] | None:
-    embedder = ledger.part(Embedder)
+    embedder = ledger.embedder
     assert embedder.model is not None
     with ledger.database.read() as connection:
         head = tenants.read(connection, tenant_id)
@@ -200,7 +198,7 @@ def _starts(ledger: Ledger, tenant_id: int, size: int) -> list[int] | None:
 
 def _offer_again(ledger: Ledger, tenant_id: int) -> Iterator[int]:
     """Each refused text once. Gives 1 for each that is taken now, and else 0."""
-    embedder = ledger.part(Embedder)
+    embedder = ledger.embedder
     assert embedder.model is not None
     with ledger.database.read() as connection:
         positions = model.refused(connection, tenant_id, embedder.model, _REFUSED_AT_ONCE)
@@ -223,7 +221,7 @@ def _store(
     ledger: Ledger, tenant_id: int, done: list[tuple[Searchable, Outcome | None]]
 ) -> list[int]:
     """Gives the records that got a vector. If its size has just changed, it is made again."""
-    embedder = ledger.part(Embedder)
+    embedder = ledger.embedder
     assert embedder.model is not None
     if not done or tenant_id not in embedder.confirmed:
         return []
@@ -254,23 +252,6 @@ def _record_at(ledger: Ledger, tenant_id: int, position: int) -> Searchable | No
 
 def _share_of_time(ledger: Ledger) -> float:
     """Embedding all but stops for writes. Recalls want its results, so it goes on beside them."""
-    if time.monotonic() - ledger.part(Embedder).last_query < BUSY_SECONDS:
+    if time.monotonic() - ledger.embedder.last_query < BUSY_SECONDS:
         return 0.3
     return share_beside_requests(ledger)
-
-
-class _Warmth:
-    """Whether a tenant is ready for its first search. Searches that come meanwhile wait too."""
-
-    def __init__(self) -> None:
-        self.is_warm = False
-        self.lock = Lock()
-
-
-def _warmth(_ledger: Ledger) -> defaultdict[int, _Warmth]:
-    return defaultdict(_Warmth)
-
-
-def _finished(_ledger: Ledger) -> dict[int, int]:
-    """For each tenant, a position at which nothing waited."""
-    return {}

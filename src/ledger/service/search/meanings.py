@@ -21,7 +21,6 @@ from ledger.recall.texts import Indexed, further_texts, text_of
 from ledger.service.engine.callers import Caller
 from ledger.service.engine.ledger import Ledger
 from ledger.service.search import embeddings
-from ledger.service.search.embedder import Embedder
 from ledger.store.view import View
 from ledger.wire.memories import Memory
 
@@ -44,7 +43,7 @@ def embed(ledger: Ledger, caller: Caller, topic: str, fresh: Sequence[Indexed]) 
 
     Call it outside any view.
     """
-    embedder = ledger.part(Embedder)
+    embedder = ledger.embedder
     assert embedder.model is not None
     if not (readings := [text for one in readings_of(topic) if (text := embedder.legible(one))]):
         return None
@@ -84,7 +83,7 @@ def meaning_of(view: View, index: Index, embedded: Embedded) -> Meaning:
 
 def load_vectors(ledger: Ledger, view: View, index: Index) -> None:
     """Ahead of a search, if this process has found the stored ones to be its model's."""
-    embedder = ledger.part(Embedder)
+    embedder = ledger.embedder
     is_known = view.head.tenant_id in embedder.confirmed and embedder.dimensions
     if embedder.model is not None and is_known and index.row_of and not _stay_stored(view, index):
         StoredVectors(view, index, embedder.model, embedder.dimensions).load()
@@ -116,7 +115,7 @@ def excerpts(
     The caller must be one who sees the memories. Call it outside any view.
     """
     long = [one for one in memories if len(one.content) > LONG_CHARACTERS]
-    embedder, stored = ledger.part(Embedder), {}
+    embedder, stored = ledger.embedder, {}
     is_ready = bool(long) and embedder.model is not None and embedder.ready()
     embedded = embed(ledger, caller, query, []) if is_ready else None
     if embedded is not None:

@@ -1,7 +1,5 @@
 """Embeds the pieces of records, after their starts. An older store catches up in the same way."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from ledger.projections import embeddings, neighbours
@@ -11,22 +9,15 @@ from ledger.recall.refusals import Outcome
 from ledger.recall.stored_vectors import to_bytes, to_point
 from ledger.recall.texts import Searchable, further_texts
 from ledger.service.engine.ledger import Ledger
-from ledger.service.search.embedder import Embedder
+from ledger.service.process.embedder import Begun
 from ledger.store import tenants
 
 _READ_RECORDS = 256
 
 
-class _Begun(NamedTuple):
-    """The first pieces of a record that has more than one batch took."""
-
-    position: int
-    outcomes: list[Outcome]
-
-
 def step(ledger: Ledger, tenant_id: int, size: int) -> list[int] | None:
     """Embed up to `size` pieces. Gives the records that got all theirs, or None if none waited."""
-    embedder, begun = ledger.part(Embedder), ledger.part(_begun).pop(tenant_id, None)
+    embedder, begun = ledger.embedder, ledger.embedder.begun.pop(tenant_id, None)
     assert embedder.model is not None
     with ledger.database.read() as connection:
         after = model.reached(connection, tenant_id, embedder.model)
@@ -53,14 +44,10 @@ def step(ledger: Ledger, tenant_id: int, size: int) -> list[int] | None:
     return finished
 
 
-def start_anew(ledger: Ledger, tenant_id: int) -> None:
-    ledger.part(_begun).pop(tenant_id, None)
-
-
 def _keep(
     ledger: Ledger, tenant_id: int, counted: list[tuple[Searchable, int]], outcomes: list[Outcome]
 ) -> list[int]:
-    embedder = ledger.part(Embedder)
+    embedder = ledger.embedder
     assert embedder.model is not None
     if tenant_id not in embedder.confirmed:  # The size of the vectors has just changed.
         return []
@@ -69,7 +56,7 @@ def _keep(
     made, zeros = [], np.zeros(embedder.dimensions)
     for record, count in counted:
         if count > len(outcomes):
-            ledger.part(_begun)[tenant_id] = _Begun(record.position, outcomes)
+            embedder.begun[tenant_id] = Begun(record.position, outcomes)
             break
         own, outcomes = outcomes[:count], outcomes[count:]
         vectors = [zeros if isinstance(one, RefusedError) else one for one in own]
@@ -79,7 +66,3 @@ def _keep(
         with ledger.database.write() as connection:
             embeddings.store_pieces(connection, ledger.catalog, tenant_id, embedder.model, made)
     return [one.record.position for one in made if one.vectors]
-
-
-def _begun(_ledger: Ledger) -> dict[int, _Begun]:
-    return {}

@@ -20,9 +20,8 @@ from ledger.service.engine.tasks import task
 from ledger.service.engine.use_cases import Reply, serves
 from ledger.service.records.memory_uses import note_served
 from ledger.service.records.unnamed_user import is_unnamed, require_one_user
-from ledger.service.search import embeddings, hits
-from ledger.service.search.embedder import Embedder
-from ledger.service.search.indexes import Indexes, asks_past
+from ledger.service.search import embeddings, hits, indexes
+from ledger.service.search.indexes import asks_past
 from ledger.service.search.meanings import Embedded, embed, meaning_of, too_new
 from ledger.service.search.reinforcement import reinforce
 from ledger.settings import Settings
@@ -138,13 +137,13 @@ def _search(
 
     One snapshot will do, unless the guess at what to embed turns out wrong.
     """
-    query, embedder, indexes = reading.query, ledger.part(Embedder), ledger.part(Indexes)
+    query, embedder = reading.query, ledger.embedder
     if embedder.in_process:
         embeddings.warm_up(ledger, caller.credential.tenant_id, _WARM_UP_SECONDS)
     guess, embedded = None if search.knowledge else _guess_topic(ledger, caller, reading), None
     if guess is not None:
         embedded = embed(ledger, caller, guess, [])
-    with indexes.current(caller, query, knowledge=search.knowledge) as (view, index):
+    with indexes.current(ledger, caller, query, knowledge=search.knowledge) as (view, index):
         if not (visible := search.select(view, index)).any():
             return [], view.position
         if embedder.model is None or not embedder.ready():
@@ -155,7 +154,7 @@ def _search(
             return search.answer(view, index, visible, reading, embedded), view.position
         fresh = indexed_at(replace(view, scope=WHOLE_TENANT), positions) if positions else []
     embedded = embed(ledger, caller, topic, fresh)
-    with indexes.current(caller, query, knowledge=search.knowledge) as (view, index):
+    with indexes.current(ledger, caller, query, knowledge=search.knowledge) as (view, index):
         if not (visible := search.select(view, index)).any():
             return [], view.position
         return search.answer(view, index, visible, reading, embedded), view.position
@@ -163,10 +162,10 @@ def _search(
 
 def _guess_topic(ledger: Ledger, caller: Caller, reading: _Reading) -> str | None:
     """From the index as this process last left it. Only a local model is cheap enough to waste."""
-    embedder, query = ledger.part(Embedder), reading.query
+    embedder, query = ledger.embedder, reading.query
     if embedder.model is None or not embedder.in_process:
         return None
-    with ledger.part(Indexes).held(caller, query) as index:
+    with ledger.indexes.held(indexes.key_of(caller, query)) as index:
         if index is None:
             return None
         visible = index.filtered(index.visible(query, caller.scope.agent_id, reading.now), query)

@@ -13,10 +13,10 @@ from ledger.projections.memories import MEMORIES
 from ledger.recall import following, packing
 from ledger.recall.following import Shelf
 from ledger.recall.index import Index
-from ledger.service.engine import faults
 from ledger.service.engine.callers import Caller
 from ledger.service.engine.giving_way import give_way, share_beside_requests
 from ledger.service.engine.ledger import Ledger
+from ledger.service.process import faults
 from ledger.store import log, tenants
 from ledger.store.records import COMMON
 from ledger.store.tenants import Head
@@ -64,7 +64,7 @@ def grown(ledger: Ledger) -> list[Head]:
     """The tenants with enough new events that a scope could have become worth saving."""
     with ledger.database.read() as connection:
         heads = tenants.every(connection)
-    looked = ledger.part(_looked)
+    looked = ledger.indexes.counted
     return [
         head
         for head in heads
@@ -76,14 +76,14 @@ def save_grown(ledger: Ledger) -> Iterator[None]:
     """Index the scopes that have gained many memories, before anyone has to wait for that."""
     for head in grown(ledger):
         caller = ledger.local(head.name, WHOLE_TENANT)
-        after, counts = ledger.part(_looked).get(head.tenant_id, (0, Counter()))
+        after, counts = ledger.indexes.counted.get(head.tenant_id, (0, Counter()))
         with ledger.view(caller) as view:
             added = view.rows(MEMORIES).between("record", after + 1, None)
             counts = counts + Counter(dict(added.values(*_BY_USER, _COUNT, group_by=_BY_USER)))
         for user_id in [one for one, count in counts.items() if count >= WORTH_SAVING]:
             yield from _bring_up(ledger, caller, user_id)
             del counts[user_id]
-        ledger.part(_looked)[head.tenant_id] = (view.position, counts)
+        ledger.indexes.counted[head.tenant_id] = (view.position, counts)
 
 
 def _bring_up(ledger: Ledger, caller: Caller, user_id: str | None) -> Iterator[None]:
@@ -107,8 +107,3 @@ def _bring_up(ledger: Ledger, caller: Caller, user_id: str | None) -> Iterator[N
         index = following.caught_up(index, view, shelf)
     if is_due(index):
         save(ledger, caller.credential.tenant_id, index)
-
-
-def _looked(_ledger: Ledger) -> dict[int, tuple[int, Counter[str | None]]]:
-    """By tenant: how far this process has counted new memories, and how many each user has."""
-    return {}

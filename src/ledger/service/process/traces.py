@@ -6,14 +6,15 @@ from contextlib import AbstractContextManager
 from threading import Lock
 
 from ledger import tracing
-from ledger.service.engine.ledger import Ledger
 from ledger.wire.memories import Memory
 
 _MOST_REQUESTS = 1000
 
 
 class Traces:
-    def __init__(self, _ledger: Ledger) -> None:
+    """The trace headers of the latest requests, by their last turn."""
+
+    def __init__(self) -> None:
         self._parents: OrderedDict[tuple[int, str], dict[str, str]] = OrderedDict()
         self._changing = Lock()
 

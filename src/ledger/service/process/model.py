@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ledger.domain import extraction_prompt
 from ledger.domain.extraction_prompt import Messages
-from ledger.service.engine import faults
+from ledger.service.process import faults
 from ledger.settings import Settings
 from ledger.wire.errors import UnavailableError
 

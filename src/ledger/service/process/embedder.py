@@ -1,6 +1,7 @@
 """A ledger's embedder. It loads in the background on first use."""
 
 import time
+from collections import defaultdict
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from threading import Lock, Thread
@@ -11,8 +12,8 @@ from ledger.recall import embedders
 from ledger.recall.arrays import Floats
 from ledger.recall.embedders import EmbedderError, RefusedError
 from ledger.recall.refusals import Outcome, Splitter
-from ledger.service.engine import faults
-from ledger.service.engine.ledger import Ledger
+from ledger.service.process import faults
+from ledger.settings import Settings
 from ledger.settings.recall import Embed
 from ledger.store import forks
 from ledger.wire.recall import EmbedderStatus
@@ -37,19 +38,39 @@ class Fault(NamedTuple):
         return time.monotonic() < self.until
 
 
-class Embedder:
-    """`model` names the vectors in the database, and is None when embeddings are off.
+class Begun(NamedTuple):
+    """The first pieces of a record that has more than one batch took."""
 
+    position: int
+    outcomes: list[Outcome]
+
+
+class Warmth:
+    """Whether a tenant is ready for its first search. Searches that come meanwhile wait too."""
+
+    def __init__(self) -> None:
+        self.is_warm = False
+        self.lock = Lock()
+
+
+class Embedder:
+    """The embedding model, and how far this process has come with each tenant.
+
+    model: names the vectors in the database, and is None when embeddings are off.
     confirmed: the tenants whose stored vectors were found to be this model's.
     stalled: why a tenant's last batch failed.
+    finished: for each tenant, a position at which nothing waited.
     """
 
-    def __init__(self, ledger: Ledger) -> None:
-        self._settings = settings = ledger.settings
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
         self.model = embedders.name_of(settings)
         self.dimensions = 0
         self.confirmed: set[int] = set()
         self.stalled: dict[int, Fault] = {}
+        self.finished: dict[int, int] = {}
+        self.begun: dict[int, Begun] = {}
+        self.warmth: defaultdict[int, Warmth] = defaultdict(Warmth)
         self.last_query = -float("inf")
         self.in_process = isinstance(settings.embedder, str) and settings.embedder_url is None
         self._embed: Embed | None = None

@@ -3,8 +3,8 @@
 import traceback
 from contextlib import suppress
 
-from ledger.service.engine import counters
-from ledger.service.engine.process_log import journal
+from ledger.service.process import counters
+from ledger.service.process.process_log import journal
 from ledger.store import forks
 from ledger.wire.errors import LedgerError
 

@@ -1,0 +1,1 @@
+"""What a process keeps in memory between calls: its models, caches, counters and own log."""
