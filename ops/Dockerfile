@@ -4,8 +4,6 @@ FROM python:3.11-slim AS build
 WORKDIR /source
 COPY pyproject.toml constraints.txt README.md ./
 COPY src src
-COPY projections projections
-COPY migrations migrations
 RUN python -m venv /opt/ledger \
  && /opt/ledger/bin/pip install --no-cache-dir --constraint constraints.txt .
 

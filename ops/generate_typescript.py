@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any, get_type_hints
 
 from ledger.api.openapi import Schema, document
-from ledger.domain.conversations import TEXT_PARTS
-from ledger.domain.inputs import Limits
+from ledger.domain.conversations.conversations import TEXT_PARTS
+from ledger.domain.core.inputs import Limits
 from ledger.wire import secret_patterns, secrets
 from ledger.wire.codec import encode
 from ledger.wire.common import ID_PATTERN

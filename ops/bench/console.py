@@ -12,11 +12,11 @@ import httpx
 
 from ledger.server import create_site
 from ledger.service.access import keys
+from ledger.service.beliefs import beliefs
 from ledger.service.capabilities import CAPABILITIES
 from ledger.service.engine import rebuilds
 from ledger.service.engine.ledger import DEFAULT_TENANT, Ledger
 from ledger.service.process.process_tuning import collect_less_often
-from ledger.service.records import beliefs
 from ledger.settings import Settings
 from ledger.wire.beliefs import BeliefQuery
 from ledger.wire.keys import NewKey

@@ -9,8 +9,8 @@ import time
 from contextlib import ExitStack
 from statistics import median
 
+from ledger.service.beliefs import beliefs
 from ledger.service.engine.ledger import DEFAULT_TENANT, Ledger
-from ledger.service.records import beliefs
 from ledger.service.search import context
 from ledger.wire.beliefs import Assertion, AssertionBatch
 from ledger.wire.context import ContextQuery

@@ -15,14 +15,15 @@ from datetime import timedelta
 from pathlib import Path
 from typing import Any
 
-from ledger.domain.likeness import as_text
-from ledger.domain.quotes import supports
+from ledger.domain.core.likeness import as_text
+from ledger.domain.intake.quotes import supports
+from ledger.service.beliefs import beliefs
 from ledger.service.capabilities import CAPABILITIES
 from ledger.service.conversations import messages
 from ledger.service.engine.callers import Caller
 from ledger.service.engine.ledger import DEFAULT_TENANT, Ledger
 from ledger.service.extraction import backlog, scores
-from ledger.service.records import beliefs, intake
+from ledger.service.intake import intake
 from ledger.settings import Settings
 from ledger.wire.beliefs import Belief, BeliefQuery
 from ledger.wire.common import Past

@@ -3,9 +3,11 @@
 import asyncio
 import random
 
+from ledger.service.beliefs import beliefs
 from ledger.service.capabilities import CAPABILITIES as CAPABILITIES  # For `stage.py`.
+from ledger.service.decisions import decisions
 from ledger.service.engine.ledger import DEFAULT_TENANT, Ledger
-from ledger.service.records import beliefs, decisions, signals
+from ledger.service.people import signals
 from ledger.wire.beliefs import Assertion, AssertionBatch
 from ledger.wire.decisions import DecisionBatch, NewDecision, NewOutcome
 from ledger.wire.signals import NewSignal

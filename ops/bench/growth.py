@@ -18,8 +18,8 @@ from typing import Any, NamedTuple, get_args
 import httpx
 
 from ledger.api.routes import Route
-from ledger.domain.inputs import from_values
-from ledger.domain.scope import Scope
+from ledger.domain.core.inputs import from_values
+from ledger.domain.core.scope import Scope
 from ledger.service.engine import rebuilds
 from ledger.wire import endpoints
 from ledger.wire.endpoint import Endpoint

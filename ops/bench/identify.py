@@ -15,10 +15,12 @@ from pathlib import Path
 from statistics import median
 from typing import Any
 
+from ledger.service.beliefs import beliefs
 from ledger.service.capabilities import CAPABILITIES
 from ledger.service.engine.ledger import DEFAULT_TENANT, Ledger
 from ledger.service.engine.use_cases import UseCase
-from ledger.service.records import beliefs, intake, people, reminders
+from ledger.service.intake import intake
+from ledger.service.people import people, reminders
 from ledger.settings import Settings
 from ledger.wire.beliefs import Assertion, AssertionBatch
 from ledger.wire.intake import Submission

@@ -19,13 +19,13 @@ from pathlib import Path
 from statistics import median
 from typing import Any
 
-from ledger.domain.inputs import from_values
-from ledger.domain.scope import Scope
+from ledger.domain.core.inputs import from_values
+from ledger.domain.core.scope import Scope
 from ledger.service.capabilities import CAPABILITIES
 from ledger.service.engine.ledger import DEFAULT_TENANT, Ledger
 from ledger.service.engine.use_cases import UseCase
 from ledger.service.knowledge import bootstrap, knowledge_search
-from ledger.service.records import memories
+from ledger.service.memories import memories
 from ledger.service.search import context, embeddings, recall
 from ledger.settings import Settings
 from ops.bench import first_recall

@@ -15,15 +15,15 @@ from statistics import median
 
 import psycopg
 
-from ledger.domain.inputs import from_values
-from ledger.domain.scope import Scope
-from ledger.projections import embeddings, neighbours
+from ledger.domain.core.inputs import from_values
+from ledger.domain.core.scope import Scope
+from ledger.projections.search import embeddings, neighbours
 from ledger.recall import embedders
 from ledger.recall.arrays import unit
 from ledger.recall.stored_vectors import to_bytes, to_point
 from ledger.service.capabilities import CAPABILITIES
 from ledger.service.engine.ledger import Ledger
-from ledger.service.records import memories
+from ledger.service.memories import memories
 from ledger.settings import Settings
 from ledger.wire.memories import MemoryBatch
 from ops.bench import locomo

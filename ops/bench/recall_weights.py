@@ -17,10 +17,10 @@ from unittest.mock import patch
 
 import numpy as np
 
-from ledger.domain import memories, memory_events
-from ledger.domain.events import Entry
-from ledger.domain.inputs import from_values
-from ledger.domain.scope import NOBODY
+from ledger.domain.core.events import Entry
+from ledger.domain.core.inputs import from_values
+from ledger.domain.core.scope import NOBODY
+from ledger.domain.memories import memories, memory_events
 from ledger.recall import embedders, evidence, question, scorer
 from ledger.recall.focus import readings_of
 from ledger.recall.index import Index
@@ -70,7 +70,7 @@ class Case(NamedTuple):
     fold: int
     asked: locomo.Question
     read: question.Question
-    found: evidence.Evidence
+    found: evidence.MatchFeatures
     values: np.ndarray
     baselines: dict[str, list[int]]
 

@@ -12,9 +12,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ledger.domain import reflex
-from ledger.domain.calibration import Grid, Tally, wilson
-from ledger.domain.drift import Watch
+from ledger.domain.decisions import reflex
+from ledger.domain.decisions.calibration import Grid, Tally, wilson
+from ledger.domain.decisions.drift import Watch
 
 Rule = Callable[[int, int, float], bool]
 

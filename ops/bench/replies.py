@@ -11,7 +11,7 @@ from urllib.parse import urlsplit
 from ledger.service.access import keys
 from ledger.service.capabilities import CAPABILITIES
 from ledger.service.engine.ledger import DEFAULT_TENANT, Ledger
-from ledger.service.records import memories
+from ledger.service.memories import memories
 from ledger.settings import Settings
 from ledger.wire.keys import NewKey
 from ledger.wire.memories import MemoryBatch, NewMemory

@@ -9,9 +9,10 @@ from contextlib import ExitStack
 from itertools import count
 from statistics import median
 
+from ledger.service.beliefs import beliefs
 from ledger.service.engine.ledger import Ledger
+from ledger.service.intake import intake
 from ledger.service.process.process_tuning import collect_less_often
-from ledger.service.records import beliefs, intake
 from ledger.wire.beliefs import Assertion, AssertionBatch
 from ledger.wire.common import PagedPast
 from ledger.wire.intake import Submission

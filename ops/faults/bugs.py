@@ -7,8 +7,8 @@ from functools import partial
 from typing import Any
 
 from ledger.api import requests
-from ledger.store import damage, postgres, sqlite
-from ledger.store.writer import Writer
+from ledger.store.db import damage, postgres, sqlite
+from ledger.store.running.writer import Writer
 
 _SLOW_COMMIT_SECONDS = 0.2
 
@@ -20,8 +20,8 @@ def reply_before_commit() -> None:
         loop, decide = asyncio.get_running_loop(), command.run
         decided = loop.create_future()
 
-        def run(tail: Any) -> Any:
-            reply = decide(tail)
+        def run(appender: Any) -> Any:
+            reply = decide(appender)
             loop.call_soon_threadsafe(lambda: decided.done() or decided.set_result(reply))
             time.sleep(_SLOW_COMMIT_SECONDS)
             return reply

@@ -17,8 +17,8 @@ from typing import Any
 from ledger import server
 from ledger.cli.main import ledger as command_line
 from ledger.service.engine.ledger import Ledger, wall_clock
-from ledger.store.postgres import Postgres, PostgresConnection
-from ledger.store.sqlite import Sqlite, SqliteConnection
+from ledger.store.db.postgres import Postgres, PostgresConnection
+from ledger.store.db.sqlite import Sqlite, SqliteConnection
 from ops.faults.bugs import BUGS
 
 _FORKS = multiprocessing.get_context("forkserver")

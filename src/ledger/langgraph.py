@@ -11,7 +11,14 @@ from typing import Any
 
 from ledger.client.calls import PAGE_SIZE
 from ledger.client.clients import AsyncClient, Client
-from ledger.domain.items import STORE_ITEM, STORE_PREFIX, Path, is_store_item, place_of, subject_of
+from ledger.domain.beliefs.items import (
+    STORE_ITEM,
+    STORE_PREFIX,
+    Path,
+    is_store_item,
+    place_of,
+    subject_of,
+)
 from ledger.wire.beliefs import Belief
 from ledger.wire.errors import ConflictError, ForbiddenError, LedgerError, ValidationError
 from ledger.wire.time import Time

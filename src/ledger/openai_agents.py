@@ -9,7 +9,7 @@ from typing import Any
 from uuid import uuid4
 
 from ledger.client.clients import AsyncClient, Client
-from ledger.client.deliveries import Item
+from ledger.client.deliveries import WaitingItem
 from ledger.client.messages import messages_of
 from ledger.client.requests import name_of
 from ledger.client.session_items import SessionItems
@@ -170,14 +170,14 @@ class LedgerSession:
                 self._unanswered[message_id] = item
             if text:
                 messages.append({"role": role, "content": text, "id": message_id})
-            kept.append(Item(item, message_id if text else None))
+            kept.append(WaitingItem(item, message_id if text else None))
         await self._memory.add(messages, self.session_id, kept)
 
     async def _keep(self, items: list[TResponseInputItem]) -> None:
         """In the history alone. One that was a turn before still goes when that turn is erased."""
         cleared = self._cleared or {}
         sources = [cleared.get(said, ()) if (said := _gist(item)) else () for item in items]
-        kept = [Item(item, turn_ids=ids) for item, ids in zip(items, sources, strict=True)]
+        kept = [WaitingItem(item, turn_ids=ids) for item, ids in zip(items, sources, strict=True)]
         await self._memory.add([], self.session_id, kept)
 
     async def _take_back(self, checked: set[str]) -> None:

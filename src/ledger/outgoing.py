@@ -53,7 +53,7 @@ class _Pools:
         self.by_loop: dict[AbstractEventLoop | None, _LoopPool] = {}
 
 
-class Endpoint:
+class RemoteService:
     """A service at a URL. Threads, event loops and forked processes can share one.
 
     A connection belongs to the process and the loop that made it, so each has a pool of its own.

@@ -20,11 +20,11 @@ from ledger.client.errors import NetworkError as NetworkError
 from ledger.client.errors import TimeoutError as TimeoutError
 from ledger.client.following import EventStream as EventStream
 from ledger.client.retry import Retry as Retry
-from ledger.domain.vocabulary import EntityRelationship as EntityRelationship
-from ledger.domain.vocabulary import OrgRelationship as OrgRelationship
-from ledger.domain.vocabulary import Predicates as Predicates
-from ledger.domain.vocabulary import SubjectPrefix as SubjectPrefix
-from ledger.domain.vocabulary import subject as subject
+from ledger.domain.beliefs.vocabulary import EntityRelationship as EntityRelationship
+from ledger.domain.beliefs.vocabulary import OrgRelationship as OrgRelationship
+from ledger.domain.beliefs.vocabulary import Predicates as Predicates
+from ledger.domain.beliefs.vocabulary import SubjectPrefix as SubjectPrefix
+from ledger.domain.beliefs.vocabulary import subject as subject
 from ledger.wire.agents import Agent as Agent
 from ledger.wire.agents import MemoryPolicy as MemoryPolicy
 from ledger.wire.audit import Proof as Proof

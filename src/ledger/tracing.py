@@ -18,7 +18,7 @@ from ledger.wire.version import __version__
 T = TypeVar("T")
 
 Attributes = Mapping[str, str | int | bool]
-Kind = Literal["INTERNAL", "CLIENT", "SERVER"]
+SpanKind = Literal["INTERNAL", "CLIENT", "SERVER"]
 
 _TRACEPARENT = re.compile(r"(?!ff)[0-9a-f]{2}-(?!0{32})([0-9a-f]{32})-[0-9a-f]{16}-[0-9a-f]{2}")
 
@@ -48,7 +48,7 @@ def is_on() -> bool:
 
 
 def span(
-    name: object, kind: Kind = "INTERNAL", headers: Mapping[str, str] | None = None
+    name: object, kind: SpanKind = "INTERNAL", headers: Mapping[str, str] | None = None
 ) -> AbstractContextManager[Span]:
     """A child of the current span, or of the one that a request's `headers` name."""
     provider = _provider()
@@ -108,7 +108,9 @@ def _propagator() -> Any:
 
 
 @contextmanager
-def _span(tracer: Any, name: str, kind: Kind, given: Mapping[str, str] | None) -> Iterator[Span]:
+def _span(
+    tracer: Any, name: str, kind: SpanKind, given: Mapping[str, str] | None
+) -> Iterator[Span]:
     parent = None if given is None else _propagator().extract(given)
     with tracer.start_as_current_span(
         name, parent, _api().SpanKind[kind], record_exception=False, set_status_on_exception=False

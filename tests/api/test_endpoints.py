@@ -8,7 +8,7 @@ import pytest
 
 from ledger.service.capabilities import CAPABILITIES
 from ledger.service.engine.use_cases import serves
-from ledger.service.records import reminders
+from ledger.service.people import reminders
 from ledger.wire import endpoints
 from ledger.wire.common import Input, Page, Scoped
 from ledger.wire.reminders import Reminder

@@ -9,9 +9,9 @@ import pytest
 
 from ledger.api import replies
 from ledger.service.audit import exports, selection
-from ledger.service.records import log
-from ledger.store import rows
-from ledger.store.sizes import PAGE_BYTES, PIECE_BYTES
+from ledger.service.core import log
+from ledger.store.db.sizes import PAGE_BYTES, PIECE_BYTES
+from ledger.store.models import rows
 from ledger.wire.audit import ExportQuery
 from ledger.wire.common import Record
 from ops.installation import wait_until

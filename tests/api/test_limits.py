@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from ledger.domain.inputs import Limits, from_json
+from ledger.domain.core.inputs import Limits, from_json
 from ledger.wire.beliefs import AssertionBatch
 from ops.bench.stage import family, megabytes
 from ops.installation import Installation

@@ -12,8 +12,8 @@ import pytest
 from ledger.service.capabilities import CAPABILITIES
 from ledger.service.engine.ledger import Ledger
 from ledger.service.engine.task_threads import Tasks
-from ledger.store import tenants
-from ledger.store.turns import Turns
+from ledger.store.log import tenants
+from ledger.store.running.fair_queue import FairQueue
 from ledger.wire.errors import UnavailableError
 from ops import postgres
 from ops.installation import wait_until
@@ -136,7 +136,7 @@ def test_large_bodies_share_a_bounded_room_and_small_ones_always_fit(tmp_path):
 
 
 def test_waiting_reads_are_served_one_tenant_after_another():
-    queue = Turns(8, "reads")
+    queue = FairQueue(8, "reads")
     for number in range(4):
         queue.put(1, (1, number))
     with pytest.raises(UnavailableError, match="too many reads"):

@@ -6,8 +6,8 @@ from base64 import b64decode
 from hashlib import sha256
 
 from ledger.audit import proofs
-from ledger.domain.merkle import Frontier, root_of
-from ledger.projections import tree
+from ledger.domain.audit.merkle import Frontier, root_of
+from ledger.projections.audit import tree
 from tests.support import exports
 from tests.support.data import public_data
 

@@ -1,6 +1,6 @@
 import json
 
-from ledger.projections import extraction
+from ledger.projections.extraction import extraction
 from ledger.service.extraction import planning, runs
 from ledger.service.process.model import Model
 from tests.cases import MARKER, Call

@@ -1,8 +1,8 @@
 from base64 import b64encode
 
-from ledger.domain.scope import Scope
+from ledger.domain.core.scope import Scope
 from ledger.service.access import grants
-from ledger.service.access.mcp_sessions import Locker
+from ledger.service.access.mcp_sessions import StoredSession
 from tests.cases import MARKER, USER, Call
 
 FRIEND = "petra"
@@ -22,7 +22,7 @@ def populate(world):
     ines.post("/v1/signing-keys", {"public_key": PUBLIC_KEY, "label": MARKER})
     ledger = world.admin.ledger
     grants.consent(ledger, ines.key, MARKER, MARKER)
-    Locker(ledger, ledger.local(world.admin.name, Scope(USER))).begin(MARKER.encode())
+    StoredSession(ledger, ledger.local(world.admin.name, Scope(USER))).begin(MARKER.encode())
 
 
 _WRITE = {**KEY, "object_value": "pine", "any_project": True}

@@ -1,10 +1,10 @@
-from ledger.domain import consolidation
-from ledger.projections import saved_indexes
-from ledger.projections.embeddings import embeddings
-from ledger.projections.memories import MEMORIES
-from ledger.projections.pieces import pieces
+from ledger.domain.memories import consolidation
+from ledger.projections.memories import saved_indexes
+from ledger.projections.memories.memories import MEMORIES
+from ledger.projections.search.embeddings import embeddings
+from ledger.projections.search.pieces import pieces
 from ledger.service.engine.use_cases import writes
-from ledger.service.records.memories import defaults_of
+from ledger.service.memories.memories import defaults_of
 from tests.cases import MARKER, USER, Call
 
 

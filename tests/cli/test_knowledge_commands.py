@@ -4,7 +4,7 @@ import pytest
 from click.testing import CliRunner
 
 from ledger.cli.main import ledger
-from ledger.domain.statements import statements_in
+from ledger.domain.knowledge.statements import statements_in
 
 PREFERENCE = "I prefer tabs to spaces in Python 3.12 files, e.g. in setup.py."
 DECISION = "Let's go with PostgreSQL for the café's orders."

@@ -7,7 +7,7 @@ import pytest
 from click.testing import CliRunner
 
 from ledger.cli.main import ledger as command_line
-from ledger.store.postgres import Postgres
+from ledger.store.db.postgres import Postgres
 from ops.postgres import free_port
 
 NEED_A_LEDGER = [

@@ -134,6 +134,6 @@ def test_a_write_keeps_a_receipt_only_where_a_retry_could_need_one(new_database)
     with new_database() as (home, url), ledger.open(url or home, embedder=None) as client:
         client.assertions.create("s", "p", "under a made-up key")
         client.assertions.create("s", "p", "under the caller's", idempotency_key="k")
-        with client._link._ledger.database.read() as connection:
+        with client._channel._ledger.database.read() as connection:
             kept = connection.execute("SELECT position FROM receipts ORDER BY position")
     assert kept == ([(1,), (2,)] if url else [(2,)])

@@ -11,7 +11,7 @@ import pytest
 
 import ledger
 from ledger.client import outbox, outbox_folder
-from ledger.client.deliveries import Item
+from ledger.client.deliveries import WaitingItem
 from ledger.client.user_memory import UserMemory
 from ledger.openai_agents import LedgerMemory
 from ops.installation import wait_until
@@ -72,7 +72,7 @@ def way(api, tmp_path, monkeypatch):
 def say(memory, text, thread="t"):
     turn = {"role": "user", "content": text}
     message_id = os.urandom(8).hex()
-    asyncio.run(memory.add([{**turn, "id": message_id}], thread, [Item(turn, message_id)]))
+    asyncio.run(memory.add([{**turn, "id": message_id}], thread, [WaitingItem(turn, message_id)]))
 
 
 def stored(way, user="maya", thread="t"):
@@ -161,7 +161,7 @@ def test_an_openai_session_keeps_its_items_through_an_outage(way):
 
 
 def test_an_embedded_ledger_takes_what_waited_when_it_is_next_opened(tmp_path, monkeypatch):
-    async def is_busy(_link, _request):
+    async def is_busy(_channel, _request):
         return ledger.UnavailableError("busy")
 
     options = {"jobs": False, "retry": {"max_retries": 0}}
@@ -209,7 +209,7 @@ def test_what_waits_goes_with_an_erasure_and_what_follows_stays(
     way.fault = down
     for user, chat in ("maya", "t"), ("maya", "other"), ("tom", "t"):
         say(way.memory(user), "Before", chat)
-    asyncio.run(way.memory().add([], "t", [Item({"content": "A tool's result"})]))
+    asyncio.run(way.memory().add([], "t", [WaitingItem({"content": "A tool's result"})]))
     api.post("/v1/erasures", {"user_id": "maya", "thread": thread})
     # Clocks that differ are compared no closer than a reply takes, so a minute passes.
     monkeypatch.setattr("ledger.client.deliveries._now", lambda: now() + 60 * 10**6)
@@ -228,7 +228,7 @@ def test_what_waits_goes_with_an_erasure_and_what_follows_stays(
 def test_input_that_is_blocked_while_it_waits_is_no_turn(way):
     memory, turn = way.memory(), {"role": "user", "content": "Blocked"}
     way.fault = down
-    asyncio.run(memory.add([{**turn, "id": "m"}], "t", [Item(turn, "m")]))
+    asyncio.run(memory.add([{**turn, "id": "m"}], "t", [WaitingItem(turn, "m")]))
     asyncio.run(memory.block({"m": turn}, "t"))
     way.fault = up
     assert history(memory) == ["Blocked"] and stored(way) == []

@@ -43,5 +43,5 @@ def test_which_calls_go_direct(monkeypatch, url, no_proxy, is_direct):
 )
 def test_a_path_goes_before_the_query(given, joined):
     url = outgoing.without_ending(outgoing.url_of(f"http://a.example{given}", "url"), "/end")
-    endpoint = outgoing.Endpoint(url, httpx.Headers(), 1)
+    endpoint = outgoing.RemoteService(url, httpx.Headers(), 1)
     assert str(endpoint.url("/end", {"b": "&"})) == f"http://a.example{joined}"

@@ -12,8 +12,8 @@ from pathlib import Path
 import msgspec
 import pytest
 
-from ledger.domain import fingerprints
-from ledger.domain.scope import Scope
+from ledger.domain.core import fingerprints
+from ledger.domain.core.scope import Scope
 from ledger.service.engine.use_cases import Writes
 from ledger.wire.beliefs import Assertion, AssertionBatch
 from ops.wiring import ROUTES

@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 
 from ledger.console import wording
 from ledger.console.pages import subjects
-from ledger.projections import directory
+from ledger.projections.browsing import directory
 from tests.console.test_console_browser import link, sign_in
 from tests.console.test_console_pages import decide, found_in
 from tests.support.console import Console

@@ -3,7 +3,7 @@ import re
 import pytest
 
 from ledger.console.axes import TimeAxis
-from ledger.projections import browsing
+from ledger.projections.browsing import browsing
 from ledger.service.browsing import log
 from ledger.wire.time import Time
 from tests.support.console import Console, field_in, words_of

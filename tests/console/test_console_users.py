@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from ledger.console.wording import marked
-from ledger.projections import browsing, directory
+from ledger.projections.browsing import browsing, directory
 from tests.console.test_console_browser import MARKUP, link, sign_in
 from tests.console.test_console_pages import found_in
 from tests.support.api import HTTP

@@ -3,8 +3,8 @@ import re
 import pytest
 
 from ledger.api.openapi import document
-from ledger.domain.inputs import from_values
-from ledger.domain.plain_words import in_plain_words
+from ledger.domain.core.input_errors import in_plain_words
+from ledger.domain.core.inputs import from_values
 from ledger.wire.errors import ValidationError
 from ledger.wire.signals import NewSignal
 from ops.wiring import ROUTES

@@ -5,9 +5,9 @@ import math
 import numpy as np
 import pytest
 
-from ledger.domain import reflex
-from ledger.domain.calibration import Tally
-from ledger.domain.drift import Watch
+from ledger.domain.decisions import reflex
+from ledger.domain.decisions.calibration import Tally
+from ledger.domain.decisions.drift import Watch
 from ops.bench import reflex as simulation
 from ops.bench.reflex import TARGET, corpora, first_miss, needs_of, plain_bound
 

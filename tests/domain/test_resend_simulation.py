@@ -6,10 +6,10 @@ from types import SimpleNamespace
 
 import pytest
 
-from ledger.domain import branches, resends
-from ledger.domain.conversations import turns_of
-from ledger.domain.memory_events import TurnAbandoned
-from ledger.domain.scope import WHOLE_TENANT
+from ledger.domain.conversations import branches, resends
+from ledger.domain.conversations.conversations import turns_of
+from ledger.domain.core.scope import WHOLE_TENANT
+from ledger.domain.memories.memory_events import TurnAbandoned
 from ledger.wire.conversations import Message, NewMessages
 
 STOCK = {
@@ -43,7 +43,7 @@ class Thread:
             self.memories[event.id].abandoned = isinstance(event, TurnAbandoned)
         for turn, _versions in plan.turns:
             place, by_user = self.length, turn.role == "user"
-            self.rows.append(resends.Stored(place, place, turn.digest, None, by_user, 0, None))
+            self.rows.append(resends.StoredTurn(place, place, turn.digest, None, by_user, 0, None))
             fields = {"user_id": None, "agent_id": None, "status": "active", "abandoned": False}
             self.memories.append(
                 SimpleNamespace(id=place, role=turn.role, text=turn.text, **fields)

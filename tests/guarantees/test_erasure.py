@@ -12,9 +12,9 @@ import sqlalchemy as sa
 from ledger.service.access import grants
 from ledger.service.audit import erasure
 from ledger.service.engine import rebuilds
-from ledger.store import sqlite
-from ledger.store.grants import oauth_grants
-from ledger.store.schema import metadata
+from ledger.store.db import sqlite
+from ledger.store.db.schema import metadata
+from ledger.store.tables.grants import oauth_grants
 from tests.cases import MARKER, SUBJECT, USER, World
 from tests.support.site import Site
 

@@ -8,7 +8,7 @@ projection's `forget`.
 import sqlalchemy as sa
 
 from ledger.service.engine import rebuilds
-from ledger.store.schema import metadata
+from ledger.store.db.schema import metadata
 from tests.cases import MARKER, USER, World
 
 WITHOUT_PERSONAL_DATA = {

@@ -7,7 +7,7 @@ import sqlalchemy as sa
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
-from ledger.store.schema import metadata
+from ledger.store.db.schema import metadata
 from ledger.wire.codec import decode, encode
 from ops.wiring import CATALOG
 

@@ -4,7 +4,7 @@ import unicodedata
 
 import pytest
 
-from ledger.domain.unicode import normalize
+from ledger.domain.core.unicode import normalize
 from ledger.recall.words import words_of
 from tests.support.chats import add, history
 

@@ -7,7 +7,7 @@ from ledger.service.engine import rebuilds
 from ledger.service.engine.ledger import Ledger
 from ledger.service.engine.scheduler import Job, Scheduler
 from ledger.service.operations.jobs import jobs_of
-from ledger.store import tenants
+from ledger.store.log import tenants
 from ledger.wire.errors import ServerError
 from ledger.wire.time import Time
 from ops.wiring import CATALOG

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from ledger.importers.chats import Export
+from ledger.importers.chats import ChatExport
 from ledger.wire.errors import ValidationError
 from tests.support.chats import thread
 
@@ -147,12 +147,12 @@ def test_a_zip_with_any_byte_damaged_is_read_whole_or_refused(tmp_path):
     for place, byte in product(range(4, len(whole)), (0, 12, 14, 255)):
         path.write_bytes(whole[:place] + bytes([byte]) + whole[place + 1 :])
         with suppress(ValidationError):
-            assert list(Export(path, "utf-8").conversations()) == [{"id": "c1"}]
+            assert list(ChatExport(path, "utf-8").conversations()) == [{"id": "c1"}]
 
 
 def test_an_export_past_a_limit_in_all_is_refused_before_it_is_read(tmp_path, monkeypatch):
     files = {f"conversations-{number}.json": "[{}]" + " " * 2**23 for number in range(5)}
-    export = Export(zipped(tmp_path / "a.zip", files), "utf-8")
+    export = ChatExport(zipped(tmp_path / "a.zip", files), "utf-8")
     with pytest.raises(ValidationError, match="over 100 times its size"):
         next(export.conversations())
     monkeypatch.setattr("ledger.importers.chats.MAX_EXPORT_BYTES", 2**25)

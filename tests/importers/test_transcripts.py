@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from ledger.domain.inputs import Limits
+from ledger.domain.core.inputs import Limits
 from ledger.importers import transcripts
 
 TYPED = "I prefer tabs."

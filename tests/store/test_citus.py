@@ -14,8 +14,8 @@ from itertools import count
 import psycopg
 import pytest
 
-from ledger.store.postgres import PostgresConnection
-from ledger.store.schema import metadata
+from ledger.store.db.postgres import PostgresConnection
+from ledger.store.db.schema import metadata
 from ops import postgres
 from ops.installation import wait_until
 from tests.cases import USER, World

@@ -5,8 +5,8 @@ from contextlib import closing
 
 import pytest
 
-from ledger.store.postgres import Postgres
-from ledger.store.sqlite import Sqlite
+from ledger.store.db.postgres import Postgres
+from ledger.store.db.sqlite import Sqlite
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ from contextlib import closing
 import pytest
 
 from ledger.service.audit import erasure
-from ledger.store.sqlite import Sqlite
+from ledger.store.db.sqlite import Sqlite
 from ops.faults.disk import Disk
 from tests.support.site import Site
 

@@ -3,7 +3,7 @@
 import pytest
 from msgspec import msgpack
 
-from ledger.projections.beliefs import BELIEFS
+from ledger.projections.beliefs.beliefs import BELIEFS
 from ledger.store.states import pack
 from ledger.wire.beliefs import Belief
 from ledger.wire.codec import decode, encode

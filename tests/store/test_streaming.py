@@ -2,8 +2,8 @@
 
 import pytest
 
-from ledger.store.database import Probe
-from ledger.store.schema import receipts
+from ledger.store.db.database import Probe
+from ledger.store.db.schema import receipts
 
 _READ = Probe.by_key(receipts, ["tenant_id", "key_hash"], receipts.columns.keys())
 

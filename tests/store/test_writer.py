@@ -6,8 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from ledger.service.beliefs import beliefs
 from ledger.service.engine.use_cases import writes
-from ledger.service.records import beliefs
 from ledger.wire.beliefs import Assertion
 from ops.installation import wait_until
 

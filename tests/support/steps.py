@@ -4,9 +4,9 @@ from contextlib import contextmanager
 from queue import Queue
 from unittest.mock import patch
 
-from ledger.store.postgres import Postgres
-from ledger.store.rows import Rows
-from ledger.store.sqlite_handles import Handle
+from ledger.store.db.postgres import Postgres
+from ledger.store.db.sqlite_handles import Handle
+from ledger.store.models.rows import Rows
 
 _GRAIN = 10
 _READ_SO_FAR = (

@@ -16,8 +16,8 @@ from msgspec.structs import asdict, replace
 
 from ledger.api.problems import HttpRequest, as_ledger_error
 from ledger.api.requests import body_of, calling, query_of
-from ledger.domain.briefings import one_line
-from ledger.domain.inputs import from_values
+from ledger.domain.core.inputs import from_values
+from ledger.domain.knowledge.briefings import one_line
 from ledger.service.access import identity
 from ledger.service.engine.callers import Caller
 from ledger.service.engine.ledger import Ledger
@@ -43,7 +43,7 @@ from ledger.wire.signing_keys import NewSigningKey
 P = ParamSpec("P")
 T = TypeVar("T")
 
-Fields = dict[str, Any]
+JsonObject = dict[str, Any]
 
 
 class _Key(Input, kw_only=True):
@@ -105,7 +105,7 @@ class _NewVisibility(Input):
 class _Call:
     ledger: Ledger
     caller: Caller
-    fields: Fields
+    fields: JsonObject
     in_query: bool
 
     def given(self, shape: type[T]) -> T:
@@ -119,24 +119,24 @@ class _Call:
         return await self.run(knowledge.lookup, asked)
 
 
-async def _stats(call: _Call) -> Fields:
+async def _stats(call: _Call) -> JsonObject:
     call.given(Input)
     counts = asdict(await call.run(knowledge.stats, Past()))
     return {"total_kos": counts.pop("total"), **counts}
 
 
-async def _read(call: _Call) -> Fields:
+async def _read(call: _Call) -> JsonObject:
     return _ko(await call.find(call.given(_Key)))
 
 
-async def _search(call: _Call) -> Fields:
+async def _search(call: _Call) -> JsonObject:
     given = call.given(_Search)
     asked = KnowledgeSearch(query=given.q, project=given.project, limit=given.limit_or(10))
     found = await call.run(knowledge_search.search, asked)
     return {"results": [_attributed(one) for one in found.items]}
 
 
-async def _list(call: _Call) -> Fields:
+async def _list(call: _Call) -> JsonObject:
     given = call.given(_Page)
     offset = _clamped(given.offset, 0, 1_000_000)
     asked = KnowledgeQuery(project=given.project, limit=given.limit_or(20), offset=offset)
@@ -150,13 +150,13 @@ async def _list(call: _Call) -> Fields:
     return {"kos": [_ko(one) for one in found], "total": page.total}
 
 
-async def _context(call: _Call) -> Fields:
+async def _context(call: _Call) -> JsonObject:
     given = call.given(_Listing)
     asked = BriefingQuery(project=given.project, limit=given.limit_or(15))
     return {"context": (await call.run(knowledge.briefing, asked)).text}
 
 
-async def _write(call: _Call) -> Fields:
+async def _write(call: _Call) -> JsonObject:
     fields = asdict(given := call.given(_Write))
     proof = [fields.pop(name) for name in ("signer_public_key", "signature", "timestamp")]
     command = NewKnowledge(**fields, any_project=True)
@@ -169,19 +169,19 @@ async def _write(call: _Call) -> Fields:
     return _ko(await call.run(knowledge.put, command))
 
 
-async def _share(call: _Call) -> Fields:
+async def _share(call: _Call) -> JsonObject:
     given = call.given(_Share)
     asked = {"recipient": given.recipient, "ko_hashes": [one.hash for one in given.kos]}
     return {"kos_shared": len((await call.run(shares.create, from_values(NewShares, asked))).items)}
 
 
-async def _set_visibility(call: _Call) -> Fields:
+async def _set_visibility(call: _Call) -> JsonObject:
     given = call.given(_NewVisibility)
     change = KnowledgeChange(visibility=given.visibility)
     return _ko(await call.run(knowledge.update, given.ko_id, change))
 
 
-async def _update(call: _Call) -> Fields:
+async def _update(call: _Call) -> JsonObject:
     given = call.given(_Patch)
     change = KnowledgeChange(
         pinned=given.pinned, memory_type=given.memory_type, tags=given.tags, ko_type=given.ko_type
@@ -189,28 +189,28 @@ async def _update(call: _Call) -> Fields:
     return _ko(await call.run(knowledge.update, (await call.find(given)).id, change))
 
 
-async def _delete(call: _Call) -> Fields:
+async def _delete(call: _Call) -> JsonObject:
     found = await call.find(call.given(_Key))
     return {"deleted": (await call.run(knowledge.delete, found.id)).id}
 
 
-async def _register_key(call: _Call) -> Fields:
+async def _register_key(call: _Call) -> JsonObject:
     return {"id": (await call.run(signing_keys.register, call.given(NewSigningKey))).id}
 
 
-async def _me(call: _Call) -> Fields:
+async def _me(call: _Call) -> JsonObject:
     me = await call.run(identity.whoami)
     return {"user": {"id": me.user_id, "email": me.email or me.user_id}}
 
 
-async def _keep_account(_call: _Call) -> Fields:
+async def _keep_account(_call: _Call) -> JsonObject:
     """On a 404 the client would believe that it had deleted, and remove its signing key."""
     refusal = LedgerError("an admin erases a user, with `ledger erase --user`")
     refusal.status = HTTPStatus.METHOD_NOT_ALLOWED
     raise refusal
 
 
-ACTIONS: dict[str, Callable[[_Call], Awaitable[Fields]]] = {
+ACTIONS: dict[str, Callable[[_Call], Awaitable[JsonObject]]] = {
     "GET /api/kos stats": _stats,
     "GET /api/kos read": _read,
     "GET /api/kos search": _search,
@@ -240,10 +240,14 @@ def handler(ledger: Ledger) -> HTTPRouteHandler:
     return HTTPRouteHandler(["/api", "/api/{rest:path}"], http_method=list(HttpMethod))(handle)
 
 
-async def _answer(ledger: Ledger, request: HttpRequest) -> Fields:
+async def _answer(ledger: Ledger, request: HttpRequest) -> JsonObject:
     async with calling(ledger, request) as caller:
         in_query = request.method not in ("POST", "PATCH")
-        fields = query_of(request, Fields) if in_query else await body_of(ledger, request, Fields)
+        fields = (
+            query_of(request, JsonObject)
+            if in_query
+            else await body_of(ledger, request, JsonObject)
+        )
         action = fields.pop("action", "")
         name = f"{request.method} {request.scope['path']} {action}".strip()
         if name not in ACTIONS:
@@ -253,11 +257,11 @@ async def _answer(ledger: Ledger, request: HttpRequest) -> Fields:
         )
 
 
-def _ko(ko: KnowledgeObject) -> Fields:
+def _ko(ko: KnowledgeObject) -> JsonObject:
     return {**asdict(ko), "project": ko.project or "", "provenance": ko.provenance or ""}
 
 
-def _attributed(ko: KnowledgeObject) -> Fields:
+def _attributed(ko: KnowledgeObject) -> JsonObject:
     """Of a search result the client shows no author, so that goes before the value."""
     author = (
         "" if ko.access == "own" else f"[{ko.access}, by {one_line(ko.user_id or 'the tenant')}] "

@@ -7,7 +7,7 @@ from urllib.parse import parse_qsl, unquote
 
 from ledger import tracing
 from ledger.api.problems import HttpRequest, request_id
-from ledger.domain.inputs import check_header, from_json, from_values
+from ledger.domain.core.inputs import check_header, from_json, from_values
 from ledger.service.engine.callers import Caller
 from ledger.service.engine.ledger import Ledger
 from ledger.wire.errors import (

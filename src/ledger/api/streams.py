@@ -10,12 +10,13 @@ from litestar.response.streaming import ASGIStreamingResponse
 from ledger.api.problems import HttpRequest
 from ledger.api.replies import FRAME_BYTES
 from ledger.api.routes import Respond, position_header, require_room
-from ledger.domain.inputs import from_values
+from ledger.domain.core.inputs import from_values
 from ledger.service.audit import disclosures, exports
+from ledger.service.core import log
+from ledger.service.decisions import decision_csv
 from ledger.service.engine.callers import Caller
 from ledger.service.engine.ledger import Ledger
 from ledger.service.engine.use_cases import UseCase
-from ledger.service.records import decision_sheets, log
 from ledger.wire import endpoints
 from ledger.wire.codec import encode
 from ledger.wire.decisions import CSV_CUT_OFF
@@ -132,5 +133,5 @@ RESPONDERS: dict[Endpoint[Any], Respond] = {
     endpoints.EVENTS_STREAM: _stream,
     endpoints.EXPORT: _file(exports.selective),
     endpoints.DISCLOSURE_HTML: _file(disclosures.document),
-    endpoints.DECISIONS_CSV: _file(decision_sheets.export, CSV_CUT_OFF),
+    endpoints.DECISIONS_CSV: _file(decision_csv.export, CSV_CUT_OFF),
 }

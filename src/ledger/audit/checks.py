@@ -8,12 +8,12 @@ from typing import NamedTuple, TypeVar
 import msgspec
 from msgspec import Struct
 
-from ledger.audit.lines import Line, VerificationError
+from ledger.audit.lines import ExportLine, VerificationError
 from ledger.audit.notes import Checkpoint, VerifierKey, from_base64
-from ledger.domain.erasure import LogErased
-from ledger.domain.events import SALT_BYTES
-from ledger.domain.merkle import Frontier, leaf_hash
-from ledger.domain.signatures import LogKeyChanged, handover
+from ledger.domain.audit.erasure import LogErased
+from ledger.domain.audit.merkle import Frontier, leaf_hash
+from ledger.domain.audit.signatures import LogKeyChanged, handover
+from ledger.domain.core.events import SALT_BYTES
 from ledger.wire.errors import ValidationError
 
 T = TypeVar("T")
@@ -42,14 +42,14 @@ class KeyChange(NamedTuple):
         return self.old.verifies(handover(origin, self.position, str(self.new)), self.signature)
 
 
-def leaves_of(lines: Sequence[Line]) -> list[bytes]:
+def leaves_of(lines: Sequence[ExportLine]) -> list[bytes]:
     return [
         leaf_hash(e.position, e.record, e.type, e.version, e.recorded_at, e.body_hash)
         for e in lines
     ]
 
 
-def check_body(line: Line) -> None:
+def check_body(line: ExportLine) -> None:
     try:
         salt = bytes.fromhex(line.salt or "")
     except ValueError:
@@ -61,13 +61,13 @@ def check_body(line: Line) -> None:
         raise VerificationError("the body does not match its hash", line.position)
 
 
-class Keys:
+class LogKeys:
     """The keys that a log has been signed with."""
 
     def __init__(self) -> None:
         self.changes: list[KeyChange] = []
 
-    def note(self, line: Line) -> None:
+    def note(self, line: ExportLine) -> None:
         body = _body(_Handover, line)
         try:
             old, new = VerifierKey.parse(body.old), VerifierKey.parse(body.new)
@@ -103,7 +103,7 @@ class WholeLog:
     """Takes every event in order. It keeps one byte for each, and the roots at the given sizes."""
 
     def __init__(self, sizes: Sequence[int] = ()) -> None:
-        self.keys = Keys()
+        self.keys = LogKeys()
         self.tree = Frontier()
         self.roots = {0: self.tree.root()}
         self._sizes = sorted({size for size in sizes if size}, reverse=True)
@@ -114,7 +114,7 @@ class WholeLog:
     def erased(self) -> int:
         return self._bodies.count(_ERASED)
 
-    def take(self, lines: Sequence[Line]) -> list[bytes]:
+    def take(self, lines: Sequence[ExportLine]) -> list[bytes]:
         """Gives their leaves."""
         bodies = self._bodies
         for line in lines:
@@ -155,12 +155,12 @@ class WholeLog:
                 f"those events are not the ones that {what} covers"
             )
 
-    def _check_time(self, line: Line) -> None:
+    def _check_time(self, line: ExportLine) -> None:
         if not _is_time(line.recorded_at):
             raise VerificationError("its time is malformed", line.position)
         self._time = line.recorded_at
 
-    def _check_record(self, line: Line) -> None:
+    def _check_record(self, line: ExportLine) -> None:
         if not 0 < line.record < line.position:
             raise VerificationError("its record is not an earlier position", line.position)
         if (self._bodies[line.record] == _PRESENT) != (line.body is not None):
@@ -169,7 +169,7 @@ class WholeLog:
             cause = f"the body is missing, but event {kept} of the same record has its body"
             raise VerificationError(cause, without)
 
-    def _take_log_event(self, line: Line) -> None:
+    def _take_log_event(self, line: ExportLine) -> None:
         if line.body is None:
             raise VerificationError(f"a {line.type} event is never erased", line.position)
         if line.type == LogKeyChanged.TYPE:
@@ -184,7 +184,7 @@ class WholeLog:
                 self._bodies[first : last + 1] = bytes([_ERASED]) * (last + 1 - first)
 
 
-def _body(shape: type[T], line: Line) -> T:
+def _body(shape: type[T], line: ExportLine) -> T:
     try:
         return msgspec.json.decode(line.body or "", type=shape)
     except (ValueError, RecursionError) as error:

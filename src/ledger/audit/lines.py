@@ -28,7 +28,7 @@ class Subtrees(Struct):
     hashes: list[str]
 
 
-class Head(Struct, omit_defaults=True):
+class FirstLine(Struct, omit_defaults=True):
     format: str
     tenant: str
     verifier_key: str
@@ -43,7 +43,7 @@ class MoreTombstones(Struct, forbid_unknown_fields=True):
     tombstones: str
 
 
-class Line(Struct, forbid_unknown_fields=True, gc=False):
+class ExportLine(Struct, forbid_unknown_fields=True, gc=False):
     """The time stays text, since it is hashed as it is written."""
 
     position: int
@@ -56,11 +56,11 @@ class Line(Struct, forbid_unknown_fields=True, gc=False):
     body: str | None
 
 
-class ProvenLine(Line):
+class ProvenLine(ExportLine):
     proof: list[str]
 
 
-class Tail(Struct, forbid_unknown_fields=True):
+class LastLine(Struct, forbid_unknown_fields=True):
     checkpoint: str
 
 

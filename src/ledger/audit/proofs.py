@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
-from ledger.domain.merkle import HASH_BYTES, node_hash
+from ledger.domain.audit.merkle import HASH_BYTES, node_hash
 
 Subtree = Callable[[int, int], bytes]
 """The hash of the node over the leaves from a start up to, but without, an end."""

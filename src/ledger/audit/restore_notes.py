@@ -12,7 +12,7 @@ from typing import TypeVar
 import msgspec
 
 from ledger.audit import files
-from ledger.store.tombstones import Rows
+from ledger.store.log.tombstones import TableRows
 from ledger.wire.codec import decode, encode
 from ledger.wire.errors import ConflictError, UnavailableError
 from ledger.wire.time import Time
@@ -31,7 +31,7 @@ class ErasureNote:
     erased: list[Mark]
     kept: list[Mark]
     with_derived: bool = True
-    tombstones: list[Rows] = field(default_factory=list)
+    tombstones: list[TableRows] = field(default_factory=list)
     thread: str | None = None
 
 
@@ -59,10 +59,10 @@ class ReleaseNote:
     ids: list[str]
 
 
-Note = ErasureNote | RevocationNote | HoldNote | ReleaseNote
-N = TypeVar("N", bound=Note)
+RestoreNote = ErasureNote | RevocationNote | HoldNote | ReleaseNote
+N = TypeVar("N", bound=RestoreNote)
 
-_ENDINGS: dict[type[Note], str] = {
+_ENDINGS: dict[type[RestoreNote], str] = {
     ErasureNote: "json",
     RevocationNote: "revocation.json",
     HoldNote: "hold.json",
@@ -71,11 +71,11 @@ _ENDINGS: dict[type[Note], str] = {
 _KINDS = {ending: kind for kind, ending in _ENDINGS.items()}
 
 
-def new_name(note: Note, micros: int) -> str:
+def new_name(note: RestoreNote, micros: int) -> str:
     return f"{micros:017d}-{secrets.token_hex(4)}.{_ENDINGS[type(note)]}"
 
 
-def write(path: Path, note: Note) -> None:
+def write(path: Path, note: RestoreNote) -> None:
     files.write(path, encode(note) + b"\n")
 
 
@@ -90,13 +90,13 @@ def names(folder: Path) -> list[str]:
     return sorted(name for name in found if name[0].isdigit() and _kind_of(name))
 
 
-def read(path: Path) -> Note | None:
+def read(path: Path) -> RestoreNote | None:
     """None if it has just been removed."""
     kind, data = _kind_of(path.name), files.read(path)
     if kind is None or data is None:
         return None
     try:
-        note: Note = decode(kind, data)
+        note: RestoreNote = decode(kind, data)
     except msgspec.DecodeError as error:
         raise ConflictError(
             f"{path} is damaged: {error}. Put back a good copy, or move it away and repeat the "
@@ -118,5 +118,5 @@ def remove(path: Path) -> None:
         raise UnavailableError(f"cannot remove {path}: {error.strerror}") from None
 
 
-def _kind_of(name: str) -> type[Note] | None:
+def _kind_of(name: str) -> type[RestoreNote] | None:
     return _KINDS.get(name.partition(".")[2])

@@ -9,20 +9,20 @@ import msgspec
 from msgspec import Struct
 
 from ledger.audit import proofs
-from ledger.audit.checks import Keys, WholeLog, check_body, leaves_of
+from ledger.audit.checks import LogKeys, WholeLog, check_body, leaves_of
 from ledger.audit.lines import (
-    Head,
-    Line,
+    ExportLine,
+    FirstLine,
+    LastLine,
     MoreTombstones,
     ProvenLine,
     Subtrees,
-    Tail,
     VerificationError,
     blocks,
 )
 from ledger.audit.notes import Checkpoint, VerifierKey, from_base64
-from ledger.domain.merkle import Frontier, root_of
-from ledger.domain.signatures import LogKeyChanged
+from ledger.domain.audit.merkle import Frontier, root_of
+from ledger.domain.audit.signatures import LogKeyChanged
 from ledger.wire.audit import FORMAT
 from ledger.wire.errors import ValidationError
 
@@ -75,7 +75,7 @@ class Export:
         except ValidationError as error:
             raise VerificationError(f"the head's `verifier_key` {error}") from None
 
-    def events(self) -> Iterator[Sequence[Line]]:
+    def events(self) -> Iterator[Sequence[ExportLine]]:
         return self._selection() if self.head.selective else self._whole()
 
     def more_tombstones(self) -> Iterator[str]:
@@ -85,10 +85,10 @@ class Export:
                 return
             yield sealed
 
-    def _whole(self) -> Iterator[Sequence[Line]]:
+    def _whole(self) -> Iterator[Sequence[ExportLine]]:
         earlier = self._trust.checkpoint
         log = WholeLog([earlier.size] if earlier else [])
-        for lines in self._lines(Line):
+        for lines in self._lines(ExportLine):
             log.take(lines)
             yield lines
         size, signed = log.tree.size, self.checkpoint.size
@@ -103,12 +103,12 @@ class Export:
             log.check_extends(earlier, "the older checkpoint")
         self.report = conclude(self.checkpoint, self.key, log.keys, self._trust, size, log.erased)
 
-    def _selection(self) -> Iterator[Sequence[Line]]:
+    def _selection(self) -> Iterator[Sequence[ExportLine]]:
         # The proofs lead to the checkpoint, which comes last.
         last = max((lines[-1].position for lines in self._lines(ProvenLine)), default=0)
         self._check_tail(last)
         _origin, size, root, _note = self.checkpoint
-        keys, count, last = Keys(), 0, 0
+        keys, count, last = LogKeys(), 0, 0
         for lines in self._lines(ProvenLine):
             for line, leaf in zip(lines, leaves_of(lines), strict=True):
                 if line.position <= last:
@@ -137,14 +137,14 @@ class Export:
         self._file.seek(0)
         return blocks(self._file)
 
-    def _lines(self, shape: type[Line]) -> Iterator[list[Any]]:
+    def _lines(self, shape: type[ExportLine]) -> Iterator[list[Any]]:
         """The events between the head and the tail. At its end, `checkpoint` is the tail's."""
         decode = msgspec.json.Decoder(shape).decode
         source, last = self._blocks(), 0
         for block in chain([next(source)[1:]], source):
             if not last:
                 block = list(dropwhile(_tombstones_in, block))
-            lines: list[Line] = []
+            lines: list[ExportLine] = []
             try:
                 lines.extend(map(decode, block))
             except _UNREADABLE as error:
@@ -182,7 +182,7 @@ class Export:
         if hint.width < 1 or root_of(hashes) != self.checkpoint.root:
             return changed_within(1, size)
         run, signed = Frontier(), iter(hashes)
-        for lines in self._lines(Line):
+        for lines in self._lines(ExportLine):
             for line, leaf in zip(lines, leaves_of(lines), strict=True):
                 run.extend([leaf])
                 if run.size == hint.width or line.position == size:
@@ -205,7 +205,7 @@ def check_origin(trust: Trust, origin: str) -> None:
 
 
 def conclude(
-    checkpoint: Checkpoint, key: VerifierKey, keys: Keys, trust: Trust, events: int, erased: int
+    checkpoint: Checkpoint, key: VerifierKey, keys: LogKeys, trust: Trust, events: int, erased: int
 ) -> Report:
     """Check who signed a log whose events agree with its checkpoints."""
     origin, earlier = checkpoint.origin, trust.checkpoint
@@ -234,11 +234,11 @@ def conclude(
     )
 
 
-def _head(line: bytes) -> Head:
+def _head(line: bytes) -> FirstLine:
     if line.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         raise VerificationError("the file is UTF-16; save it as UTF-8, or export with --output")
     try:
-        head = msgspec.json.decode(line.removeprefix(codecs.BOM_UTF8), type=Head)
+        head = msgspec.json.decode(line.removeprefix(codecs.BOM_UTF8), type=FirstLine)
     except _UNREADABLE as error:
         raise VerificationError(f"line 1 is not the head of an export: {error}") from None
     if head.format != FORMAT:
@@ -255,7 +255,7 @@ def _tombstones_in(line: bytes) -> str | None:
 
 def _tail(line: bytes, last: int, as_event: Exception) -> Checkpoint:
     try:
-        return Checkpoint.parse(msgspec.json.decode(line, type=Tail).checkpoint)
+        return Checkpoint.parse(msgspec.json.decode(line, type=LastLine).checkpoint)
     except _UNREADABLE:
         cause = f"the line is neither an event nor the checkpoint: {as_event}"
         raise VerificationError(cause[:300], last + 1) from None

@@ -15,7 +15,7 @@ import click
 import tomlkit
 from tomlkit.exceptions import TOMLKitError
 
-from ledger.cli.assistants import Entry
+from ledger.cli.assistants import ServerConfig
 
 ENTRY = "ledger"
 
@@ -42,11 +42,11 @@ class ConfigFile:
         self._config = config
 
     @property
-    def entry(self) -> Entry | None:
+    def entry(self) -> ServerConfig | None:
         found = self._config.get(self._section, {}).get(ENTRY)
         return found if isinstance(found, dict) else None
 
-    def text_with(self, entry: Entry | None) -> str:
+    def text_with(self, entry: ServerConfig | None) -> str:
         """None removes ours. The new text is read back, to be sure that no more has changed."""
         servers = {**self._config.get(self._section, {}), ENTRY: entry}
         if entry is None:
@@ -81,7 +81,7 @@ def _parse_json(text: str) -> Any:
     return json.loads(text) if text.strip() else {}
 
 
-def _edit_json(text: str, section: str, entry: Entry | None) -> str:
+def _edit_json(text: str, section: str, entry: ServerConfig | None) -> str:
     config = _parse_json(text)
     servers = config.setdefault(section, {})
     servers[ENTRY] = entry
@@ -115,7 +115,7 @@ def _members(plain: str, brace: int) -> Iterator[_Member]:
         yield _Member(json.loads(key[1]), key.start(1), key.end(), place)
 
 
-def _edit_commented_json(text: str, section: str, entry: Entry | None) -> str:
+def _edit_commented_json(text: str, section: str, entry: ServerConfig | None) -> str:
     plain = _as_json(text)
     if plain == text:
         return _edit_json(text, section, entry)
@@ -138,7 +138,7 @@ def _put_first(text: str, brace: int, name: str, value: object, indent: str) -> 
     return text[: brace + 1] + member.replace("\n", indent) + text[brace + 1 :]
 
 
-def _edit_toml(text: str, section: str, entry: Entry | None) -> str:
+def _edit_toml(text: str, section: str, entry: ServerConfig | None) -> str:
     document = tomlkit.parse(text)
     if ENTRY in document.get(section, {}):
         del document[section][ENTRY]
@@ -158,7 +158,7 @@ def _with_comments(before: list[str], after: list[str]) -> Iterator[str]:
             yield from (line for line in gone if line.lstrip().startswith("#"))
 
 
-_FORMATS: dict[str, tuple[Callable[[str], Any], Callable[[str, str, Entry | None], str]]] = {
+_FORMATS: dict[str, tuple[Callable[[str], Any], Callable[[str, str, ServerConfig | None], str]]] = {
     "mcpServers": (_parse_json, _edit_json),
     "servers": (_parse_commented_json, _edit_commented_json),
     "mcp_servers": (tomllib.loads, _edit_toml),

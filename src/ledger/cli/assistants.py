@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-Entry = dict[str, Any]
+ServerConfig = dict[str, Any]
 
 _HOW_IT_CONNECTS = (
     *("type", "command", "args", "env", "env_vars", "url", "headers", "headersHelper"),
@@ -39,10 +39,14 @@ class Assistant:
         return has_the_name and not self.is_user_file(path)
 
     def entry(
-        self, old: Entry, command: list[str], env: Mapping[str, str], by_name: Collection[str]
-    ) -> Entry:
+        self,
+        old: ServerConfig,
+        command: list[str],
+        env: Mapping[str, str],
+        by_name: Collection[str],
+    ) -> ServerConfig:
         """What the user added to `old` stays. The variables `by_name` are given no value."""
-        entry: Entry = {"type": "stdio"} if self.has_type else {}
+        entry: ServerConfig = {"type": "stdio"} if self.has_type else {}
         values = {name: value for name, value in env.items() if name not in by_name}
         entry |= {"command": command[0], "args": command[1:], "env": values}
         if self.reference:

@@ -76,8 +76,8 @@ def _has_extractor(runner: "Runner", given: "Settings") -> bool:
 def _converse(
     runner: "Runner", given: "Settings", tenant: str, path: Path, dry_run: bool, as_json: bool
 ) -> None:
-    from ledger.domain.conversations import conversation_of
-    from ledger.domain.scope import Owner
+    from ledger.domain.conversations.conversations import conversation_of
+    from ledger.domain.core.scope import Owner
     from ledger.importers import transcripts
     from ledger.service.access.identity import local_user
     from ledger.service.conversations.messages import add
@@ -126,11 +126,11 @@ def _transcripts() -> Path:
 
 def _seed(runner: "Runner", given: "Settings", path: Path, dry_run: bool, as_json: bool) -> None:
     from ledger.importers import transcripts
-    from ledger.mcp.signer import Signer
+    from ledger.mcp.signer import KnowledgeSigner
     from ledger.service.knowledge.bootstrap import seed
     from ledger.wire.knowledge import Seeds
 
-    harvest, signer = transcripts.read(path, given.limits), Signer(given)
+    harvest, signer = transcripts.read(path, given.limits), KnowledgeSigner(given)
     _require_some(harvest, path)
     added: list[NewKnowledge] = []
     size = min(_CHUNK_ITEMS, given.max_batch_items)

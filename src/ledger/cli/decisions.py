@@ -22,11 +22,11 @@ from ledger.cli.opening import opened
 @tenant_option
 def decisions(output: Path | None, tenant: str, start: str | None, **filters: object) -> None:
     """Write the decisions that match as CSV, newest first."""
-    from ledger.domain.inputs import from_values
-    from ledger.service.records import decision_sheets
+    from ledger.domain.core.inputs import from_values
+    from ledger.service.decisions import decision_csv
     from ledger.wire.decisions import DecisionFilter
 
     with usage():
         chosen = from_values(DecisionFilter, {"from": start, **filters})
     with opened(tenant) as (ledger, caller), usage(), writing(output) as file:
-        file.writelines(ledger.run(caller, decision_sheets.export, chosen).value)
+        file.writelines(ledger.run(caller, decision_csv.export, chosen).value)

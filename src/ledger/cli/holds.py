@@ -25,8 +25,8 @@ def place(
     as_json: bool,
 ) -> None:
     """Keep records from erasure, retention and consolidation. Prints the hold's id."""
-    from ledger.domain.inputs import from_values
-    from ledger.service.records import holds
+    from ledger.domain.core.inputs import from_values
+    from ledger.service.audit import holds
     from ledger.wire.holds import NewHold
 
     if [user, subject, ids or None].count(None) != 2:
@@ -46,7 +46,7 @@ def place(
 @json_option
 def list_(released: bool, tenant: str, as_json: bool) -> None:
     """List the standing holds, newest first."""
-    from ledger.service.records import holds
+    from ledger.service.audit import holds
     from ledger.wire.holds import HoldQuery
 
     query, found = HoldQuery(released=released), []
@@ -70,7 +70,7 @@ def list_(released: bool, tenant: str, as_json: bool) -> None:
 @json_option
 def release(hold_id: str, tenant: str, as_json: bool) -> None:
     """Release a hold. What it kept from an erasure stays until that is erased anew."""
-    from ledger.service.records import holds
+    from ledger.service.audit import holds
 
     with opened(tenant) as (ledger, caller), usage():
         hold = ledger.run(caller, holds.release, hold_id).value

@@ -122,7 +122,7 @@ def import_(
 
     if not file.is_file() and not file.is_dir():
         raise click.UsageError("FILE is read more than once, so it cannot be a pipe; save it first")
-    source: File | chats.Export
+    source: File | chats.ChatExport
     source = File(file, encoding, settings().limits, ignore_column)
     format_ = format_ or formats.recognise(source)
     if file.is_dir() and format_ not in formats.CHATS:
@@ -134,7 +134,7 @@ def import_(
         return
     options = Options(user, agent, date_format, timezone)
     if format_ in formats.CHATS:
-        source, size = chats.Export(file, encoding), None
+        source, size = chats.ChatExport(file, encoding), None
         rows = chats.read(source, format_, formats.CHATS[format_], options)
     else:
         size, rows = source.size, formats.READERS[format_](source, options)

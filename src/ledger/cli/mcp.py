@@ -27,7 +27,7 @@ def mcp(context: click.Context, test: bool, tools: str, tenant: str) -> None:
     """
     if context.invoked_subcommand is not None:
         return
-    from ledger.domain.inputs import check_name
+    from ledger.domain.core.inputs import check_name
     from ledger.mcp import stdio
     from ledger.mcp.runners import runner_for
     from ledger.wire.errors import LedgerError

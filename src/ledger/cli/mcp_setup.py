@@ -7,7 +7,7 @@ import click
 
 from ledger.cli import assistants
 from ledger.cli.assistant_files import ENTRY, ConfigFile
-from ledger.cli.assistants import Assistant, Entry
+from ledger.cli.assistants import Assistant, ServerConfig
 from ledger.cli.common import printable, settings, tenant_option
 
 TOOL_SETS = click.Choice(["memory", "all"])
@@ -97,7 +97,7 @@ def _command(tools: str, tenant: str) -> list[str]:
     return command
 
 
-def _tools_of(old: Entry) -> str:
+def _tools_of(old: ServerConfig) -> str:
     """People's prompts name the tools that they have."""
     arguments = old.get("args")
     if not isinstance(arguments, list) or "mcp" not in arguments:
@@ -106,16 +106,16 @@ def _tools_of(old: Entry) -> str:
     return "memory" if "--tools memory" in line else "all"
 
 
-def _env_of(entry: Entry) -> dict[str, str]:
+def _env_of(entry: ServerConfig) -> dict[str, str]:
     env = entry.get("env")
     return env if isinstance(env, dict) else {}
 
 
-def _own_env(old: Entry) -> dict[str, str]:
+def _own_env(old: ServerConfig) -> dict[str, str]:
     return {name: value for name, value in _env_of(old).items() if name not in _OF_THE_LEDGER}
 
 
-def _losses(old: Entry, new: Entry) -> list[str]:
+def _losses(old: ServerConfig, new: ServerConfig) -> list[str]:
     lost = {*old, *_env_of(old)} - {*new, *_env_of(new), *new.get("env_vars", ())}
     return [f"No longer set: {', '.join(sorted(lost))}."] if lost else []
 
@@ -131,7 +131,7 @@ def _cautions(path: Path, assistant: Assistant, secrets: list[str]) -> list[str]
     return [f"Warning: this file holds {names}, so do not commit or share it."]
 
 
-def _without_secrets(entry: Entry) -> Entry:
+def _without_secrets(entry: ServerConfig) -> ServerConfig:
     """A variable that the user added may be a secret too."""
     env = {
         name: value

@@ -18,7 +18,7 @@ from ledger.cli.opening import opened
 from ledger.cli.verify import ExportFile
 
 if TYPE_CHECKING:
-    from ledger.service.audit.replay import Difference, Moment, State
+    from ledger.service.audit.replay import Difference, Moment, ReplayedState
     from ledger.wire.hindsight import DecisionReplay, Evidence
     from ledger.wire.time import Time
 
@@ -52,7 +52,7 @@ def replay(
     as_json: bool,
 ) -> None:
     """Fold the log from its start, apart from the live read models, and show the state."""
-    from ledger.domain.inputs import check_name
+    from ledger.domain.core.inputs import check_name
     from ledger.service.audit import hindsight, replay
     from ledger.wire.hindsight import DecisionReplayQuery
 
@@ -88,12 +88,12 @@ def _folded(tenant: str, file: IO[bytes] | None, to: "Moment") -> Iterator[Any]:
         yield view
 
 
-def _print_state_as_json(state: "State") -> None:
+def _print_state_as_json(state: "ReplayedState") -> None:
     head = {"tenant": state.tenant, "position": state.position, "time": state.time}
     print_json({**head, **state.records, "calibration": state.calibration})
 
 
-def _print_state(state: "State") -> None:
+def _print_state(state: "ReplayedState") -> None:
     click.echo(f"Tenant {state.tenant} at position {state.position}, {state.time.text}\n")
     for kind, records in state.records.items():
         _print_records(kind.replace("_", " ").capitalize(), records)

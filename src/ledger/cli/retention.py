@@ -33,7 +33,7 @@ def set_(
 
     KIND is turn, memory, belief, relationship, signal, reminder, decision or intake_item.
     """
-    from ledger.domain.inputs import from_values
+    from ledger.domain.core.inputs import from_values
     from ledger.service.audit import retention
     from ledger.wire.retention import Retention, RetentionPeriod, RetentionRequest
 

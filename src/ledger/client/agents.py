@@ -5,7 +5,7 @@ from typing import Any, Unpack
 
 from ledger.client import keywords
 from ledger.client.calls import M, Namespace, call
-from ledger.client.links import Steps
+from ledger.client.channels import Steps
 from ledger.wire import endpoints
 from ledger.wire.agents import Agent
 from ledger.wire.log import HistoryLine

@@ -4,8 +4,8 @@ from typing import Unpack
 
 from ledger.client import keywords
 from ledger.client.calls import PAGE_SIZE, M, Namespace, call, total_of
+from ledger.client.channels import Steps
 from ledger.client.following import EventStream
-from ledger.client.links import Steps
 from ledger.wire import endpoints
 from ledger.wire.audit import Proof, SignedCheckpoint
 from ledger.wire.disclosures import Disclosure
@@ -36,7 +36,7 @@ class Audit(Namespace[M]):
 
     def stream(self, *, after: int = 0) -> EventStream[M]:
         """Follow the log from a position, in `for` or `async for`, until the client is closed."""
-        return EventStream(self._link, self._scope, self._mode, after)
+        return EventStream(self._channel, self._scope, self._mode, after)
 
     @call
     def checkpoint(self) -> Steps[SignedCheckpoint]:

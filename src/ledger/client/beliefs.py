@@ -5,7 +5,7 @@ from typing import Any, Unpack
 
 from ledger.client import keywords
 from ledger.client.calls import M, Namespace, call
-from ledger.client.links import Steps
+from ledger.client.channels import Steps
 from ledger.client.requests import name_of
 from ledger.wire import endpoints
 from ledger.wire.beliefs import Belief, Cardinality, Predicate

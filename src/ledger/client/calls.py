@@ -7,11 +7,11 @@ from types import MethodType
 from typing import Any, Concatenate, Generic, ParamSpec, Self, TypeVar, overload
 
 from ledger.client import evidence
+from ledger.client.channels import Channel, Steps
 from ledger.client.errors import ArgumentError
-from ledger.client.links import Link, Steps
 from ledger.client.replies import value_of
 from ledger.client.requests import Fields, request_of
-from ledger.domain.scope import Scope
+from ledger.domain.core.scope import Scope
 from ledger.wire.common import Page
 from ledger.wire.endpoint import Endpoint
 from ledger.wire.errors import ValidationError
@@ -35,25 +35,25 @@ Later = Coroutine[Any, Any, T]
 
 
 class Namespace(Generic[M]):
-    def __init__(self, link: Link, scope: Scope, mode: type[M]) -> None:
-        self._link = link
+    def __init__(self, channel: Channel, scope: Scope, mode: type[M]) -> None:
+        self._channel = channel
         self._scope = scope
         self._mode = mode
 
     def _run(self, steps: Steps[Any]) -> Any:
-        return self._link.run_async(steps) if self._mode is Async else self._link.run(steps)
+        return self._channel.run_async(steps) if self._mode is Async else self._channel.run(steps)
 
     def _write(self, endpoint: Endpoint[T], fields: Fields, *names: object) -> Steps[T]:
         """`names` fill the endpoint's path."""
         request = request_of(endpoint, names, fields, self._scope)
-        return value_of(endpoint.gives, (yield from self._link.exchange(request)))
+        return value_of(endpoint.gives, (yield from self._channel.exchange(request)))
 
     def _read(self, endpoint: Endpoint[T], fields: Fields, *names: object) -> Steps[T]:
         """What it gives is evidence for the decision blocks that are open."""
         request = request_of(endpoint, names, fields, self._scope)
-        response = yield from self._link.exchange(request)
+        response = yield from self._channel.exchange(request)
         value = value_of(endpoint.gives, response)
-        evidence.note(self._link, self._scope, value, response.position)
+        evidence.note(self._channel, self._scope, value, response.position)
         return value
 
     def _list(self, endpoint: Endpoint[Page[T]], fields: Fields, *names: object) -> Steps[list[T]]:
@@ -97,11 +97,11 @@ class Call(Generic[P, T]):
 
         @wraps(steps)
         def now(namespace: Namespace[Any], /, *given: P.args, **named: P.kwargs) -> T:
-            return namespace._link.run(begin(namespace, *given, **named))
+            return namespace._channel.run(begin(namespace, *given, **named))
 
         @wraps(steps)
         async def later(namespace: Namespace[Any], /, *given: P.args, **named: P.kwargs) -> T:
-            return await namespace._link.run_async(begin(namespace, *given, **named))
+            return await namespace._channel.run_async(begin(namespace, *given, **named))
 
         self._methods: dict[type, Callable[..., Any]] = {Sync: now, Async: later}
         # Tools that build a schema from a method should see the result, not the generator.

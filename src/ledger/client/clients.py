@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, Any, Self, TypedDict, Unpack
 
 from ledger.client import keywords
 from ledger.client.calls import Async, M, Sync, call
+from ledger.client.channels import Channel, Steps
 from ledger.client.errors import ArgumentError
-from ledger.client.links import Link, Steps
 from ledger.client.messages import Messages, messages_of
 from ledger.client.namespaces import Namespaces
 from ledger.client.requests import name_of
 from ledger.client.retry import Retry, RetryOptions, retry_of
-from ledger.domain.scope import WHOLE_TENANT, Scope
+from ledger.domain.core.scope import WHOLE_TENANT, Scope
 from ledger.wire import endpoints
 from ledger.wire.conversations import Added
 from ledger.wire.errors import ValidationError
@@ -49,7 +49,7 @@ class _Client(Namespaces[M]):
 
         `timeout` is in seconds. `tenant_id` changes nothing: the credential decides the tenant.
         """
-        from ledger.client.http import HttpLink
+        from ledger.client.http import HttpChannel
 
         endpoint = os.environ.get("LEDGER_URL") if endpoint is None else endpoint
         if endpoint is None:
@@ -60,39 +60,41 @@ class _Client(Namespaces[M]):
             api_key = os.environ.get("LEDGER_API_KEY")
         scope, seconds = _scope_of(user_scope, agent_scope), _seconds_of(timeout, timeout_ms)
         credential = api_key or token
-        link = HttpLink(endpoint, credential, retry_of(retry), seconds, headers or {}, transport)
-        self._attach(link, scope, owns_link=True)
+        channel = HttpChannel(
+            endpoint, credential, retry_of(retry), seconds, headers or {}, transport
+        )
+        self._attach(channel, scope, owns_channel=True)
 
     @classmethod
-    def _over(cls, link: Link, scope: Scope, *, owns_link: bool) -> Self:
+    def _over(cls, channel: Channel, scope: Scope, *, owns_channel: bool) -> Self:
         client = cls.__new__(cls)
-        client._attach(link, scope, owns_link=owns_link)
+        client._attach(channel, scope, owns_channel=owns_channel)
         return client
 
-    def _attach(self, link: Link, scope: Scope, *, owns_link: bool) -> None:
-        super().__init__(link, scope, self._mode)
-        self._owns_link = owns_link
+    def _attach(self, channel: Channel, scope: Scope, *, owns_channel: bool) -> None:
+        super().__init__(channel, scope, self._mode)
+        self._owns_channel = owns_channel
 
     def __repr__(self) -> str:
-        return f"<ledger.{type(self).__name__} of {self._link.place}>"
+        return f"<ledger.{type(self).__name__} of {self._channel.place}>"
 
     def scoped(self, *, user_scope: str | None = None, agent_scope: str | None = None) -> Self:
         """A narrower client on the same connections. It is cheap, and needs no closing."""
         named = _scope_of(user_scope, agent_scope)
         scope = self._scope.narrowed(named.user_id, named.agent_id)
-        return self._over(self._link, scope, owns_link=False)
+        return self._over(self._channel, scope, owns_channel=False)
 
     def as_sync(self) -> "Client":
         """A sync client with the same scope and connections. It needs no closing."""
-        return Client._over(self._link, self._scope, owns_link=False)
+        return Client._over(self._channel, self._scope, owns_channel=False)
 
     def as_async(self) -> "AsyncClient":
         """An async client with the same scope and connections. It needs no closing."""
-        return AsyncClient._over(self._link, self._scope, owns_link=False)
+        return AsyncClient._over(self._channel, self._scope, owns_channel=False)
 
-    def link_and_scope(self) -> tuple[Link, Scope]:
+    def channel_and_scope(self) -> tuple[Channel, Scope]:
         """For the adapters, whose outbox sends requests of its own."""
-        return self._link, self._scope
+        return self._channel, self._scope
 
     @call
     def add(self, messages: Messages, **more: Unpack[keywords.MessagesAdd]) -> Steps[Added]:
@@ -132,8 +134,8 @@ class Client(_Client[Sync]):
     _mode = Sync
 
     def close(self) -> None:
-        if self._owns_link:
-            self._link.close()
+        if self._owns_channel:
+            self._channel.close()
 
     def __enter__(self) -> Self:
         return self
@@ -148,8 +150,8 @@ class AsyncClient(_Client[Async]):
     _mode = Async
 
     async def close(self) -> None:
-        if self._owns_link:
-            await self._link.close_async()
+        if self._owns_channel:
+            await self._channel.close_async()
 
     async def __aenter__(self) -> Self:
         return self
@@ -158,7 +160,7 @@ class AsyncClient(_Client[Async]):
         await self.close()
 
 
-class Opening(TypedDict, total=False):
+class OpenOptions(TypedDict, total=False):
     """embedder: a function from a list of texts to their vectors, a model's name, or None.
 
     extractor: a function from chat messages to the reply's text, a model's name, or None.
@@ -179,24 +181,24 @@ class Opening(TypedDict, total=False):
 Location = str | os.PathLike[str] | None
 
 
-def open(location: Location = None, **options: Unpack[Opening]) -> Client:
+def open(location: Location = None, **options: Unpack[OpenOptions]) -> Client:
     """Open a ledger in this process: a folder, a `postgresql://` URL, or `":memory:"`.
 
     Without a location, it is the one that the `ledger` command uses.
     """
-    return Client._over(*_embed(location, options), owns_link=True)
+    return Client._over(*_embed(location, options), owns_channel=True)
 
 
-def open_async(location: Location = None, **options: Unpack[Opening]) -> AsyncClient:
+def open_async(location: Location = None, **options: Unpack[OpenOptions]) -> AsyncClient:
     """`open`, with every call awaited. The opening itself is not."""
-    return AsyncClient._over(*_embed(location, options), owns_link=True)
+    return AsyncClient._over(*_embed(location, options), owns_channel=True)
 
 
-def _embed(location: Location, options: Opening) -> tuple[Link, Scope]:
-    from ledger.client.embedded import EmbeddedLink
+def _embed(location: Location, options: OpenOptions) -> tuple[Channel, Scope]:
+    from ledger.client.embedded import EmbeddedChannel
 
-    if unknown := sorted(options.keys() - Opening.__optional_keys__):
-        known = ", ".join(Opening.__annotations__)
+    if unknown := sorted(options.keys() - OpenOptions.__optional_keys__):
+        known = ", ".join(OpenOptions.__annotations__)
         raise ArgumentError(f"unknown option; the options are: {known}", field=unknown[0])
     scope = _scope_of(options.get("user_scope"), options.get("agent_scope"))
     settings = dict(options.get("settings", {}))
@@ -204,14 +206,14 @@ def _embed(location: Location, options: Opening) -> tuple[Link, Scope]:
         settings["embedder"] = "none" if options["embedder"] is None else options["embedder"]
     if "extractor" in options:
         settings["extractor"] = options["extractor"]
-    link = EmbeddedLink(
+    channel = EmbeddedChannel(
         None if location is None else os.fspath(location),
         name_of(options.get("tenant_id", "default"), "tenant_id"),
         retry_of(options.get("retry")),
         settings,
         options.get("jobs", True),
     )
-    return link, scope
+    return channel, scope
 
 
 def _scope_of(user: str | None, agent: str | None) -> Scope:

@@ -7,7 +7,8 @@ from typing import Any, get_args
 
 import msgspec
 
-from ledger.domain import confidence, signals
+from ledger.domain.core import confidence
+from ledger.domain.people import signals
 from ledger.wire.codec import encode
 from ledger.wire.errors import ValidationError
 from ledger.wire.memories import MemoryType
@@ -48,7 +49,7 @@ def score_to_confidence(score: float) -> ConfidenceLevel:
 
 def categorize_memory_type(content: str) -> MemoryType:
     """What `memory_type="auto"` would choose. It goes by English words."""
-    from ledger.domain.memories import categorise
+    from ledger.domain.memories.memories import categorise
 
     return categorise(content)
 
@@ -60,6 +61,6 @@ def to_dict(result: msgspec.Struct) -> dict[str, Any]:
 
 def to_context_xml(user: Identity, *, max_tokens: int = 2000) -> str:
     """What `users.identify` gave, as one XML element in which stored text stays text."""
-    from ledger.domain.context import context_of
+    from ledger.domain.search.context import context_of
 
     return context_of(user, "xml", max_tokens).text

@@ -6,12 +6,12 @@ from uuid import uuid4
 
 from ledger.client import keywords
 from ledger.client.calls import Async, M, Sync, call
+from ledger.client.channels import Channel, Steps
 from ledger.client.evidence import OPEN, Notes
-from ledger.client.links import Link, Steps
 from ledger.client.reporting import Reporter
 from ledger.client.requests import values_of
-from ledger.domain.inputs import Limits
-from ledger.domain.scope import Scope
+from ledger.domain.core.inputs import Limits
+from ledger.domain.core.scope import Scope
 from ledger.wire import endpoints
 from ledger.wire.common import Json, Record
 from ledger.wire.decisions import DecisionReceipt, NewDecision
@@ -27,12 +27,14 @@ class Block(Reporter[M]):
     Afterwards it is the handle on which to report the outcome.
     """
 
-    def __init__(self, link: Link, scope: Scope, mode: type[M], fields: Mapping[str, Any]) -> None:
-        super().__init__(link, scope, mode)
+    def __init__(
+        self, channel: Channel, scope: Scope, mode: type[M], fields: Mapping[str, Any]
+    ) -> None:
+        super().__init__(channel, scope, mode)
         self.id: str = str(fields.get("id") or uuid4())
         self._fields = {**fields, "id": self.id}
         self._check(choice=None, confidence=0)
-        self._notes = Notes(self._link, self._scope)
+        self._notes = Notes(self._channel, self._scope)
         self._cited: dict[str, None] = {}
         self._entered = self._ended = False
 
@@ -91,14 +93,14 @@ class Block(Reporter[M]):
         return self
 
     def __exit__(self: "Block[Sync]", kind: type | None, *_error: object) -> None:
-        self._link.run(self._end(kind))
+        self._channel.run(self._end(kind))
 
     async def __aenter__(self: "Block[Async]") -> "Block[Async]":
         self._begin(Async, "with")
         return self
 
     async def __aexit__(self: "Block[Async]", kind: type | None, *_error: object) -> None:
-        await self._link.run_async(self._end(kind))
+        await self._channel.run_async(self._end(kind))
 
     def _begin(self, mode: type, instead: str) -> None:
         if self._mode is not mode:

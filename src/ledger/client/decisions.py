@@ -5,8 +5,8 @@ from typing import Any, Unpack
 
 from ledger.client import keywords
 from ledger.client.calls import M, call
+from ledger.client.channels import Steps
 from ledger.client.deciding import Block
-from ledger.client.links import Steps
 from ledger.client.reporting import Reporter
 from ledger.wire import endpoints
 from ledger.wire.calibration import Calibration, CalibrationBucket
@@ -21,7 +21,7 @@ class Decisions(Reporter[M]):
 
     def decide(self, question: str, **more: Unpack[keywords.Deciding]) -> Block[M]:
         """A `with` block that records one decision, with what was read within it as evidence."""
-        return Block(self._link, self._scope, self._mode, dict(more, question=question))
+        return Block(self._channel, self._scope, self._mode, dict(more, question=question))
 
     @call
     def record(

@@ -11,10 +11,10 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from ledger.client.calls import PAGE_SIZE
-from ledger.client.links import Link, Steps
+from ledger.client.channels import Channel, Steps
 from ledger.client.replies import value_of
 from ledger.client.requests import Fields, request_of, values_of
-from ledger.domain.scope import Scope
+from ledger.domain.core.scope import Scope
 from ledger.wire import endpoints
 from ledger.wire.conversations import NewMessages
 from ledger.wire.endpoint import Endpoint
@@ -28,7 +28,7 @@ from ledger.wire.time import Time
 _UNSTORABLE = re.compile(r"[\x00\ud800-\udfff]")
 
 
-class Item(NamedTuple):
+class WaitingItem(NamedTuple):
     """A session's item. It is derived from the turn with `message_id`, or else from `turn_ids`."""
 
     item: Any
@@ -37,7 +37,7 @@ class Item(NamedTuple):
 
 
 class ItemText(Struct, frozen=True):
-    """An `Item` as JSON in ASCII, under the name that the ledger will know it by."""
+    """An `WaitingItem` as JSON in ASCII, under the name that the ledger will know it by."""
 
     name: str
     json: str
@@ -71,7 +71,7 @@ def delivery_of(
     scope: Scope,
     messages: Sequence[Mapping[str, str]],
     thread: str | None,
-    items: Sequence[Item] = (),
+    items: Sequence[WaitingItem] = (),
     project: str | None = None,
 ) -> Delivery:
     """It is said now. What the ledger could never take is refused here, while a caller listens."""
@@ -100,7 +100,7 @@ def masked(delivery: Delivery) -> Delivery:
     return replace(delivery, messages=messages, items=items)
 
 
-def as_kept(link: Link, scope: Scope, items: list[Any]) -> Steps[list[Any]]:
+def as_kept(channel: Channel, scope: Scope, items: list[Any]) -> Steps[list[Any]]:
     """A session's items, masked unless the ledger is set not to. Only a secret costs a request.
 
     The client masks them, because the ledger is sent each item in parts.
@@ -108,21 +108,21 @@ def as_kept(link: Link, scope: Scope, items: list[Any]) -> Steps[list[Any]]:
     results = [mask_item(item) for item in items]
     if not any(count for _item, count in results):
         return items
-    response = yield from link.exchange(request_of(endpoints.WHOAMI, (), {}, scope))
+    response = yield from channel.exchange(request_of(endpoints.WHOAMI, (), {}, scope))
     if not value_of(endpoints.WHOAMI.gives, response).masks_secrets:
         return items
     return [item for item, _count in results]
 
 
-def clock_offset(link: Link, scope: Scope) -> Steps[int]:
+def clock_offset(channel: Channel, scope: Scope) -> Steps[int]:
     """Microseconds by which the ledger's clock is ahead of ours. 0 if they seem to agree.
 
     It asks twice, since a ledger that is starting answers slowly, and a slow answer proves little.
     """
     request = request_of(endpoints.MESSAGES_QUERY, (), {"thread": "-", "limit": 1}, scope)
-    yield from link.exchange(request)
+    yield from channel.exchange(request)
     asked = _now()
-    response = yield from link.exchange(request)
+    response = yield from channel.exchange(request)
     answered = _now()
     if response.time is None:
         return 0
@@ -131,7 +131,7 @@ def clock_offset(link: Link, scope: Scope) -> Steps[int]:
     return 0 if asked <= theirs <= answered else theirs - answered
 
 
-def deliver(link: Link, delivery: Delivery, offset: int | None = None) -> Steps[list[Memory]]:
+def deliver(channel: Channel, delivery: Delivery, offset: int | None = None) -> Steps[list[Memory]]:
     """Gives the turns that this attempt stored. `offset` is the `clock_offset`, if it has waited.
 
     Raises `ErasedError` if it has waited, and its user or thread was erased meanwhile.
@@ -142,7 +142,7 @@ def deliver(link: Link, delivery: Delivery, offset: int | None = None) -> Steps[
         keyed = {**fields, "idempotency_key": f"{delivery.id}:{step}"}
         request = request_of(endpoint, (), keyed, delivery.scope)._replace(said_at=said_at)
         try:
-            response = yield from link.exchange(request)
+            response = yield from channel.exchange(request)
         except ConflictError as error:
             if error.field != "Idempotency-Key":
                 raise
@@ -157,14 +157,14 @@ def deliver(link: Link, delivery: Delivery, offset: int | None = None) -> Steps[
     if messages or said_at is not None:
         turns = yield from write(endpoints.MESSAGES_ADD, fields, "turns")
     if delivery.blocked:
-        yield from _retract_blocked(link, delivery)
+        yield from _retract_blocked(channel, delivery)
     if delivery.items:
         wanted = {item.message_id for item in delivery.items} - {None}
         sources = turns
         if not wanted <= {turn.message_id for turn in turns}:
-            sources = yield from _thread(link, delivery)
+            sources = yield from _thread(channel, delivery)
         given = [json.loads(item.json) for item in delivery.items]
-        kept = yield from as_kept(link, delivery.scope, given)
+        kept = yield from as_kept(channel, delivery.scope, given)
         items = [
             item if value is before else replace(item, json=json.dumps(value))
             for item, before, value in zip(delivery.items, given, kept, strict=True)
@@ -177,20 +177,20 @@ def deliver(link: Link, delivery: Delivery, offset: int | None = None) -> Steps[
     return turns
 
 
-def _retract_blocked(link: Link, delivery: Delivery) -> Steps[None]:
+def _retract_blocked(channel: Channel, delivery: Delivery) -> Steps[None]:
     fields = {"with_facts": True, "reason": "blocked by a guardrail"}
-    for turn in (yield from _thread(link, delivery)):
+    for turn in (yield from _thread(channel, delivery)):
         if turn.message_id in delivery.blocked:
             request = request_of(endpoints.MEMORIES_RETRACT, (turn.id,), fields, delivery.scope)
-            yield from link.exchange(request)
+            yield from channel.exchange(request)
 
 
-def _thread(link: Link, delivery: Delivery) -> Steps[list[Memory]]:
+def _thread(channel: Channel, delivery: Delivery) -> Steps[list[Memory]]:
     turns, cursor = list[Memory](), None
     while True:
         fields = {"thread": delivery.thread, "limit": PAGE_SIZE, "cursor": cursor}
         request = request_of(endpoints.MESSAGES_QUERY, (), fields, delivery.scope)
-        page = value_of(endpoints.MESSAGES_QUERY.gives, (yield from link.exchange(request)))
+        page = value_of(endpoints.MESSAGES_QUERY.gives, (yield from channel.exchange(request)))
         turns += page.items
         if (cursor := page.next_cursor) is None:
             return turns

@@ -15,12 +15,12 @@ import pydantic
 from msgspec.structs import replace
 
 from ledger import tracing
+from ledger.client.channels import Answer, Channel, identity_of
 from ledger.client.errors import ArgumentError
-from ledger.client.links import Answer, Link, identity_of
 from ledger.client.replies import Response
 from ledger.client.requests import Request
 from ledger.client.retry import Retry
-from ledger.domain.inputs import check_header, from_json, from_values
+from ledger.domain.core.inputs import check_header, from_json, from_values
 from ledger.service.capabilities import CAPABILITIES
 from ledger.service.engine import rebuilds
 from ledger.service.engine.callers import Caller, new_request_id
@@ -47,10 +47,10 @@ _OUTSIDE_FILES = ("signing_key_file", "checkpoint_folder", "erasure_folder")
 
 _WARM_UP_SECONDS = 30
 
-_open_links: set["EmbeddedLink"] = set()
+_open_channels: set["EmbeddedChannel"] = set()
 
 
-class EmbeddedLink(Link):
+class EmbeddedChannel(Channel):
     def __init__(
         self, location: str | None, tenant: str, retry: Retry, given: Mapping[str, Any], jobs: bool
     ) -> None:
@@ -69,7 +69,7 @@ class EmbeddedLink(Link):
             else:
                 rebuilds.begin_upgrades(self._ledger)
             self._parts = parts.pop_all()
-        _open_links.add(self)
+        _open_channels.add(self)
 
     def send(self, request: Request) -> Answer:
         request_id = new_request_id()
@@ -100,7 +100,7 @@ class EmbeddedLink(Link):
 
     def close(self) -> None:
         self.closed = True
-        _open_links.discard(self)
+        _open_channels.discard(self)
         if os.getpid() == self._pid:  # A forked child must leave all of it to the parent.
             self._parts.close()
 
@@ -199,13 +199,13 @@ def _settings_of(values: Mapping[str, Any], given: Mapping[str, Any]) -> Setting
 
 
 def _stop_all_jobs() -> None:
-    for link in list(_open_links):
-        link.stop_jobs()
+    for channel in list(_open_channels):
+        channel.stop_jobs()
 
 
 def _close_all() -> None:
-    for link in list(_open_links):
-        link.close()
+    for channel in list(_open_channels):
+        channel.close()
 
 
 # Python waits for thread pools before it runs `atexit`, so a long job must be stopped earlier.

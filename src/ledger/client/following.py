@@ -8,10 +8,10 @@ from collections import deque
 from typing import Generic
 
 from ledger.client.calls import PAGE_SIZE, Async, M, Sync
-from ledger.client.links import Link, Steps
+from ledger.client.channels import Channel, Steps
 from ledger.client.replies import value_of
 from ledger.client.requests import request_of
-from ledger.domain.scope import Scope
+from ledger.domain.core.scope import Scope
 from ledger.wire import endpoints
 from ledger.wire.errors import LedgerError
 from ledger.wire.log import EventLine
@@ -22,9 +22,9 @@ _SHORTEST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS = 0.05, 0.5
 class EventStream(Generic[M]):
     """`position` is that of the last event given: the `after` with which to go on another time."""
 
-    def __init__(self, link: Link, scope: Scope, mode: type[M], after: int) -> None:
+    def __init__(self, channel: Channel, scope: Scope, mode: type[M], after: int) -> None:
         self.position = after
-        self._link, self._scope, self._mode = link, scope, mode
+        self._channel, self._scope, self._mode = channel, scope, mode
         self._lines: deque[EventLine] = deque()
         self._has_begun = False
 
@@ -33,7 +33,7 @@ class EventStream(Generic[M]):
         return self
 
     def __next__(self: "EventStream[Sync]") -> EventLine:
-        if (line := self._link.run(self._next())) is None:
+        if (line := self._channel.run(self._next())) is None:
             raise StopIteration
         return line
 
@@ -42,7 +42,7 @@ class EventStream(Generic[M]):
         return self
 
     async def __anext__(self: "EventStream[Async]") -> EventLine:
-        if (line := await self._link.run_async(self._next())) is None:
+        if (line := await self._channel.run_async(self._next())) is None:
             raise StopAsyncIteration
         return line
 
@@ -57,7 +57,7 @@ class EventStream(Generic[M]):
             try:
                 yield from self._fetch()
             except (LedgerError, RuntimeError) as error:
-                if self._has_begun and self._link.closed:
+                if self._has_begun and self._channel.closed:
                     return None
                 if not (self._has_begun and isinstance(error, LedgerError) and error.retryable):
                     raise
@@ -71,6 +71,6 @@ class EventStream(Generic[M]):
     def _fetch(self) -> Steps[None]:
         fields = {"after": self.position, "limit": PAGE_SIZE}
         request = request_of(endpoints.EVENTS, (), fields, self._scope)
-        response = yield from self._link.exchange(request)
+        response = yield from self._channel.exchange(request)
         self._lines += value_of(endpoints.EVENTS.gives, response).items
         self._has_begun = True

@@ -4,7 +4,7 @@ from typing import Unpack
 
 from ledger.client import keywords
 from ledger.client.calls import M, Namespace, call
-from ledger.client.links import Steps
+from ledger.client.channels import Steps
 from ledger.wire import endpoints
 from ledger.wire.holds import Hold
 from ledger.wire.retention import RetainedKind, RetentionRule, RetentionRun

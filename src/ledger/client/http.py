@@ -8,8 +8,8 @@ from urllib.parse import quote
 import httpx
 
 from ledger import outgoing, tracing
+from ledger.client.channels import Answer, Channel, identity_of
 from ledger.client.errors import NetworkError, TimeoutError, error_of
-from ledger.client.links import Answer, Link, identity_of
 from ledger.client.replies import Response
 from ledger.client.requests import Request
 from ledger.client.retry import Retry
@@ -24,7 +24,7 @@ _RESERVED = {
 }
 
 
-class HttpLink(Link):
+class HttpChannel(Channel):
     def __init__(
         self,
         endpoint: str,
@@ -41,7 +41,7 @@ class HttpLink(Link):
         # A proxy may pick the ledger by any header.
         self.identity = identity_of(str(url), (credential or "").strip(), sorted(headers.items()))
         self.serves_threads = transport is None or isinstance(transport, httpx.BaseTransport)
-        self._endpoint = outgoing.Endpoint(
+        self._endpoint = outgoing.RemoteService(
             url, _headers_of(headers, credential), timeout, transport
         )
 

@@ -9,7 +9,7 @@ from uuid import uuid4
 from ledger.client import keywords
 from ledger.client.beliefs import Assertions
 from ledger.client.calls import Async, Later, M, Namespace, Sync, call
-from ledger.client.links import Steps
+from ledger.client.channels import Steps
 from ledger.wire import endpoints
 from ledger.wire.beliefs import Belief
 from ledger.wire.common import Json

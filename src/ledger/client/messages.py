@@ -6,7 +6,7 @@ They are read by their fields, so none of those packages is imported.
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
-from ledger.domain.conversations import TEXT_PARTS, text_of
+from ledger.domain.conversations.conversations import TEXT_PARTS, text_of
 from ledger.wire.errors import ValidationError
 
 Messages = str | Mapping[str, Any] | Iterable[Any] | object

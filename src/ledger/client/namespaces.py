@@ -5,20 +5,20 @@ from ledger.client.agents import Agents
 from ledger.client.audit import Audit, Keys
 from ledger.client.beliefs import Assertions, PredicateRules, Relationships
 from ledger.client.calls import M, Namespace
+from ledger.client.channels import Channel
 from ledger.client.decisions import Decisions
 from ledger.client.extraction import Extractors
 from ledger.client.holds import Holds, RetentionRules
 from ledger.client.intake import BeliefMemory, Intake
 from ledger.client.knowledge import Knowledge, Shares
-from ledger.client.links import Link
 from ledger.client.memories import Memories
 from ledger.client.people import Reminders, Users
 from ledger.client.signals import Signals
-from ledger.domain.scope import Scope
+from ledger.domain.core.scope import Scope
 
 
 class Namespaces(Namespace[M]):
-    def __init__(self, link: Link, scope: Scope, mode: type[M]) -> None:
+    def __init__(self, link: Channel, scope: Scope, mode: type[M]) -> None:
         super().__init__(link, scope, mode)
         self.agents: Agents[M] = Agents(link, scope, mode)
         self.assertions: Assertions[M] = Assertions(link, scope, mode)

@@ -11,8 +11,8 @@ from pathlib import Path
 from threading import Thread
 from typing import Any
 
+from ledger.client.channels import Channel, Steps
 from ledger.client.deliveries import Delivery, clock_offset, deliver
-from ledger.client.links import Link, Steps
 from ledger.client.outbox_folder import OutboxFolder, default_home, queue_in, queue_of
 from ledger.wire.errors import ErasedError, LedgerError
 from ledger.wire.memories import Memory
@@ -33,9 +33,9 @@ _senders: dict[Path, Callable[[], bool]] = {}
 class Outbox:
     """That of one link's ledger and credential. It is cheap to make, and its state is on disk."""
 
-    def __init__(self, link: Link) -> None:
-        self._link = link
-        self._folder = OutboxFolder((link.home or default_home()) / "outbox" / link.identity)
+    def __init__(self, channel: Channel) -> None:
+        self._channel = channel
+        self._folder = OutboxFolder((channel.home or default_home()) / "outbox" / channel.identity)
 
     def post(self, delivery: Delivery) -> "Posting":
         """Write it down before it is sent, so that no crash or cancellation can lose it."""
@@ -57,10 +57,10 @@ class Outbox:
         """Send a new delivery after its user's earlier ones. `name` is its file, if it has one."""
         names = self._folder.waiting(queue_of(delivery.user_id))
         earlier = [other for other in names if name is None or other < name]
-        offset = (yield from clock_offset(self._link, delivery.scope)) if earlier else None
+        offset = (yield from clock_offset(self._channel, delivery.scope)) if earlier else None
         yield from self._send_all(earlier, offset)
         try:
-            return (yield from deliver(self._link, delivery, offset))
+            return (yield from deliver(self._channel, delivery, offset))
         except ErasedError:
             return []
 
@@ -69,34 +69,34 @@ class Outbox:
         is_at_work = _senders.get(self._folder.path)
         if (is_at_work and is_at_work()) or not self._folder.waiting():
             return
-        if self._link.serves_threads:
+        if self._channel.serves_threads:
             thread = Thread(target=self._drain, name="ledger-outbox", daemon=True)
             with suppress(RuntimeError):  # The interpreter is exiting. The files stay.
                 thread.start()
-            _senders[self._folder.path] = lambda: thread.is_alive() and not self._link.closed
+            _senders[self._folder.path] = lambda: thread.is_alive() and not self._channel.closed
         else:
             import asyncio
 
             with suppress(RuntimeError):  # There is no loop yet. A later call has one.
                 task = asyncio.get_running_loop().create_task(self._drain_async())
-                _senders[self._folder.path] = lambda: not (task.done() or self._link.closed)
+                _senders[self._folder.path] = lambda: not (task.done() or self._channel.closed)
 
     def _drain(self) -> None:
         try:
-            self._link.run(self._rounds())
+            self._channel.run(self._rounds())
         except Exception:
             # The link was closed, or its custom transport works only in an event loop.
             _log.debug("The outbox cannot be sent from a thread", exc_info=True)
-            self._link.serves_threads = False
+            self._channel.serves_threads = False
 
     async def _drain_async(self) -> None:
         with suppress(RuntimeError):  # The link was closed.
-            await self._link.run_async(self._rounds())
+            await self._channel.run_async(self._rounds())
 
     def _rounds(self) -> Steps[None]:
         """A file that is younger than one pause is left to the call that wrote it."""
         pause, seen = FIRST_PAUSE_SECONDS, self._folder.waiting()
-        while seen and not self._link.closed:
+        while seen and not self._channel.closed:
             yield pause
             pause = min(2 * pause, LONGEST_PAUSE_SECONDS)
             queues: dict[str, list[str]] = {}
@@ -119,9 +119,9 @@ class Outbox:
             if (delivery := self._read(name)) is None:
                 continue
             if offset is None:
-                offset = yield from clock_offset(self._link, delivery.scope)
+                offset = yield from clock_offset(self._channel, delivery.scope)
             try:
-                yield from deliver(self._link, delivery, offset)
+                yield from deliver(self._channel, delivery, offset)
             except ErasedError:
                 pass
             except LedgerError as error:

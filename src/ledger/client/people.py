@@ -5,7 +5,7 @@ from typing import Unpack
 
 from ledger.client import keywords
 from ledger.client.calls import M, Namespace, call
-from ledger.client.links import Steps
+from ledger.client.channels import Steps
 from ledger.wire import endpoints
 from ledger.wire.context import MOST_DIGESTS, Context, turn_digest
 from ledger.wire.errors import ValidationError

@@ -3,10 +3,10 @@
 import time
 
 from ledger.client.calls import M, Namespace
-from ledger.client.links import Steps
+from ledger.client.channels import Steps
 from ledger.client.replies import value_of
 from ledger.client.requests import Fields, request_of
-from ledger.domain.scope import Scope
+from ledger.domain.core.scope import Scope
 from ledger.wire import endpoints
 from ledger.wire.decisions import DecisionReceipt
 from ledger.wire.reflex import ReflexPolicy
@@ -31,11 +31,11 @@ class Reporter(Namespace[M]):
     ) -> Steps[ReflexPolicy]:
         """Measured over all users: one user has few outcomes, and may have reported them."""
         scope = Scope(None, self._scope.narrowed(None, agent_id).agent_id)
-        cache, key, now = self._link.reflex_policies, (scope, target, policy), time.monotonic()
+        cache, key, now = self._channel.reflex_policies, (scope, target, policy), time.monotonic()
         max_age = _CACHE_SECONDS if max_age_seconds is None else max_age_seconds
         if key not in cache or now - cache[key][0] >= max_age:
             # Not by way of `_read`: a policy is not evidence that a decision rests on.
             fields = {"target": target, "policy": policy}
             request = request_of(endpoints.REFLEX_POLICY, (), fields, scope)
-            cache[key] = (now, value_of(ReflexPolicy, (yield from self._link.exchange(request))))
+            cache[key] = (now, value_of(ReflexPolicy, (yield from self._channel.exchange(request))))
         return cache[key][1]

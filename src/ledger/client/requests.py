@@ -13,8 +13,8 @@ import msgspec
 from msgspec import UNSET, Struct
 
 from ledger.client.errors import ArgumentError
-from ledger.domain.inputs import Limits, check, check_header, from_values
-from ledger.domain.scope import Scope
+from ledger.domain.core.inputs import Limits, check, check_header, from_values
+from ledger.domain.core.scope import Scope
 from ledger.wire.codec import encode
 from ledger.wire.common import ID_PATTERN
 from ledger.wire.endpoint import Endpoint

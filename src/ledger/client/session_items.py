@@ -10,8 +10,8 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from ledger.client.clients import AsyncClient
-from ledger.domain.inputs import Limits
-from ledger.domain.items import SESSION_ITEM, session_subject
+from ledger.domain.beliefs.items import SESSION_ITEM, session_subject
+from ledger.domain.core.inputs import Limits
 from ledger.wire.beliefs import Belief
 
 # As a JSON string, a part is at most twice as long.
@@ -20,7 +20,7 @@ _RETRACTIONS_AT_ONCE = 32
 _PROJECT = "agent_session"
 
 
-class Stored(NamedTuple):
+class StoredItem(NamedTuple):
     item: Any
     parts: list[Belief]
 
@@ -30,7 +30,7 @@ class SessionItems:
         self._assertions = client.assertions
         self._subject = session_subject(session_id)
 
-    async def latest(self, count: int | None) -> list[Stored]:
+    async def latest(self, count: int | None) -> list[StoredItem]:
         """Oldest first."""
         if count is not None and count < 1:
             return []
@@ -76,13 +76,13 @@ def assertions_of(
     ]
 
 
-def _whole_items(parts: Sequence[Belief]) -> list[Stored]:
+def _whole_items(parts: Sequence[Belief]) -> list[StoredItem]:
     """Newest first. One that lacks a part is left out."""
     by_item: dict[str, list[Belief]] = {}
     for part in parts:
         by_item.setdefault(part.value["item"], []).append(part)
     return [
-        Stored(json.loads("".join(part.value["json"] for part in reversed(own))), own)
+        StoredItem(json.loads("".join(part.value["json"] for part in reversed(own))), own)
         for own in by_item.values()
         if len(own) == own[0].value["of"]
     ]

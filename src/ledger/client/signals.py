@@ -4,9 +4,9 @@ from typing import Any, Unpack
 
 from ledger.client import keywords
 from ledger.client.calls import M, Namespace, call
-from ledger.client.links import Steps
+from ledger.client.channels import Steps
 from ledger.client.requests import Fields, name_of
-from ledger.domain.scope import USER_PREFIX
+from ledger.domain.core.scope import USER_PREFIX
 from ledger.wire import endpoints
 from ledger.wire.errors import ValidationError
 from ledger.wire.signals import Signal, SignalBucket, SignalSnapshot, SignalType

@@ -11,10 +11,10 @@ from typing import Any, TypeVar
 from msgspec.structs import replace
 
 from ledger.client.clients import AsyncClient, Client
-from ledger.client.deliveries import Delivery, Item, as_kept, delivery_of, storable
+from ledger.client.deliveries import Delivery, WaitingItem, as_kept, delivery_of, storable
 from ledger.client.errors import ArgumentError, TimeoutError
 from ledger.client.outbox import Outbox
-from ledger.client.session_items import SessionItems, Stored
+from ledger.client.session_items import SessionItems, StoredItem
 from ledger.wire.codec import encode
 from ledger.wire.errors import LedgerError, NotFoundError, ValidationError
 from ledger.wire.memories import Memory
@@ -55,12 +55,12 @@ class UserMemory:
     ) -> None:
         require_timeout(timeout)
         self.client = client.as_async().scoped(user_scope=user_id)
-        self._link, self._scope = self.client.link_and_scope()
+        self._channel, self._scope = self.client.channel_and_scope()
         if self._scope.user_id is None:
             raise ArgumentError("give the user, or a client scoped to one", field="user_id")
         self._max_tokens, self._timeout, self._strict = max_tokens, timeout, strict
         self._wary_until = -math.inf
-        self._outbox = Outbox(self._link)
+        self._outbox = Outbox(self._channel)
         self._outbox.drain_in_background()
 
     async def attempt(
@@ -90,7 +90,10 @@ class UserMemory:
         return "\n".join(lines if is_current else [*lines, _BEHIND]) or None
 
     async def add(
-        self, messages: Sequence[Mapping[str, str]], thread: str | None, items: Sequence[Item] = ()
+        self,
+        messages: Sequence[Mapping[str, str]],
+        thread: str | None,
+        items: Sequence[WaitingItem] = (),
     ) -> list[Memory]:
         """Store turns, and then a session's items. What the ledger cannot take now waits on disk.
 
@@ -105,13 +108,13 @@ class UserMemory:
 
         `items` are by their message ids. Each goes with its turn, and so is stored again.
         """
-        kept = delivery_of(self._scope, [], thread, [Item(item) for item in items.values()])
+        kept = delivery_of(self._scope, [], thread, [WaitingItem(item) for item in items.values()])
         await self._post(replace(kept, blocked=[*items]))
 
     async def _post(self, delivery: Delivery) -> list[Memory]:
         is_behind = self._outbox.has_waiting(self._scope.user_id)
         with self._outbox.post(delivery) as posting:
-            work = self._link.run_async(posting.steps())
+            work = self._channel.run_async(posting.steps())
             try:
                 return await self._in_time(work, briefly=is_behind and posting.is_kept)
             except LedgerError:
@@ -140,14 +143,16 @@ class UserMemory:
 
     async def flush(self) -> None:
         """Send the user's turns that wait. A failure is raised."""
-        await _within(self._timeout, self._link.run_async(self._outbox.flush(self._scope.user_id)))
+        await _within(
+            self._timeout, self._channel.run_async(self._outbox.flush(self._scope.user_id))
+        )
 
-    async def _stored_items(self, thread: str, limit: int | None) -> list[Stored]:
+    async def _stored_items(self, thread: str, limit: int | None) -> list[StoredItem]:
         """Masked on the way out too, since they may have been stored in the clear."""
         stored = await SessionItems(self.client, thread).latest(limit)
-        steps = as_kept(self._link, self._scope, [item for item, _parts in stored])
-        items = await self._link.run_async(steps)
-        return [Stored(item, parts) for item, (_, parts) in zip(items, stored, strict=True)]
+        steps = as_kept(self._channel, self._scope, [item for item, _parts in stored])
+        items = await self._channel.run_async(steps)
+        return [StoredItem(item, parts) for item, (_, parts) in zip(items, stored, strict=True)]
 
     async def _catch_up(self) -> bool:
         """False if some of the user's turns still wait."""
@@ -156,7 +161,7 @@ class UserMemory:
             return True
 
         async def flush() -> bool:
-            await self._link.run_async(self._outbox.flush(self._scope.user_id))
+            await self._channel.run_async(self._outbox.flush(self._scope.user_id))
             return True
 
         return await self.attempt("the latest turns", flush(), False, briefly=True)

@@ -14,7 +14,7 @@ from ledger.api.streams import RESPONDERS
 from ledger.console import cookies
 from ledger.console.mount import SIGN_IN
 from ledger.console.visit import ROOT
-from ledger.domain.inputs import from_values
+from ledger.domain.core.inputs import from_values
 from ledger.service.access import sign_in
 from ledger.service.engine.callers import Caller
 from ledger.service.engine.ledger import Ledger

@@ -20,8 +20,8 @@ from ledger.console import cookies
 from ledger.console.pages import SCREENS
 from ledger.console.rendering import render
 from ledger.console.seals import Seal
-from ledger.console.visit import ROOT, Answer, Redirect, Screen, Shown, Unchanged, Visit, url
-from ledger.domain.inputs import check, from_values
+from ledger.console.visit import ROOT, PageResult, Redirect, Screen, Shown, Unchanged, Visit, url
+from ledger.domain.core.inputs import check, from_values
 from ledger.service.access import sign_in
 from ledger.service.engine.callers import Caller
 from ledger.service.engine.ledger import Ledger
@@ -118,7 +118,7 @@ def _handler(ledger: Ledger, screen: Screen) -> HTTPRouteHandler:
     return HTTPRouteHandler(screen.path, http_method=screen.method)(handle)
 
 
-async def _answer(screen: Screen, visit: Visit, *parameters: str) -> Answer:
+async def _answer(screen: Screen, visit: Visit, *parameters: str) -> PageResult:
     usable = {name: text for name, text in visit.given.items() if name not in visit.errors}
     try:
         given = from_values(screen.takes, usable, from_text=True)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from ledger.console import wording
 from ledger.console.pages import SECTIONS
 from ledger.console.visit import Shown, Visit, url
-from ledger.domain.review import remedies_for
+from ledger.domain.intake.review import remedies_for
 from ledger.wire.version import __version__
 
 if TYPE_CHECKING:

@@ -45,7 +45,7 @@ class Unchanged:
     """The answer to a poll that has no news."""
 
 
-Answer = Shown | Redirect | Unchanged
+PageResult = Shown | Redirect | Unchanged
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,7 @@ class Screen:
 
     method: Literal["GET", "POST"]
     path: str
-    answer: Callable[..., Awaitable[Answer]]
+    answer: Callable[..., Awaitable[PageResult]]
     takes: type[Input] = Nothing
     travels: bool = False
     typed: tuple[str, ...] = ()

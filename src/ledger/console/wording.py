@@ -6,9 +6,9 @@ from typing import Any
 
 import msgspec
 
-from ledger.domain.quotes import span_in
-from ledger.domain.signals import sign_of
-from ledger.domain.validity import last_day
+from ledger.domain.core.validity import last_day
+from ledger.domain.intake.quotes import span_in
+from ledger.domain.people.signals import sign_of
 from ledger.service.browsing.standings import Fate
 from ledger.wire.codec import decode, encode
 from ledger.wire.common import Json, Record

@@ -6,8 +6,8 @@ They are stored, so a change to one needs a migration.
 from functools import lru_cache
 from zlib import crc32
 
-from ledger.domain.likeness import folded_text, likeness
-from ledger.domain.validity import ALWAYS, FOREVER, scale_of
+from ledger.domain.core.likeness import folded_text, likeness
+from ledger.domain.core.validity import ALWAYS, FOREVER, scale_of
 from ledger.wire.common import Json
 
 

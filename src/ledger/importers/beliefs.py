@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from datetime import UTC, datetime
 from typing import Any, get_args
 
-from ledger.domain.batches import Starts
-from ledger.domain.inputs import Limits, check, from_values
-from ledger.domain.values import canonical
+from ledger.domain.beliefs.batches import Starts
+from ledger.domain.core.inputs import Limits, check, from_values
+from ledger.domain.core.values import canonical
 from ledger.importers.fields import Options, fraction, items_of, json_cell, list_cell, truth
-from ledger.importers.files import File, Row
+from ledger.importers.files import File, FileRow
 from ledger.service.importing.imported_beliefs import create, create_ended
-from ledger.service.importing.imports import BadRow, Item
+from ledger.service.importing.imports import BadRow, ImportItem
 from ledger.wire.beliefs import Assertion, ConfidenceLevel
 from ledger.wire.errors import ValidationError
 
@@ -21,10 +21,10 @@ _LEVELS = get_args(ConfidenceLevel)
 _PERIOD = re.compile(r"([0-9]{4})(?:-([0-9]{2})(?:-00)?)?")
 
 
-def read(file: File, options: Options) -> Iterator[Item | BadRow]:
+def read(file: File, options: Options) -> Iterator[ImportItem | BadRow]:
     is_json, starts = file.is_json, Starts()
 
-    def convert(row: Row) -> list[Item]:
+    def convert(row: FileRow) -> list[ImportItem]:
         fields = row.fields
         if not is_json:
             fields = {name: _cell(name, text, file.limits) for name, text in fields.items()}
@@ -41,7 +41,7 @@ def item(
     options: Options,
     limits: Limits,
     starts: Starts | None = None,
-) -> Item:
+) -> ImportItem:
     """`starts` are those of the file's other rows."""
     shared = (starts or Starts(),)
     fields = options.owned(fields)
@@ -61,12 +61,12 @@ def item(
     }
     identity = canonical(["belief", stated])
     if stated.pop("valid_to", None) is None:
-        return Item(line, "beliefs", identity, create, assertion, shared=shared)
+        return ImportItem(line, "beliefs", identity, create, assertion, shared=shared)
     while_open = [stated]
     if assertion.valid_from is None:
         while_open.append({name: stated[name] for name in stated.keys() - {"valid_from"}})
     earlier = tuple(canonical(["belief", one]) for one in while_open)
-    return Item(line, "beliefs", identity, create_ended, assertion, earlier, shared)
+    return ImportItem(line, "beliefs", identity, create_ended, assertion, earlier, shared)
 
 
 def _edge_of_period(given: object, name: str) -> datetime | None:

@@ -5,8 +5,8 @@ from typing import Any
 
 from msgspec import Struct
 
-from ledger.domain.inputs import from_values
-from ledger.importers.chats import Chat, Said, branch
+from ledger.domain.core.inputs import from_values
+from ledger.importers.chats import Chat, ImportedTurn, branch
 from ledger.importers.fields import Options
 from ledger.wire.errors import ValidationError
 from ledger.wire.time import Time
@@ -63,7 +63,7 @@ def read(fields: Any, options: Options) -> Chat:
     nodes = chat.mapping or {}
     leaf = chat.current_node if chat.current_node in nodes else _latest_leaf(nodes, options)
     turns = [
-        Said(name, message.author.role, _text(message), _time(message.create_time, options))
+        ImportedTurn(name, message.author.role, _text(message), _time(message.create_time, options))
         for name in branch({name: node.parent for name, node in nodes.items()}, leaf)
         if (message := nodes[name].message) and message.author.role in ("user", "assistant")
     ]

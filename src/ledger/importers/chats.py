@@ -11,11 +11,11 @@ from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple
 
-from ledger.domain.inputs import from_values
+from ledger.domain.core.inputs import from_values
 from ledger.importers.fields import Options
 from ledger.importers.files import MAX_FILE_BYTES, MAX_ROWS, decoding
 from ledger.service.importing.imported_conversations import conversation_item
-from ledger.service.importing.imports import BadRow, Item
+from ledger.service.importing.imports import BadRow, ImportItem
 from ledger.wire.conversations import MOST_MESSAGES, NewMessages
 from ledger.wire.errors import ValidationError
 from ledger.wire.time import Time
@@ -42,7 +42,7 @@ _SPACE = re.compile(r"[\s\ufeff]*")
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 
 
-class Said(NamedTuple):
+class ImportedTurn(NamedTuple):
     id: str | None
     role: str
     text: str
@@ -55,14 +55,14 @@ class Chat(NamedTuple):
     id: str | None
     title: str | None
     began: Time | None
-    turns: list[Said]
+    turns: list[ImportedTurn]
 
 
-Reader = Callable[[Any, Options], Chat]
+ChatReader = Callable[[Any, Options], Chat]
 
 
 @dataclass
-class Export:
+class ChatExport:
     path: Path
     encoding: str
     warnings: list[str] = field(default_factory=list)
@@ -178,7 +178,9 @@ def branch(parents: Mapping[str, str | None], leaf: str | None) -> list[str]:
     return list(way)[::-1]
 
 
-def read(export: Export, system: str, reader: Reader, options: Options) -> Iterator[Item | BadRow]:
+def read(
+    export: ChatExport, system: str, reader: ChatReader, options: Options
+) -> Iterator[ImportItem | BadRow]:
     if options.user_id is None:
         export.warnings.append("Without --user, these turns are no user's, and yield no facts.")
     for number, conversation in enumerate(export.conversations(), 1):

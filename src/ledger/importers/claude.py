@@ -4,9 +4,9 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
-from ledger.domain.conversations import text_of
-from ledger.domain.inputs import from_values
-from ledger.importers.chats import Chat, Said, branch
+from ledger.domain.conversations.conversations import text_of
+from ledger.domain.core.inputs import from_values
+from ledger.importers.chats import Chat, ImportedTurn, branch
 from ledger.importers.fields import Options
 from ledger.wire.conversations import Content
 
@@ -39,7 +39,7 @@ def fits(fields: dict[str, Any]) -> bool:
 def read(fields: Any, options: Options) -> Chat:
     chat = from_values(_Conversation, fields)
     turns = [
-        Said(
+        ImportedTurn(
             message.uuid,
             _ROLES[message.sender],
             text_of(message.content or message.text).strip(),

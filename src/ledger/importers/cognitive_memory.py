@@ -6,10 +6,10 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct, field
 
-from ledger.domain.inputs import from_values
-from ledger.domain.scope import Owner
+from ledger.domain.core.inputs import from_values
+from ledger.domain.core.scope import Owner
 from ledger.importers.fields import Options
-from ledger.importers.files import File, Row
+from ledger.importers.files import File, FileRow
 from ledger.service.importing.imported_memories import (
     ImportedMemory,
     ending_item,
@@ -17,7 +17,7 @@ from ledger.service.importing.imported_memories import (
     link_item,
     memory_item,
 )
-from ledger.service.importing.imports import BadRow, Item
+from ledger.service.importing.imports import BadRow, ImportItem
 from ledger.wire.common import Fraction, Json, Position, Text
 from ledger.wire.errors import ValidationError
 from ledger.wire.time import Time
@@ -95,7 +95,7 @@ class _Store(Struct):
     strays: dict[str, int] = field(default_factory=dict)
     unlinked: set[tuple[str, ...]] = field(default_factory=set)
 
-    def apply(self, row: Row) -> None:
+    def apply(self, row: FileRow) -> None:
         line: _Line = from_values(_Line, row.fields)  # type: ignore[arg-type]
         match line:
             case _Stored(memory):
@@ -115,18 +115,18 @@ class _Store(Struct):
                 self.unlinked.add((min(a, b), max(a, b)))
 
 
-def read(file: File, options: Options) -> Iterator[Item | BadRow]:
+def read(file: File, options: Options) -> Iterator[ImportItem | BadRow]:
     _warn_of_older_logs(file)
     store = _Store()
     for row in file.json_rows():
         try:
-            if isinstance(row, Row):
+            if isinstance(row, FileRow):
                 store.apply(row)
             else:
                 yield row
         except ValidationError as error:
             yield BadRow(row.line, str(error))
-    items: dict[str, Item] = {}
+    items: dict[str, ImportItem] = {}
     replaced = 0
     for memory_id in list(store.memories):
         line, memory = store.memories.pop(memory_id)
@@ -151,7 +151,9 @@ def read(file: File, options: Options) -> Iterator[Item | BadRow]:
         file.warnings.append(f"Deleted links stay if an earlier import brought them: {cut}.")
 
 
-def _endings(file: File, store: _Store, items: dict[str, Item], options: Options) -> Iterator[Item]:
+def _endings(
+    file: File, store: _Store, items: dict[str, ImportItem], options: Options
+) -> Iterator[ImportItem]:
     known = {memory_id for memory_id, _user in store.gone}
     strays = {(one, None): line for one, line in store.strays.items() if one not in known}
     if strays:

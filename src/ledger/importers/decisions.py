@@ -4,14 +4,14 @@ from collections.abc import Iterator
 from hashlib import sha256
 from typing import Any
 
-from ledger.domain.inputs import Limits, check, from_values
-from ledger.domain.near_misses import require_comparable
-from ledger.domain.values import canonical
+from ledger.domain.core.inputs import Limits, check, from_values
+from ledger.domain.core.values import canonical
+from ledger.domain.decisions.near_misses import require_comparable
 from ledger.importers.fields import Options, fraction, items_of, json_cell, list_cell, truth
-from ledger.importers.files import File, Row
+from ledger.importers.files import File, FileRow
 from ledger.importers.spellings import PLACEHOLDERS
-from ledger.service.importing.imports import BadRow, Item
-from ledger.service.records import decisions
+from ledger.service.decisions import decisions
+from ledger.service.importing.imports import BadRow, ImportItem
 from ledger.wire.decisions import DecisionBatch, NewDecision, NewOutcome
 from ledger.wire.errors import ValidationError
 
@@ -21,10 +21,10 @@ _OPTIONAL = [name for name in (*_OUTCOME, *NewDecision.__struct_fields__) if nam
 _NO_ANSWER = PLACEHOLDERS | {"tbd", "pending"}
 
 
-def read(file: File, options: Options) -> Iterator[Item | BadRow]:
+def read(file: File, options: Options) -> Iterator[ImportItem | BadRow]:
     is_json = file.is_json
 
-    def convert(row: Row) -> list[Item]:
+    def convert(row: FileRow) -> list[ImportItem]:
         fields = row.fields
         if not is_json:
             _require_answer(fields.get("choice", ""), fields.get("actual"))
@@ -36,7 +36,7 @@ def read(file: File, options: Options) -> Iterator[Item | BadRow]:
     )
 
 
-def _item(line: int, fields: dict[str, Any], options: Options, limits: Limits) -> Item:
+def _item(line: int, fields: dict[str, Any], options: Options, limits: Limits) -> ImportItem:
     for name in ("decided_at", "observed_at"):
         fields[name] = options.time(fields.get(name), name)
     answer = {name: given for name in _OUTCOME if (given := fields.pop(name, None)) is not None}
@@ -50,7 +50,9 @@ def _item(line: int, fields: dict[str, Any], options: Options, limits: Limits) -
         outcomes.append(from_values(NewOutcome, ids | answer))
     stated = {name: value for name in fields if (value := getattr(decision, name)) is not None}
     batch = DecisionBatch(decisions=[decision], outcomes=outcomes)
-    return Item(line, "decisions", canonical(["decision", stated, answer]), decisions.record, batch)
+    return ImportItem(
+        line, "decisions", canonical(["decision", stated, answer]), decisions.record, batch
+    )
 
 
 def _require_answer(choice: str, actual: str | None) -> None:

@@ -6,10 +6,10 @@ from contextlib import suppress
 from datetime import UTC, datetime, tzinfo
 from typing import Any, NamedTuple
 
-from ledger.domain.inputs import Limits, from_json
-from ledger.importers.files import File, Row
+from ledger.domain.core.inputs import Limits, from_json
+from ledger.importers.files import File, FileRow
 from ledger.importers.spellings import Spellings
-from ledger.service.importing.imports import BadRow, Item
+from ledger.service.importing.imports import BadRow, ImportItem
 from ledger.wire.errors import ValidationError
 from ledger.wire.time import Time
 
@@ -80,8 +80,8 @@ class Options(NamedTuple):
 
 
 def items_of(
-    file: File, rows: Iterable[Row | BadRow], convert: Callable[[Row], Iterable[Item]]
-) -> Iterator[Item | BadRow]:
+    file: File, rows: Iterable[FileRow | BadRow], convert: Callable[[FileRow], Iterable[ImportItem]]
+) -> Iterator[ImportItem | BadRow]:
     """A row gives all its items, or is bad."""
     spellings = Spellings(file.warnings)
     for row in rows:

@@ -13,8 +13,8 @@ from typing import Any, NamedTuple, TextIO
 import msgspec
 from msgspec import Raw
 
-from ledger.domain.inputs import Limits, from_json
-from ledger.domain.unicode import normalize
+from ledger.domain.core.inputs import Limits, from_json
+from ledger.domain.core.unicode import normalize
 from ledger.service.importing.imports import BadRow
 from ledger.wire.errors import ValidationError
 
@@ -35,7 +35,7 @@ _DOCUMENT = re.compile(
 )
 
 
-class Row(NamedTuple):
+class FileRow(NamedTuple):
     line: int
     fields: dict[str, Any]
 
@@ -130,7 +130,7 @@ class File:
                     )
                 yield line
 
-    def json_rows(self, without: str | None = None) -> Iterator[Row | BadRow]:
+    def json_rows(self, without: str | None = None) -> Iterator[FileRow | BadRow]:
         """The objects on its lines or in its lists, but for the list named in `without`."""
         if self.is_document:
             texts = (
@@ -145,7 +145,7 @@ class File:
         for number, text in enumerate(texts, 1):
             try:
                 if text.strip():
-                    yield Row(number, from_json(dict[str, Any], text, self.limits))
+                    yield FileRow(number, from_json(dict[str, Any], text, self.limits))
             except ValidationError as error:
                 yield BadRow(number, str(error).removeprefix("body: "))
 
@@ -160,7 +160,7 @@ class File:
 
     def csv_rows(
         self, required: Collection[str], optional: Collection[str]
-    ) -> Iterator[Row | BadRow]:
+    ) -> Iterator[FileRow | BadRow]:
         """Each row's filled cells, by column."""
         header_line, delimiter, columns = self._checked_header(required, optional)
         ignored = {snake_case(column) for column in self.ignored_columns}
@@ -183,7 +183,7 @@ class File:
                     line, f"has a cell under no column; quote a value that has a {delimiter!r}"
                 )
             else:
-                yield Row(line, {name: filled[name] for name in filled if name not in ignored})
+                yield FileRow(line, {name: filled[name] for name in filled if name not in ignored})
 
     def _checked_header(self, required: Collection[str], optional: Collection[str]) -> Header:
         header = self.header(required)

@@ -18,18 +18,18 @@ from ledger.importers import (
     mem0,
 )
 from ledger.importers.fields import Options
-from ledger.importers.files import FIRST_LINES, File, Row
-from ledger.service.importing.imports import BadRow, Item
+from ledger.importers.files import FIRST_LINES, File, FileRow
+from ledger.service.importing.imports import BadRow, ImportItem
 from ledger.wire.errors import ValidationError
 
-READERS: dict[str, Callable[[File, Options], Iterator[Item | BadRow]]] = {
+READERS: dict[str, Callable[[File, Options], Iterator[ImportItem | BadRow]]] = {
     "beliefs": beliefs.read,
     "decisions": decisions.read,
     "mem0": mem0.read,
     "mcp-memory": mcp_memory.read,
     "cognitive-memory": cognitive_memory.read,
 }
-CHATS: dict[str, chats.Reader] = {"chatgpt": chatgpt.read, "claude": claude.read}
+CHATS: dict[str, chats.ChatReader] = {"chatgpt": chatgpt.read, "claude": claude.read}
 
 EXPORT = "export"
 """The ledger's own format, which is imported as a log and not as rows."""
@@ -75,7 +75,7 @@ def recognise(file: File) -> str:
         )
     rows = list(islice(file.json_rows(), FIRST_LINES))
     for row in rows:
-        if isinstance(row, Row) and (found := _format_of(row.fields)):
+        if isinstance(row, FileRow) and (found := _format_of(row.fields)):
             return found
     if not rows:
         raise ValidationError(f"{name} has no rows")
@@ -88,7 +88,7 @@ def recognise(file: File) -> str:
 
 
 def _chat_format(file: File) -> str | None:
-    for fields in islice(chats.Export(file.path, file.encoding).conversations(), FIRST_LINES):
+    for fields in islice(chats.ChatExport(file.path, file.encoding).conversations(), FIRST_LINES):
         for name, fits in (("chatgpt", chatgpt.fits), ("claude", claude.fits)):
             if isinstance(fields, dict) and fits(fields) and not _format_of(fields):
                 return name

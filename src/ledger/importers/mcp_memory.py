@@ -4,13 +4,13 @@ from collections.abc import Iterator
 
 from msgspec import Struct, field
 
-from ledger.domain.inputs import Limits, check, from_values
-from ledger.domain.values import canonical
+from ledger.domain.core.inputs import Limits, check, from_values
+from ledger.domain.core.values import canonical
 from ledger.importers import beliefs
 from ledger.importers.fields import Options, items_of
-from ledger.importers.files import File, Row
-from ledger.service.importing.imports import BadRow, Item
-from ledger.service.records import relationships
+from ledger.importers.files import File, FileRow
+from ledger.service.beliefs import relationships
+from ledger.service.importing.imports import BadRow, ImportItem
 from ledger.wire.common import Name
 from ledger.wire.errors import ValidationError
 from ledger.wire.relationships import NewRelationship
@@ -28,11 +28,11 @@ class _Relation(Struct, rename="camel"):
     relation_type: Name
 
 
-def read(file: File, options: Options) -> Iterator[Item | BadRow]:
+def read(file: File, options: Options) -> Iterator[ImportItem | BadRow]:
     """The file has no dates, so everything in it has an unknown start."""
     unread: set[str] = set()
 
-    def convert(row: Row) -> Iterator[Item]:
+    def convert(row: FileRow) -> Iterator[ImportItem]:
         # What its `read_graph` tool returns may have no `type`.
         kind = row.fields.get("type", "relation" if "relationType" in row.fields else "entity")
         if kind == "entity":
@@ -49,7 +49,7 @@ def read(file: File, options: Options) -> Iterator[Item | BadRow]:
         file.warnings.append(f"Unknown keys were left out: {', '.join(sorted(unread))[:200]}.")
 
 
-def _entity(row: Row, options: Options, limits: Limits) -> Iterator[Item]:
+def _entity(row: FileRow, options: Options, limits: Limits) -> Iterator[ImportItem]:
     entity = from_values(_Entity, row.fields)
     observed = [("observation", text) for text in dict.fromkeys(entity.observations)]
     for predicate, value in [("entity_type", entity.entity_type), *observed]:
@@ -58,7 +58,7 @@ def _entity(row: Row, options: Options, limits: Limits) -> Iterator[Item]:
             yield beliefs.item(row.line, claim | {"valid_from": None}, options, limits)
 
 
-def _relation(row: Row, options: Options, limits: Limits) -> Item:
+def _relation(row: FileRow, options: Options, limits: Limits) -> ImportItem:
     relation = from_values(_Relation, row.fields)
     edge = NewRelationship(
         from_subject=relation.from_,
@@ -71,4 +71,4 @@ def _relation(row: Row, options: Options, limits: Limits) -> Item:
     check(edge, limits)
     names = [edge.from_subject, edge.relationship_type, edge.to_subject]
     identity = canonical(["relationship", *names, edge.user_id, edge.agent_id])
-    return Item(row.line, "relationships", identity, relationships.create, edge)
+    return ImportItem(row.line, "relationships", identity, relationships.create, edge)

@@ -7,11 +7,11 @@ from typing import Any
 
 from msgspec import Struct
 
-from ledger.domain.inputs import from_values
+from ledger.domain.core.inputs import from_values
 from ledger.importers.fields import Options, items_of
-from ledger.importers.files import File, Row, snake_case
+from ledger.importers.files import File, FileRow, snake_case
 from ledger.service.importing.imported_memories import ImportedMemory, expiry_at, memory_item
-from ledger.service.importing.imports import BadRow, Item
+from ledger.service.importing.imports import BadRow, ImportItem
 from ledger.wire.common import Json, Text
 from ledger.wire.errors import ValidationError
 from ledger.wire.time import DAY, Time
@@ -40,12 +40,12 @@ class _Memory(Struct):
     categories: list[str] | None = None
 
 
-def read(file: File, options: Options) -> Iterator[Item | BadRow]:
+def read(file: File, options: Options) -> Iterator[ImportItem | BadRow]:
     _warn(file)
     return items_of(file, file.json_rows(without="relations"), lambda row: [_item(row, options)])
 
 
-def _item(row: Row, options: Options) -> Item:
+def _item(row: FileRow, options: Options) -> ImportItem:
     fields = options.owned({_key(name): value for name, value in row.fields.items()})
     given = from_values(_Memory, fields)
     metadata = given.metadata or {}

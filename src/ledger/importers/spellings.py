@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from ledger.domain.near_misses import loosely
-from ledger.domain.unicode import normalize
+from ledger.domain.core.unicode import normalize
+from ledger.domain.decisions.near_misses import loosely
 from ledger.wire.errors import ValidationError
 
 PLACEHOLDERS = frozenset({"N/A", "n/a", "#N/A", "NaN", "NULL", "null", "\\N", "-", "–", "—", "?"})

@@ -8,10 +8,10 @@ from typing import Any
 import msgspec
 from msgspec import Struct, field
 
-from ledger.domain.capture import project_of
-from ledger.domain.inputs import Limits, check
-from ledger.domain.knowledge import BOOTSTRAP_THREAD
-from ledger.domain.statements import statements_in
+from ledger.domain.core.inputs import Limits, check
+from ledger.domain.knowledge.capture import project_of
+from ledger.domain.knowledge.knowledge import BOOTSTRAP_THREAD
+from ledger.domain.knowledge.statements import statements_in
 from ledger.importers.harness_text import typed_part
 from ledger.wire.conversations import Message, MessageRole, NewMessages
 from ledger.wire.errors import ValidationError

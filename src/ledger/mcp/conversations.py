@@ -20,28 +20,28 @@ from ledger.wire.errors import LedgerError, NotFoundError
 _GIVE_A_HANDLE = (session_tools.ko_set_context, session_tools.ko_pause, session_tools.ko_resume)
 
 
-class Answer(NamedTuple):
+class ToolText(NamedTuple):
     """`snapshot_of` names a project whose snapshot is due."""
 
     text: str
     snapshot_of: str | None = None
 
 
-def call(connection: Session, tool: Tool, arguments: Mapping[str, Any]) -> Answer:
+def call(connection: Session, tool: Tool, arguments: Mapping[str, Any]) -> ToolText:
     given = tool.parse(arguments)
     handle = given.pop(HANDLE, None)
     if not tool.has_state:
-        return Answer(tool.run(connection, given))
+        return ToolText(tool.run(connection, given))
     if handle:
         return _continue(connection, handle, tool, given)
     if tool in _GIVE_A_HANDLE:
         return _begin(connection, tool, given)
     if tool in session_tools.TOOLS:
         connection.require_one_chat()
-    return Answer(tool.run(connection, given), _claim_snapshot(connection))
+    return ToolText(tool.run(connection, given), _claim_snapshot(connection))
 
 
-def _begin(connection: Session, tool: Tool, given: dict[str, Any]) -> Answer:
+def _begin(connection: Session, tool: Tool, given: dict[str, Any]) -> ToolText:
     """The first chat's call counts for the connection too, since it may never use its handle."""
     handle = f"conv_{secrets.token_hex(16)}"
     conversation, digest = connection.of_conversation(handle), _digest(handle)
@@ -50,7 +50,7 @@ def _begin(connection: Session, tool: Tool, given: dict[str, Any]) -> Answer:
     except LedgerError as error:
         text = tool.run(connection, {**given, "reason": None} if "reason" in given else given)
         note = f"This lasts only as long as the connection, and there is no handle: {error}"
-        return Answer(f"{text}\n{note}", _claim_snapshot(connection))
+        return ToolText(f"{text}\n{note}", _claim_snapshot(connection))
     text = tool.run(conversation, given)
     snapshot_of = None if connection.state.has_had_snapshot else _claim_snapshot(conversation)
     with connection.changing() as state:
@@ -66,10 +66,10 @@ def _begin(connection: Session, tool: Tool, given: dict[str, Any]) -> Answer:
     elif tool is session_tools.ko_resume:
         pauses.end(connection, digest)
     text += f'\nPass {HANDLE}="{handle}" to this server\'s tools for the rest of this chat.'
-    return Answer(text, snapshot_of)
+    return ToolText(text, snapshot_of)
 
 
-def _continue(connection: Session, handle: str, tool: Tool, given: dict[str, Any]) -> Answer:
+def _continue(connection: Session, handle: str, tool: Tool, given: dict[str, Any]) -> ToolText:
     conversation, digest = connection.of_conversation(handle), _digest(handle)
     try:
         conversation.load()
@@ -82,7 +82,7 @@ def _continue(connection: Session, handle: str, tool: Tool, given: dict[str, Any
     if connection.state.has_several_chats and connection.state.set_by == digest:
         _hand_over_notes(connection, conversation)
     try:
-        return Answer(tool.run(conversation, given), _claim_snapshot(conversation))
+        return ToolText(tool.run(conversation, given), _claim_snapshot(conversation))
     finally:
         with suppress(LedgerError):  # The call stands even if the session has ended meanwhile.
             _tell(connection, digest, tool, conversation.state.capture.is_paused_by_choice)

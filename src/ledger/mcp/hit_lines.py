@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from ledger.domain.briefings import one_line
+from ledger.domain.knowledge.briefings import one_line
 from ledger.wire.recall import Hit
 
 _LEAST_TEXT_BYTES = 300

@@ -21,12 +21,12 @@ from ledger.api.problems import HttpRequest, request_id
 from ledger.api.requests import caller_of, confirm_key, token_in
 from ledger.mcp import oauth, pauses
 from ledger.mcp.paths import ENDPOINTS, RESOURCE_METADATA
-from ledger.mcp.protocol import Context, create_server
+from ledger.mcp.protocol import RequestContext, create_server
 from ledger.mcp.runners import Direct
 from ledger.mcp.sessions import Session
 from ledger.mcp.tool_sets import TOOL_SETS
 from ledger.service.access import grants, identity
-from ledger.service.access.mcp_sessions import Locker
+from ledger.service.access.mcp_sessions import StoredSession
 from ledger.service.engine.callers import Caller
 from ledger.service.engine.ledger import Ledger
 from ledger.wire.codec import decode, encode
@@ -38,7 +38,7 @@ _NO_SESSION = "sessionless"
 _PAUSES = "pauses"
 
 
-class Endpoint:
+class McpTransport:
     """Refusals that it raises become problem documents, as on every other route."""
 
     def __init__(self, ledger: Ledger) -> None:
@@ -102,7 +102,7 @@ class Endpoint:
         has_state = any(one.has_state for one in TOOL_SETS[ENDPOINTS[scope["path"]]].tools.values())
         has_sessions = has_state and version in (None, *HANDSHAKE_PROTOCOL_VERSIONS)
         methods = ["POST", "DELETE"] if has_sessions else ["POST"]  # We push nothing.
-        locker_of = partial(Locker, ledger, caller)
+        locker_of = partial(StoredSession, ledger, caller)
         session = Session(
             Direct(ledger, caller),
             ledger.settings,
@@ -126,7 +126,7 @@ class Endpoint:
     async def _in_session(self, caller: Caller, scope: Scope, receive: Receive, send: Send) -> None:
         ledger, token = self._ledger, Request(scope).headers.get("mcp-session-id")
         session: Session = scope[_SESSION]
-        session.locker = locker = Locker(ledger, caller, token)
+        session.locker = locker = StoredSession(ledger, caller, token)
         if token:
             await ledger.in_thread(session.load)
         if token and scope["method"] == "DELETE":
@@ -189,7 +189,7 @@ def _replaying(body: bytes, receive: Receive) -> Receive:
     return receive_again
 
 
-def _session_of(context: Context) -> Session:
+def _session_of(context: RequestContext) -> Session:
     assert context.request is not None
     session: Session = context.request.scope[_SESSION]
     return session

@@ -4,8 +4,8 @@ from typing import Annotated
 
 from pydantic import Field
 
-from ledger.domain.briefings import one_line
-from ledger.domain.inputs import from_values
+from ledger.domain.core.inputs import from_values
+from ledger.domain.knowledge.briefings import one_line
 from ledger.mcp.memory_tools import nothing_found
 from ledger.mcp.sessions import Session
 from ledger.mcp.tools import Chance, Count, RecordId, Texts, Word, about, tool
@@ -25,8 +25,10 @@ from ledger.wire.knowledge import (
 )
 from ledger.wire.shares import NewShares, ShareRevocation
 
-Subject = Annotated[Word, about("The topic, short and specific, such as `database`.")]
-Predicate = Annotated[Word, about("What is said of it. A decision's starts with `decided`.")]
+SubjectArgument = Annotated[Word, about("The topic, short and specific, such as `database`.")]
+PredicateArgument = Annotated[
+    Word, about("What is said of it. A decision's starts with `decided`.")
+]
 Project = Annotated[str | None, about("By default the current project. Empty means none.")]
 ProjectFilter = Annotated[str | None, about("Only this project. By default, all.")]
 Pinned = Annotated[bool | None, about("Show it at the start of every conversation.")]
@@ -37,7 +39,9 @@ KoType = Annotated[
         "problem (an open one), analogy_hint, or a word of your own."
     ),
 ]
-MemoryType = Annotated[Durability | None, about("semantic if it lasts; by default episodic.")]
+MemoryTypeArgument = Annotated[
+    Durability | None, about("semantic if it lasts; by default episodic.")
+]
 Tags = Annotated[Texts | None, about("They replace the stored ones.")]
 Recipient = Annotated[Word, about("A user's id, email address or ORCID iD.")]
 _VISIBILITY = about("public lets this ledger's other users find it. matchable is as private.")
@@ -46,14 +50,14 @@ _VISIBILITY = about("public lets this ledger's other users find it. matchable is
 @tool("Remember", "changes")
 def ko_write(
     session: Session,
-    subject: Subject,
-    predicate: Predicate,
+    subject: SubjectArgument,
+    predicate: PredicateArgument,
     object_value: Annotated[Word, about("One fact, in sentences that stand alone. No secrets.")],
     provenance: Annotated[str | None, about("Where it came from.")] = None,
     pinned: Pinned = None,
     project: Project = None,
     ko_type: KoType = None,
-    memory_type: MemoryType = None,
+    memory_type: MemoryTypeArgument = None,
     confidence: Chance | None = None,
     tags: Tags = None,
     visibility: Annotated[Visibility | None, _VISIBILITY] = None,
@@ -83,7 +87,10 @@ def ko_write(
 
 @tool("Read one memory", "reads")
 def ko_read(
-    session: Session, subject: Subject, predicate: Predicate, project: Project = None
+    session: Session,
+    subject: SubjectArgument,
+    predicate: PredicateArgument,
+    project: Project = None,
 ) -> str:
     """Read one knowledge object, as JSON. Tries the project, then no project, then what other
     users shared or made public."""
@@ -92,7 +99,10 @@ def ko_read(
 
 @tool("Forget", "removes")
 def ko_delete(
-    session: Session, subject: Subject, predicate: Predicate, project: Project = None
+    session: Session,
+    subject: SubjectArgument,
+    predicate: PredicateArgument,
+    project: Project = None,
 ) -> str:
     """Delete a knowledge object. It works while capture is paused. The audit log keeps the
     object's history until an admin erases it."""
@@ -104,10 +114,10 @@ def ko_delete(
 @tool("Change a memory's attributes", "changes")
 def ko_update(
     session: Session,
-    subject: Subject,
-    predicate: Predicate,
+    subject: SubjectArgument,
+    predicate: PredicateArgument,
     pinned: Pinned = None,
-    memory_type: MemoryType = None,
+    memory_type: MemoryTypeArgument = None,
     tags: Tags = None,
     ko_type: KoType = None,
     project: Project = None,

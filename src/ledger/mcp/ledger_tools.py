@@ -5,11 +5,13 @@ from uuid import uuid4
 
 from pydantic import Field
 
-from ledger.domain.inputs import from_values
-from ledger.mcp.knowledge_tools import Project, ProjectFilter, Subject, project_for
+from ledger.domain.core.inputs import from_values
+from ledger.mcp.knowledge_tools import Project, ProjectFilter, SubjectArgument, project_for
 from ledger.mcp.sessions import Session
 from ledger.mcp.tools import Chance, Count, RecordId, Texts, Word, about, tool
-from ledger.service.records import beliefs, decisions, signals
+from ledger.service.beliefs import beliefs
+from ledger.service.decisions import decisions
+from ledger.service.people import signals
 from ledger.wire.beliefs import Assertion, BeliefQuery
 from ledger.wire.codec import encode
 from ledger.wire.common import PagedPast
@@ -25,7 +27,7 @@ Cursor = Annotated[Word | None, about("The `next_cursor` of the page before.")]
 @tool("Assert a belief", "changes")
 def ledger_assert(
     session: Session,
-    subject: Subject,
+    subject: SubjectArgument,
     predicate: Word,
     value: Annotated[Any, about("Any JSON but null.")],
     valid_from: Annotated[Word | None, about(f"By default now. {_TIME}")] = None,

@@ -9,7 +9,7 @@ from pathlib import Path
 from cryptography.exceptions import InvalidTag
 from filelock import FileLock
 
-from ledger.service.access.mcp_sessions import LIFE, Seal
+from ledger.service.access.mcp_sessions import LIFE, SessionCipher
 from ledger.wire.errors import LedgerError, NotFoundError
 from ledger.wire.time import SECOND
 
@@ -18,7 +18,7 @@ class FileLocker:
     """One state, in a file of a folder in the home. With a `default`, it needs no beginning."""
 
     def __init__(self, folder: Path, secret: str, default: bytes | None = None) -> None:
-        self._seal = Seal(secret.encode())
+        self._seal = SessionCipher(secret.encode())
         self._path = folder / self._seal.id
         self._default = default
 

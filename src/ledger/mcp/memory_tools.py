@@ -7,14 +7,15 @@ from uuid import uuid4
 
 from pydantic import Field
 
-from ledger.domain.briefings import one_line
-from ledger.domain.likeness import as_text
+from ledger.domain.core.likeness import as_text
+from ledger.domain.knowledge.briefings import one_line
 from ledger.mcp.hit_lines import listing
 from ledger.mcp.sessions import Session
 from ledger.mcp.tools import RecordId, Word, about, tool
+from ledger.service.beliefs import beliefs, relationships
 from ledger.service.conversations import messages
+from ledger.service.memories import memories
 from ledger.service.operations import status
-from ledger.service.records import beliefs, memories, relationships
 from ledger.service.search import context as contexts
 from ledger.service.search import recall as search
 from ledger.wire.beliefs import Retraction, Supersession
@@ -38,7 +39,7 @@ _QUOTED_CHARACTERS = 200
 _SHAPE_CHARACTERS = 1500
 _NAMED_IDS = 20
 
-Id = Annotated[RecordId, about("From recall or remember.")]
+IdArgument = Annotated[RecordId, about("From recall or remember.")]
 
 
 @tool("Remember", "adds", has_state=False)
@@ -88,7 +89,7 @@ def context(
 @tool("Correct", "changes", has_state=False)
 def correct(
     session: Session,
-    id: Id,
+    id: IdArgument,
     text: Annotated[
         Word,
         about("A fact's new value alone, a memory's whole new text, or a relationship's new end."),
@@ -103,7 +104,7 @@ def correct(
 
 
 @tool("Forget", "removes", has_state=False)
-def forget(session: Session, id: Id) -> str:
+def forget(session: Session, id: IdArgument) -> str:
     """Retract a fact with the turns that it came from, a memory with its facts, or a relationship.
     It leaves recall and context, but is not erased from the audit log."""
     run, kind = session.runner.run, _kind_of(id)

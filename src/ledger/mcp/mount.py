@@ -12,7 +12,7 @@ from ledger.mcp.paths import ENDPOINTS, RESOURCE_METADATA
 from ledger.service.engine.ledger import Ledger
 
 if TYPE_CHECKING:
-    from ledger.mcp.http import Endpoint
+    from ledger.mcp.http import McpTransport
 
 PATHS = [
     *ENDPOINTS,
@@ -29,7 +29,7 @@ PATHS = [
 class Mount:
     def __init__(self, ledger: Ledger) -> None:
         self._ledger = ledger
-        self._endpoint: Endpoint | None = None
+        self._endpoint: McpTransport | None = None
 
     def handler(self) -> ASGIRouteHandler:
         async def handle(scope: Scope, receive: Receive, send: Send) -> None:

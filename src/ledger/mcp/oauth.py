@@ -188,10 +188,10 @@ class Provider(OAuthAuthorizationServerProvider[AuthorizationCode, RefreshToken,
     async def revoke_token(self, token: AccessToken | RefreshToken) -> None:
         await self._ledger.in_thread(partial(grants.revoke, self._ledger, token.token))
 
-    async def _voucher(self, kind: grants.Kind, token: str) -> grants.Voucher | None:
+    async def _voucher(self, kind: grants.TokenKind, token: str) -> grants.Voucher | None:
         return await self._ledger.in_thread(partial(grants.voucher, self._ledger, kind, token))
 
-    async def _exchange(self, kind: grants.Kind, token: str) -> OAuthToken:
+    async def _exchange(self, kind: grants.TokenKind, token: str) -> OAuthToken:
         try:
             new = await self._ledger.in_thread(partial(grants.exchange, self._ledger, kind, token))
         except AuthenticationError as error:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from ledger.domain.capture import Chats
+from ledger.domain.knowledge.capture import Chats
 from ledger.mcp.sessions import Session
 from ledger.service.access.mcp_sessions import LIFE
 from ledger.wire.codec import decode, encode

@@ -21,25 +21,27 @@ from ledger.wire.version import __version__
 
 TOOLS = TOOL_SETS["all"].tools
 
-Context = ServerRequestContext[Any, Any]
+RequestContext = ServerRequestContext[Any, Any]
 
 _WARM_START_SECONDS = 5
 
 
-def create_server(tool_set: ToolSet, session_of: Callable[[Context], Session]) -> Server[Any]:
+def create_server(
+    tool_set: ToolSet, session_of: Callable[[RequestContext], Session]
+) -> Server[Any]:
     listing = [_listed(one) for one in tool_set.tools.values()]
 
-    async def list_tools(_context: Context, _params: object) -> types.ListToolsResult:
+    async def list_tools(_context: RequestContext, _params: object) -> types.ListToolsResult:
         return types.ListToolsResult(tools=listing)
 
-    async def call_tool(context: Context, params: types.CallToolRequestParams) -> Any:
+    async def call_tool(context: RequestContext, params: types.CallToolRequestParams) -> Any:
         if params.name not in tool_set.tools:
             raise MCPError(types.INVALID_PARAMS, f"no tool has the name {params.name[:64]!a}")
         session = session_of(context)
         async with session.turn:
             return await _call(session, tool_set.tools[params.name], params.arguments or {})
 
-    async def greet(ctx: Context, call_next: CallNext) -> HandlerResult:
+    async def greet(ctx: RequestContext, call_next: CallNext) -> HandlerResult:
         result = await call_next(ctx)
         if ctx.method in ("initialize", "server/discover") and isinstance(result, dict):
             result["instructions"] = await _instructions(tool_set, session_of(ctx))

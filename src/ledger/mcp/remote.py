@@ -8,12 +8,12 @@ import httpx
 import msgspec
 
 from ledger.client.errors import NetworkError
-from ledger.client.http import HttpLink
+from ledger.client.http import HttpChannel
 from ledger.client.replies import value_of
 from ledger.client.requests import request_of
 from ledger.client.retry import Retry
-from ledger.domain.inputs import check
-from ledger.domain.scope import WHOLE_TENANT, Scope
+from ledger.domain.core.inputs import check
+from ledger.domain.core.scope import WHOLE_TENANT, Scope
 from ledger.service.access import identity
 from ledger.service.engine.use_cases import UseCase
 from ledger.settings import Settings
@@ -33,7 +33,7 @@ class Remote:
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        self._link: HttpLink | None = None
+        self._link: HttpChannel | None = None
 
     def run(self, use_case: UseCase[P, T], *arguments: P.args, **_none: P.kwargs) -> T:
         return self._send(use_case, arguments, self._scope)
@@ -61,11 +61,11 @@ class Remote:
             raise error.within("LEDGER_URL") from None
         return value
 
-    def _connect(self) -> HttpLink:
+    def _connect(self) -> HttpChannel:
         url, key = self._settings.url or "", self._settings.api_key
         if key is None or not key.get_secret_value().strip():
             raise AuthenticationError("set it to a key of the server", field="LEDGER_API_KEY")
         try:
-            return HttpLink(url, key.get_secret_value(), _RETRY, _TIMEOUT, {}, None)
+            return HttpChannel(url, key.get_secret_value(), _RETRY, _TIMEOUT, {}, None)
         except ValidationError as error:
             raise ValidationError(error.cause, field=_SETTING_OF[error.field or ""]) from None

@@ -6,7 +6,7 @@ from typing import ParamSpec, Protocol, TypeVar
 
 from msgspec.structs import replace
 
-from ledger.domain.scope import Scope
+from ledger.domain.core.scope import Scope
 from ledger.service.access.identity import local_user
 from ledger.service.capabilities import CAPABILITIES
 from ledger.service.engine.callers import Caller, new_request_id
@@ -42,7 +42,7 @@ class Direct:
         pass
 
 
-class Embedded:
+class EmbeddedRunner:
     """Opens the database on first use, and tries again if that fails."""
 
     def __init__(self, settings: Settings, tenant: str, with_jobs: bool) -> None:
@@ -74,7 +74,7 @@ class Embedded:
 def runner_for(settings: Settings, tenant: str, *, with_jobs: bool = False) -> Runner:
     """A server's if `LEDGER_URL` is set. There the key decides the tenant."""
     if settings.url is None:
-        return Embedded(settings, tenant, with_jobs)
+        return EmbeddedRunner(settings, tenant, with_jobs)
     from ledger.mcp.remote import Remote
 
     return Remote(settings)

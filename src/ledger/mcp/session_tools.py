@@ -7,8 +7,8 @@ from typing import Annotated, Literal, TypeVar
 from msgspec.structs import replace
 from pydantic import Field
 
-from ledger.domain.briefings import one_line
-from ledger.domain.inputs import check_name
+from ledger.domain.core.inputs import check_name
+from ledger.domain.knowledge.briefings import one_line
 from ledger.mcp.sessions import Note, Priority, Session, Todo
 from ledger.mcp.tools import Texts, about, tool
 from ledger.wire.errors import LedgerError, NotFoundError, ValidationError
@@ -19,15 +19,15 @@ T = TypeVar("T")
 _MOST_ENTRIES = 200
 
 Label = Annotated[str, Field(max_length=512)]
-Passage = Annotated[str, Field(max_length=16_000)]
+LongText = Annotated[str, Field(max_length=16_000)]
 
 
 @tool("Set the project", "session")
 def ko_set_context(
     session: Session,
     project: Annotated[Label | None, about("It wins over cwd.")] = None,
-    goal: Passage | None = None,
-    cwd: Annotated[Passage | None, about("Its last segment names the project.")] = None,
+    goal: LongText | None = None,
+    cwd: Annotated[LongText | None, about("Its last segment names the project.")] = None,
 ) -> str:
     """Say which project the conversation is about. Call it first, with the working directory if
     you have one. A project turns capture on, unless the user has paused it. It gives the
@@ -90,7 +90,7 @@ def ko_working_memory(
     session: Session,
     action: Literal["set", "get", "remove", "list", "clear"] = "list",
     key: Label | None = None,
-    value: Passage | None = None,
+    value: LongText | None = None,
     priority: Priority = "normal",
     tags: Annotated[Texts | None, Field(max_length=50)] = None,
     ttl_seconds: Annotated[float, Field(gt=0, le=10**7)] = 3600,
@@ -126,7 +126,7 @@ def ko_working_memory(
 def ko_todos(
     session: Session,
     action: Literal["add", "list", "complete", "delete"] = "list",
-    text: Passage | None = None,
+    text: LongText | None = None,
     id: int | None = None,
     priority: Priority = "normal",
     category: Label | None = None,

@@ -8,9 +8,9 @@ from typing import Literal, Protocol
 
 from msgspec import Struct, field
 
-from ledger.domain.capture import Capture, Chats
+from ledger.domain.knowledge.capture import Capture, Chats
 from ledger.mcp.runners import Runner
-from ledger.mcp.signer import Signer
+from ledger.mcp.signer import KnowledgeSigner
 from ledger.settings import Settings
 from ledger.wire.codec import decode, encode
 from ledger.wire.errors import ForbiddenError, LedgerError, ValidationError
@@ -51,7 +51,7 @@ class State(Chats, kw_only=True):
     set_by: str | None = None
 
 
-class Locker(Protocol):
+class SessionStore(Protocol):
     """Keeps a state between calls. Reading one that has ended raises `NotFoundError`."""
 
     def begin(self, state: bytes) -> None: ...
@@ -75,17 +75,17 @@ class Session:
         settings: Settings,
         clock: Callable[[], int],
         *,
-        locker_of: Callable[[str], Locker],
-        lasting_pauses: Locker,
+        locker_of: Callable[[str], SessionStore],
+        lasting_pauses: SessionStore,
         home_project: str | None = None,
-        signer: Signer | None = None,
+        signer: KnowledgeSigner | None = None,
     ) -> None:
         self.runner = runner
         self.settings = settings
         self.clock = clock
         self.home_project = home_project
         self.signer = signer
-        self.locker: Locker | None = None
+        self.locker: SessionStore | None = None
         self.lasting_pauses = lasting_pauses
         self._locker_of = locker_of
         self.state = State(capture=Capture(named_project=home_project))

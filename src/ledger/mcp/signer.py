@@ -13,8 +13,8 @@ from cryptography.hazmat.primitives import serialization as pem
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 from msgspec.structs import replace
 
-from ledger.domain.inputs import check
-from ledger.domain.signing_keys import text_to_sign
+from ledger.domain.core.inputs import check
+from ledger.domain.knowledge.signing_keys import text_to_sign
 from ledger.settings import Settings
 from ledger.wire.errors import LedgerError
 from ledger.wire.knowledge import NewKnowledge, Signed
@@ -23,7 +23,7 @@ from ledger.wire.time import Time
 KEY_FILE = "author.key"
 
 
-class Signer:
+class KnowledgeSigner:
     def __init__(self, settings: Settings) -> None:
         self._path = settings.home / KEY_FILE
         self._limits = settings.limits

@@ -13,7 +13,7 @@ from ledger.mcp.locker_files import FileLocker
 from ledger.mcp.protocol import create_server
 from ledger.mcp.runners import Runner
 from ledger.mcp.sessions import Session
-from ledger.mcp.signer import Signer
+from ledger.mcp.signer import KnowledgeSigner
 from ledger.mcp.tool_sets import TOOL_SETS
 from ledger.service.access.identity import local_user
 from ledger.service.engine.ledger import wall_clock
@@ -30,7 +30,7 @@ def session_of(runner: Runner, settings: Settings, project: str | None) -> Sessi
         locker_of=partial(FileLocker, settings.home / "conversations"),
         lasting_pauses=FileLocker(settings.home / "pauses", _caller_of(settings), pauses.NONE),
         home_project=project,
-        signer=Signer(settings),
+        signer=KnowledgeSigner(settings),
     )
     pauses.inherit(session)
     return session

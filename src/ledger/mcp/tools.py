@@ -16,7 +16,7 @@ from ledger.mcp.sessions import HANDLE, Session
 from ledger.wire.common import ID_PATTERN
 from ledger.wire.errors import ValidationError
 
-Effect = Literal["reads", "session", "adds", "changes", "removes"]
+ToolEffect = Literal["reads", "session", "adds", "changes", "removes"]
 """What a tool does to the store. `session` changes only the conversation's own state."""
 
 _STRICT = ConfigDict(extra="forbid", coerce_numbers_to_str=True, allow_inf_nan=False)
@@ -63,7 +63,7 @@ class Tool:
 
     function: Callable[..., str]
     title: str
-    effect: Effect
+    effect: ToolEffect
     has_state: bool = True
 
     @property
@@ -117,6 +117,6 @@ class Tool:
 
 
 def tool(
-    title: str, effect: Effect, *, has_state: bool = True
+    title: str, effect: ToolEffect, *, has_state: bool = True
 ) -> Callable[[Callable[..., str]], Tool]:
     return lambda function: Tool(function, title, effect, has_state)

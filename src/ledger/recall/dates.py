@@ -50,14 +50,14 @@ _MOST_DATES = 8
 _Span = tuple[date, date]
 
 
-class Period(NamedTuple):
+class DayRange(NamedTuple):
     """Days since 1970, with both ends."""
 
     first: int
     last: int
 
 
-def periods_in(query: str, years: Sequence[int], today: int) -> list[Period]:
+def periods_in(query: str, years: Sequence[int], today: int) -> list[DayRange]:
     """A date without a year is in each of `years`.
 
     Beside a date, "last week" counts from that and not from today, so it is passed over.
@@ -74,7 +74,7 @@ def periods_in(query: str, years: Sequence[int], today: int) -> list[Period]:
         if looks_back or not (match["today"] or {match["which"], match["before"]} & {"this", "on"}):
             with suppress(ValueError, OverflowError):
                 spans.append(_relative(match, now))
-    return [Period((first - _EPOCH).days, (last - _EPOCH).days) for first, last in spans]
+    return [DayRange((first - _EPOCH).days, (last - _EPOCH).days) for first, last in spans]
 
 
 def _dates(

@@ -83,7 +83,7 @@ def _endpoint(url: str, model: str, settings: Settings) -> Embed:
     from ledger import outgoing
 
     key = settings.embedder_api_key
-    endpoint = outgoing.Endpoint(
+    endpoint = outgoing.RemoteService(
         outgoing.without_ending(outgoing.url_of(url, "LEDGER_EMBEDDER_URL"), "/embeddings"),
         outgoing.headers_of({}, key.get_secret_value() if key else None, "LEDGER_EMBEDDER_API_KEY"),
         _ENDPOINT_SECONDS,

@@ -18,7 +18,7 @@ _LIKENESS_PER_KEYWORDS = 2.5
 _SHORT_ANSWER_WORDS = 12
 
 
-class Evidence(NamedTuple):
+class MatchFeatures(NamedTuple):
     """For each candidate, in the order of `rows`.
 
     similarity: its cosine to the query, or NaN without a vector.
@@ -36,7 +36,7 @@ class Evidence(NamedTuple):
 
 def gather(
     index: Index, visible: Mask, question: Question, meaning: Meaning | None, breadth: int
-) -> Evidence | None:
+) -> MatchFeatures | None:
     """`breadth` is how many candidates each index gives. In a small scope, every row is one."""
     keywords = Keywords(index, visible, question.topic)
     same = visible & (index["wording"] == hash(tuple(map(term_of, words_of(question.query)))))
@@ -84,7 +84,7 @@ def gather(
         "first_person": index["first_person"][rows],
         "names": np.log1p(index["names"][rows].clip(max=4)),
     }
-    return Evidence(rows, features, similarity, around, index["wording"][rows], vectors)
+    return MatchFeatures(rows, features, similarity, around, index["wording"][rows], vectors)
 
 
 def _in_dialogue(index: Index, rows: Integers, before: Integers, after: Integers) -> Mask:

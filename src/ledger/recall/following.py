@@ -7,20 +7,20 @@ from typing import Any, NamedTuple
 import numpy as np
 import sqlalchemy as sa
 
-from ledger.domain.erasure import LogErased
-from ledger.domain.scope import Scope
-from ledger.projections import knowledge
-from ledger.projections.beliefs import BELIEFS
-from ledger.projections.embeddings import SEARCHED
-from ledger.projections.relationships import RELATIONSHIPS
+from ledger.domain.audit.erasure import LogErased
+from ledger.domain.core.scope import Scope
+from ledger.projections.beliefs.beliefs import BELIEFS
+from ledger.projections.beliefs.relationships import RELATIONSHIPS
+from ledger.projections.knowledge import knowledge
+from ledger.projections.search.embeddings import SEARCHED
 from ledger.recall.index import Index
 from ledger.recall.texts import Indexed, Searchable
-from ledger.store import log
-from ledger.store.records import RecordTable
-from ledger.store.rows import Rows
-from ledger.store.schema import events
-from ledger.store.sql import TENANT, one_of
-from ledger.store.view import View
+from ledger.store.db.schema import events
+from ledger.store.db.sql import TENANT, one_of
+from ledger.store.log import log
+from ledger.store.models.records import RecordTable
+from ledger.store.models.rows import Rows
+from ledger.store.models.view import View
 
 _CHUNK_RECORDS = 5000
 _FEW_ROWS = 1000

@@ -5,9 +5,9 @@ from typing import Any, get_args
 
 import numpy as np
 
-from ledger.domain.beliefs import is_void
-from ledger.domain.items import is_unindexed
-from ledger.domain.validity import ALWAYS, FOREVER, end_of, start_of
+from ledger.domain.beliefs.beliefs import is_void
+from ledger.domain.beliefs.items import is_unindexed
+from ledger.domain.core.validity import ALWAYS, FOREVER, end_of, start_of
 from ledger.recall.arrays import Integers, Mask
 from ledger.recall.labels import labels_asked, labels_of
 from ledger.recall.postings import Postings

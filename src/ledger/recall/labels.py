@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 
-from ledger.domain.values import canonical
+from ledger.domain.core.values import canonical
 from ledger.recall.texts import Indexed
 from ledger.recall.words import term_for
 from ledger.wire.common import Json

@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterator
 from ledger.recall.arrays import Floats
 from ledger.recall.embedders import RefusedError
 
-Outcome = Floats | RefusedError
+VectorOrRefusal = Floats | RefusedError
 
 _KEEP_SIZE_SECONDS = 60
 # How often a text is offered again before each further plain one. It is uneven, so that a fault
@@ -27,14 +27,14 @@ class Splitter:
         self._vectors = vectors
         self._size, self._size_until = 0, -math.inf
 
-    def each(self, texts: list[str], *, insist: bool) -> Iterator[Outcome]:
+    def each(self, texts: list[str], *, insist: bool) -> Iterator[VectorOrRefusal]:
         """A vector or a refusal for each text, in order. An outage raises, after those before it.
 
         insist: make sure of a refusal, since it will be recorded.
         """
         while texts:
             batch = texts[: self._size] if time.monotonic() < self._size_until else texts
-            outcomes: list[Outcome]
+            outcomes: list[VectorOrRefusal]
             try:
                 outcomes = list(self._vectors(batch))
             except RefusedError as refusal:
@@ -48,7 +48,7 @@ class Splitter:
             yield from outcomes
             texts = texts[len(batch) :]
 
-    def _insist(self, text: str, refusal: RefusedError) -> Outcome:
+    def _insist(self, text: str, refusal: RefusedError) -> VectorOrRefusal:
         for offers in _OFFERS:
             for _ in range(offers):
                 try:

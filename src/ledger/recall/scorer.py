@@ -6,7 +6,7 @@ import numpy as np
 
 from ledger.recall.arrays import Floats, Integers, Mask
 from ledger.recall.copies import repeats
-from ledger.recall.evidence import Evidence
+from ledger.recall.evidence import MatchFeatures
 from ledger.recall.index import NONE
 from ledger.recall.question import Question
 
@@ -52,7 +52,7 @@ class Ranking(NamedTuple):
 NOTHING = Ranking(np.zeros(0, np.int64), np.zeros(0), np.zeros((0, 0)))
 
 
-def rank(evidence: Evidence, question: Question, min_similarity: float) -> Ranking:
+def rank(evidence: MatchFeatures, question: Question, min_similarity: float) -> Ranking:
     """The best hit's relevance is how directly the query is met, and the rest fall off from it."""
     places = np.flatnonzero(answering(evidence, question, min_similarity))
     if not len(places):
@@ -77,7 +77,7 @@ def _best_first(totals: Floats) -> Integers:
     return totals.argsort(kind="stable")[::-1]
 
 
-def answering(evidence: Evidence, question: Question, min_similarity: float) -> Mask:
+def answering(evidence: MatchFeatures, question: Question, min_similarity: float) -> Mask:
     """Those that match, the turns around them, and those that the query points to.
 
     Unless something matches well, a word in common is taken for chance and nothing answers. What

@@ -6,12 +6,12 @@ from functools import cache
 
 import numpy as np
 
-from ledger.projections import embeddings, neighbours, pieces
+from ledger.projections.search import embeddings, neighbours, pieces
 from ledger.recall.arrays import Floats, Integers, Mask, unit
 from ledger.recall.index import Index
 from ledger.recall.vectors import Pieces
-from ledger.store.database import Connection
-from ledger.store.view import View
+from ledger.store.db.database import Connection
+from ledger.store.models.view import View
 from ledger.wire.codec import encode
 
 _STORED = np.dtype("<f2")

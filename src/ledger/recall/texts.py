@@ -1,6 +1,12 @@
 """What a record says."""
 
-from ledger.domain.items import in_words, indexed_value, is_store_item, is_unindexed, title_of
+from ledger.domain.beliefs.items import (
+    in_words,
+    indexed_value,
+    is_store_item,
+    is_unindexed,
+    title_of,
+)
 from ledger.recall.pieces import pieces_of
 from ledger.wire.beliefs import Belief
 from ledger.wire.codec import encode

@@ -7,7 +7,7 @@ from hashlib import blake2b
 
 import snowballstemmer
 
-from ledger.domain.unicode import normalize
+from ledger.domain.core.unicode import normalize
 
 _UNSPACED = (
     "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff"  # Thai, Lao, Myanmar, Khmer

@@ -1,28 +1,28 @@
 """Everything that a ledger does, in the one list that `Ledger` is built from."""
 
-from ledger.domain.erasure import LogErased
-from ledger.domain.signatures import LogKeyChanged
-from ledger.projections import agents as agent_model
-from ledger.projections import beliefs as belief_model
-from ledger.projections import calibration as calibration_model
-from ledger.projections import chains as chain_model
-from ledger.projections import conversations as conversation_model
-from ledger.projections import decisions as decision_model
-from ledger.projections import embeddings as embedding_model
-from ledger.projections import extraction as extraction_model
-from ledger.projections import holds as hold_model
-from ledger.projections import imports as import_model
-from ledger.projections import intake as intake_model
-from ledger.projections import memories as memory_model
-from ledger.projections import predicates as predicate_model
-from ledger.projections import profiles as profile_model
-from ledger.projections import relationships as relationship_model
-from ledger.projections import reminders as reminder_model
-from ledger.projections import retention as retention_model
-from ledger.projections import shares as share_model
-from ledger.projections import signals as signal_model
-from ledger.projections import signing_keys as signing_key_model
-from ledger.projections import tree as tree_model
+from ledger.domain.audit.erasure import LogErased
+from ledger.domain.audit.signatures import LogKeyChanged
+from ledger.projections.audit import holds as hold_model
+from ledger.projections.audit import retention as retention_model
+from ledger.projections.audit import tree as tree_model
+from ledger.projections.beliefs import beliefs as belief_model
+from ledger.projections.beliefs import chains as chain_model
+from ledger.projections.beliefs import predicates as predicate_model
+from ledger.projections.beliefs import relationships as relationship_model
+from ledger.projections.conversations import conversations as conversation_model
+from ledger.projections.decisions import calibration as calibration_model
+from ledger.projections.decisions import decisions as decision_model
+from ledger.projections.extraction import extraction as extraction_model
+from ledger.projections.importing import imports as import_model
+from ledger.projections.intake import agents as agent_model
+from ledger.projections.intake import intake as intake_model
+from ledger.projections.knowledge import shares as share_model
+from ledger.projections.knowledge import signing_keys as signing_key_model
+from ledger.projections.memories import memories as memory_model
+from ledger.projections.people import profiles as profile_model
+from ledger.projections.people import reminders as reminder_model
+from ledger.projections.people import signals as signal_model
+from ledger.projections.search import embeddings as embedding_model
 from ledger.recall import embedders
 from ledger.service.access import grants, identity, keys
 from ledger.service.audit import (
@@ -31,34 +31,23 @@ from ledger.service.audit import (
     erasure,
     exports,
     hindsight,
+    holds,
     restore,
     retention,
 )
+from ledger.service.beliefs import beliefs, predicates, relationships
 from ledger.service.conversations import messages
+from ledger.service.core import log
+from ledger.service.decisions import calibration, decision_csv, decisions, reflex
 from ledger.service.engine import followers, rebuilds, receipts
 from ledger.service.engine.ledger import Capability, Job
 from ledger.service.extraction import scores, workers
+from ledger.service.importing import expiries
+from ledger.service.intake import agents, intake
 from ledger.service.knowledge import bootstrap, knowledge, knowledge_search, shares, signing_keys
+from ledger.service.memories import memories
 from ledger.service.operations import status
-from ledger.service.records import (
-    agents,
-    beliefs,
-    calibration,
-    decision_sheets,
-    decisions,
-    expiries,
-    holds,
-    intake,
-    log,
-    memories,
-    people,
-    predicates,
-    reflex,
-    relationships,
-    reminders,
-    signals,
-    users,
-)
+from ledger.service.people import people, reminders, signals, users
 from ledger.service.search import consolidation, context, embeddings, recall, saved_indexes
 from ledger.settings import Settings
 
@@ -149,7 +138,7 @@ CAPABILITIES = (
         projections=[calibration_model.PROJECTION],
         use_cases=[
             decisions.record, decisions.get, decisions.query, decisions.outcomes,
-            decision_sheets.export, calibration.measure, calibration.series, reflex.policy,
+            decision_csv.export, calibration.measure, calibration.series, reflex.policy,
         ],
         retained={"decision": [decision_model.DECISIONS, decision_model.OUTCOMES]},
         disclosed={"decisions": decision_model.DECISIONS, "outcomes": decision_model.OUTCOMES},

@@ -10,7 +10,7 @@ import pydantic
 from pydantic import Field, FilePath, PositiveFloat, PositiveInt, ValidationInfo, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict, SettingsError
 
-from ledger.domain.inputs import Limits
+from ledger.domain.core.inputs import Limits
 from ledger.settings import leftovers
 from ledger.settings.access import AccessSettings
 from ledger.settings.audit import AuditSettings

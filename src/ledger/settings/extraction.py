@@ -4,12 +4,12 @@ from collections.abc import Callable
 
 from pydantic import BaseModel, Field, PositiveInt, SecretStr, ValidationInfo, field_validator
 
-Chat = Callable[[list[dict[str, str]]], object]
+ChatFunction = Callable[[list[dict[str, str]]], object]
 """Takes chat messages, each with a `role` and `content`, and gives the reply's text."""
 
 
 class ExtractionSettings(BaseModel):
-    extractor: str | Chat | None = Field(
+    extractor: str | ChatFunction | None = Field(
         default=None, description="The model that proposes facts from messages. By default, none."
     )
     extractor_url: str | None = Field(
@@ -37,7 +37,7 @@ class ExtractionSettings(BaseModel):
 
     @field_validator("extractor")
     @classmethod
-    def _none_is_off(cls, chosen: str | Chat | None) -> str | Chat | None:
+    def _none_is_off(cls, chosen: str | ChatFunction | None) -> str | ChatFunction | None:
         if not isinstance(chosen, str):
             return chosen
         return None if chosen.strip().lower() in ("", "none") else chosen.strip()

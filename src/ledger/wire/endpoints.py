@@ -209,9 +209,11 @@ KNOWLEDGE_BRIEFING = Endpoint(
     "GET", "/v1/knowledge/briefing", knowledge.BriefingQuery, knowledge.Briefing
 )
 KNOWLEDGE_STATS = Endpoint("GET", "/v1/knowledge/stats", Past, knowledge.KnowledgeStats)
-KNOWLEDGE_PROPOSALS = Endpoint("GET", "/v1/knowledge/proposals", Scoped, Items[knowledge.Proposal])
+KNOWLEDGE_PROPOSALS = Endpoint(
+    "GET", "/v1/knowledge/proposals", Scoped, Items[knowledge.ProjectSuggestion]
+)
 KNOWLEDGE_RECLASSIFY = Endpoint(
-    "POST", "/v1/knowledge/reclassify", Scoped, Items[knowledge.Proposal]
+    "POST", "/v1/knowledge/reclassify", Scoped, Items[knowledge.ProjectSuggestion]
 )
 BOOTSTRAP_SEED = Endpoint("POST", "/v1/knowledge/bootstrap", knowledge.Seeds, knowledge.Seeded)
 BOOTSTRAP_UNDO = Endpoint(

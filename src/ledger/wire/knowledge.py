@@ -183,7 +183,7 @@ class Unseeded(Struct):
     turns: int = 0
 
 
-class Proposal(Struct):
+class ProjectSuggestion(Struct):
     """A project for an object that has none, and the words that speak for it."""
 
     id: str

@@ -14,7 +14,7 @@ _NAMES_A_SECRET = (
     rf"(?:^|[\W_])(?:{KINDS})[sS]?(?:$|[\W_](?i:is|for|of|code|number|value)(?![^\W_]))"
 )
 
-Span = tuple[int, int]
+TextSpan = tuple[int, int]
 
 
 def mask(text: str) -> tuple[str, int]:
@@ -35,7 +35,7 @@ def mask(text: str) -> tuple[str, int]:
     return MARK, count
 
 
-def spans(text: str) -> list[Span]:
+def spans(text: str) -> list[TextSpan]:
     """Where each secret starts and ends, in order. Those that touch are joined."""
     lowered = text.lower()
     found = [
@@ -47,7 +47,7 @@ def spans(text: str) -> list[Span]:
     ]
     if _compiled(CARD_CUE).search(text):
         found += [card.span(1) for card in _compiled(CARD).finditer(text) if _passes_luhn(card[1])]
-    joined: list[Span] = []
+    joined: list[TextSpan] = []
     for start, end in sorted(found):
         if text[start:end] == MARK:
             continue

@@ -6,7 +6,7 @@ from hashlib import sha256
 import pytest
 
 from ledger.service.audit import checkpoints
-from ledger.store import citus
+from ledger.store.db import citus
 from ops.installation import wait_until
 from tests.support import exports
 from tests.support.api import Api

@@ -11,7 +11,7 @@ import pytest
 import ledger
 from ledger.service.access import grants
 from ledger.service.audit import sealed_tombstones
-from ledger.store import tombstones
+from ledger.store.log import tombstones
 from ledger.wire.errors import AuthenticationError, ConflictError
 from tests.service.audit.test_holds import hold, release
 from tests.support import exports

@@ -1,4 +1,4 @@
-from ledger.projections import tree
+from ledger.projections.audit import tree
 from ledger.service.engine import rebuilds
 
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from ledger.store import tenants
+from ledger.store.log import tenants
 
 OWN = "tenant_id = {tenant}"
 COLUMNS = "tenant_id, generation, {}, until, user_id, agent_id, subject, released, state"

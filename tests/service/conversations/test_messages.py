@@ -2,7 +2,7 @@
 
 import pytest
 
-from ledger.domain.conversations import split
+from ledger.domain.conversations.conversations import split
 from tests.support.chats import add, chat, history, said, thread
 
 

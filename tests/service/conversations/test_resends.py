@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from ledger.store.sqlite import SqliteConnection
+from ledger.store.db.sqlite import SqliteConnection
 from tests.support.chats import add, chat, history, said, thread
 
 sqlite_only = pytest.mark.parametrize("new_database", ["sqlite"], indirect=True)

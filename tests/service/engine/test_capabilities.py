@@ -10,17 +10,17 @@ from typing import get_args
 import pytest
 
 from ledger import projections
-from ledger.domain.reminders import ReminderSet
-from ledger.domain.scope import Owner
-from ledger.projections.reminders import REMINDERS
+from ledger.domain.core.scope import Owner
+from ledger.domain.people.reminders import ReminderSet
+from ledger.projections.people.reminders import REMINDERS
 from ledger.service.capabilities import CAPABILITIES
 from ledger.service.engine.ledger import Capability, Job, Ledger, catalog_of, use_cases_of
 from ledger.service.engine.use_cases import writes
 from ledger.service.operations.jobs import jobs_of
-from ledger.service.records import reminders
+from ledger.service.people import reminders
 from ledger.settings import Settings
-from ledger.store.projection import Projection
-from ledger.store.records import RecordTable
+from ledger.store.models.projection import Projection
+from ledger.store.models.records import RecordTable
 from ledger.wire import endpoints
 from ledger.wire.retention import RetainedKind
 

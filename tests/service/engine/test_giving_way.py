@@ -2,7 +2,7 @@
 
 import pytest
 
-from ledger.service.engine import giving_way
+from ledger.service.engine import throttle
 
 
 class Clock:
@@ -17,7 +17,7 @@ class Clock:
 
 @pytest.fixture
 def clock(monkeypatch):
-    monkeypatch.setattr(giving_way, "time", clock := Clock())
+    monkeypatch.setattr(throttle, "time", clock := Clock())
     return clock
 
 
@@ -25,10 +25,10 @@ def clock(monkeypatch):
     ("worked", "share", "rest"), [(1, 1, 0), (0.01, 0.5, 0.01), (0.03, 0.03, 0.97), (1, 0.03, 3)]
 )
 def test_a_step_takes_its_share_of_time_and_no_rest_is_long(clock, worked, share, rest):
-    giving_way.give_way(100 - worked, lambda: share)
+    throttle.rest_after(100 - worked, lambda: share)
     assert clock.now - 100 == pytest.approx(rest)
 
 
 def test_a_rest_ends_soon_after_the_requests_do(clock):
-    giving_way.give_way(99, lambda: 0.03 if clock.now < 100.5 else 1)
+    throttle.rest_after(99, lambda: 0.03 if clock.now < 100.5 else 1)
     assert 100.5 <= clock.now < 100.6

@@ -2,9 +2,9 @@
 
 import asyncio
 
-from ledger.domain.scope import Scope
+from ledger.domain.core.scope import Scope
+from ledger.service.beliefs import beliefs
 from ledger.service.engine.use_cases import reads
-from ledger.service.records import beliefs
 from ledger.wire.beliefs import BeliefQuery
 from ledger.wire.common import Past
 from ledger.wire.errors import LedgerError

@@ -4,19 +4,21 @@ import random
 from unittest.mock import patch
 
 import pytest
-
-from ledger.domain.acts import spellings
-from ledger.domain.beliefs import Claim, is_void
-from ledger.domain.inputs import from_values
-from ledger.domain.proposals import Proposal, Screened
-from ledger.projections import slots
-from ledger.projections.beliefs import BELIEFS
-from ledger.projections.timelines import ALL_ENDING_AFTER, ENDING_AFTER, key_of
-from ledger.service.engine.use_cases import writes
-from ledger.service.records import beliefs, memories, neighbours, predicates
-from ledger.service.records.proposals import Proposals
-from ledger.wire.beliefs import Assertion
 from tests.service.records.test_long_slots import at, every_belief, run
+
+from ledger.domain.beliefs.beliefs import Claim, is_void
+from ledger.domain.core.inputs import from_values
+from ledger.domain.intake.proposal_effects import spellings
+from ledger.domain.intake.proposals import Proposal, Screened
+from ledger.projections.beliefs import slots
+from ledger.projections.beliefs.beliefs import BELIEFS
+from ledger.projections.beliefs.timelines import ALL_ENDING_AFTER, ENDING_AFTER, key_of
+from ledger.service.beliefs import beliefs, predicates
+from ledger.service.engine.use_cases import writes
+from ledger.service.intake import neighbours
+from ledger.service.intake.proposals import Proposals
+from ledger.service.memories import memories
+from ledger.wire.beliefs import Assertion
 
 SLOT = {"subject": "user:ines", "predicate": "location"}
 
@@ -54,11 +56,11 @@ def play(api, seed):
 
 
 def all_of_the_slot(write, fact):
-    sheet, slot = write.sheet(BELIEFS), fact.slot
-    found = [one for one in sheet.find(ALL_ENDING_AFTER, key_of(slot)) if not is_void(one)]
+    unit, slot = write.unit(BELIEFS), fact.slot
+    found = [one for one in unit.find(ALL_ENDING_AFTER, key_of(slot)) if not is_void(one)]
     for value in (*spellings(fact.proposal.value), *spellings(fact.proposal.replaces)):
         claim = Claim(Assertion(**SLOT, value=value), slot, fact.said_at, "one")
-        found += slots.alike(sheet, claim, ever=True)
+        found += slots.alike(unit, claim, ever=True)
     return slots.oldest_first(one for one in found if one.agent_id in (None, slot.owner.agent_id))
 
 

@@ -6,7 +6,7 @@ from hashlib import sha256
 import pytest
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
 
-from ledger.mcp.signer import Signer
+from ledger.mcp.signer import KnowledgeSigner
 from ledger.wire.codec import encode
 from ledger.wire.knowledge import NewKnowledge
 
@@ -215,7 +215,7 @@ def test_a_signature_covers_every_field_and_stays_in_the_event(api, ines):
     command = NewKnowledge(
         subject="cafe\u0301", predicate="is", object_value="open", confidence=1.0
     )
-    body = json.loads(encode(Signer(api.ledger.settings).sign(command)))
+    body = json.loads(encode(KnowledgeSigner(api.ledger.settings).sign(command)))
     forgeries = {
         **dict.fromkeys(("subject", "predicate", "object_value", "project"), "other"),
         **dict.fromkeys(("ko_type", "provenance"), "other"),

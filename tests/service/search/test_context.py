@@ -5,8 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from ledger.domain.context import context_of
-from ledger.domain.markup import MARKUP
+from ledger.domain.core.markup import MARKUP
+from ledger.domain.search.context import context_of
 from ledger.wire.codec import decode, encode
 from ledger.wire.people import Identity
 

@@ -7,7 +7,7 @@ from threading import Event, Thread
 
 import pytest
 
-from ledger.projections import neighbours
+from ledger.projections.search import neighbours
 from ledger.recall import embedders
 from ledger.service.search import embeddings, indexes
 from ops import postgres

@@ -5,7 +5,7 @@ import zlib
 import numpy as np
 import pytest
 
-from ledger.projections import saved_indexes as model
+from ledger.projections.memories import saved_indexes as model
 from ledger.recall import following, index, packing
 from ledger.recall.following import Shelf
 from ledger.service.search import embeddings, indexes, saved_indexes

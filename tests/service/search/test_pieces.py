@@ -2,7 +2,7 @@
 
 import pytest
 
-from ledger.projections import pieces
+from ledger.projections.search import pieces
 from ledger.service.search import embeddings
 from tests.support.embedders import Words, embed_all, state_of
 from tests.support.memories import found, remember, remember_all

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from ledger.service.search import indexes
-from ledger.store.postgres import PostgresConnection
+from ledger.store.db.postgres import PostgresConnection
 from tests.support.api import Api
 from tests.support.memories import found, links_of, recall, remember, remember_all
 from tests.support.site import Site

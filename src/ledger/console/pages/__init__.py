@@ -30,7 +30,7 @@ _WRITING = (conflicts, corrections, status, holds, retention, erasure)
 SCREENS = [screen for module in (*_READING, *_WRITING) for screen in module.SCREENS]
 
 
-class Section(NamedTuple):
+class MenuEntry(NamedTuple):
     """It is offered to those who may run `needs`."""
 
     title: str
@@ -39,17 +39,17 @@ class Section(NamedTuple):
 
 
 SECTIONS = [
-    Section("Overview", ""),
-    Section("Users", "/users"),
-    Section("Subjects", "/subjects"),
-    Section("Signals", "/signals"),
-    Section("Decisions", "/decisions"),
-    Section("Calibration", "/calibration"),
-    Section("Conflicts", "/conflicts"),
-    Section("Extractors", "/extractors"),
-    Section("Log", "/log", needs=search),
-    Section("Status", "/status"),
-    Section("Holds", "/holds", needs=erase),
-    Section("Retention", "/retention", needs=erase),
-    Section("Erasure", "/erasure", needs=erase),
+    MenuEntry("Overview", ""),
+    MenuEntry("Users", "/users"),
+    MenuEntry("Subjects", "/subjects"),
+    MenuEntry("Signals", "/signals"),
+    MenuEntry("Decisions", "/decisions"),
+    MenuEntry("Calibration", "/calibration"),
+    MenuEntry("Conflicts", "/conflicts"),
+    MenuEntry("Extractors", "/extractors"),
+    MenuEntry("Log", "/log", needs=search),
+    MenuEntry("Status", "/status"),
+    MenuEntry("Holds", "/holds", needs=erase),
+    MenuEntry("Retention", "/retention", needs=erase),
+    MenuEntry("Erasure", "/erasure", needs=erase),
 ]

@@ -3,10 +3,20 @@
 from itertools import takewhile
 from typing import Literal
 
-from ledger.console.visit import ROOT, Answer, Nothing, Paging, Redirect, Screen, Shown, Visit, url
+from ledger.console.visit import (
+    ROOT,
+    Nothing,
+    PageResult,
+    Paging,
+    Redirect,
+    Screen,
+    Shown,
+    Visit,
+    url,
+)
 from ledger.service.browsing import subjects
 from ledger.service.extraction import scores
-from ledger.service.records import intake
+from ledger.service.intake import intake
 from ledger.service.review import conflicts
 from ledger.service.review.conflicts import CaseQuery
 from ledger.wire.common import Id, Past
@@ -16,14 +26,14 @@ from ledger.wire.intake import IntakeQuery, PendingQuery
 _PAGE = 20
 
 
-class Selection(Paging, kw_only=True):
+class ConflictsQuery(Paging, kw_only=True):
     """`settled` is a conflict that has just been resolved. It is shown alone."""
 
     show: Literal["waiting", "unresolved", "resolved"] = "waiting"
     settled: Id | None = None
 
 
-async def listing(visit: Visit, given: Selection) -> Shown:
+async def listing(visit: Visit, given: ConflictsQuery) -> Shown:
     if given.settled:
         return await _cards(visit, [given.settled])
     if given.show == "waiting":
@@ -35,7 +45,7 @@ async def listing(visit: Visit, given: Selection) -> Shown:
     return await _cards(visit, [item.id for item in page.items], show=given.show, page=page)
 
 
-async def resolve(visit: Visit, item_id: str, answer: conflicts.Answer) -> Answer:
+async def resolve(visit: Visit, item_id: str, answer: conflicts.Ruling) -> PageResult:
     try:
         await visit.ask(conflicts.settle, item_id, answer)
     except (ConflictError, ValidationError) as error:
@@ -74,9 +84,9 @@ async def extractors(visit: Visit, _given: Nothing) -> Shown:
 
 
 SCREENS = [
-    Screen("GET", "/conflicts", listing, Selection),
+    Screen("GET", "/conflicts", listing, ConflictsQuery),
     Screen(
-        "POST", "/conflicts/{id:str}", resolve, conflicts.Answer, typed=("reason",), again=_alone
+        "POST", "/conflicts/{id:str}", resolve, conflicts.Ruling, typed=("reason",), again=_alone
     ),
     Screen("GET", "/extractors", extractors, travels=True),
 ]

@@ -1,8 +1,8 @@
 """Correct, replace, retract or pin a belief, or retract a memory."""
 
-from ledger.console.visit import ROOT, Answer, Redirect, Screen, Shown, Visit, url
-from ledger.domain.inputs import from_json, from_values
-from ledger.domain.review import Remedy
+from ledger.console.visit import ROOT, PageResult, Redirect, Screen, Shown, Visit, url
+from ledger.domain.core.inputs import from_json, from_values
+from ledger.domain.intake.review import Remedy
 from ledger.service.review import corrections
 from ledger.service.review.corrections import Correction, TargetQuery
 from ledger.wire.common import Input, Json, Position, Text
@@ -17,7 +17,7 @@ class Choice(Input):
     done: Time | None = None
 
 
-class Form(Input, kw_only=True):
+class CorrectionForm(Input, kw_only=True):
     remedy: Remedy
     seen: Position
     reason: Text | None = None
@@ -33,7 +33,7 @@ async def page(visit: Visit, record_id: str, given: Choice) -> Shown:
     return Shown("correction.html", target=target, made=made)
 
 
-async def submit(visit: Visit, record_id: str, form: Form) -> Answer:
+async def submit(visit: Visit, record_id: str, form: CorrectionForm) -> PageResult:
     visit.require(corrections.correct)
     if form.reason is None:
         raise ValidationError("say why, for the log", field="reason")
@@ -60,7 +60,7 @@ async def _again(visit: Visit, record_id: str, refusal: str | None = None) -> Sh
     return Shown("correction.html", target=target, missed=missed, refusal=refusal)
 
 
-def _value(visit: Visit, form: Form) -> Json:
+def _value(visit: Visit, form: CorrectionForm) -> Json:
     if form.value is None:
         raise ValidationError("give the new value", field="value")
     if not form.is_json:
@@ -74,5 +74,5 @@ def _value(visit: Visit, form: Form) -> Json:
 _TYPED = ("value", "valid_from", "reason")
 SCREENS = [
     Screen("GET", "/corrections/{id:str}", page, Choice),
-    Screen("POST", "/corrections/{id:str}", submit, Form, typed=_TYPED, again=_again),
+    Screen("POST", "/corrections/{id:str}", submit, CorrectionForm, typed=_TYPED, again=_again),
 ]

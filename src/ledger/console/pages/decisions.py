@@ -6,8 +6,8 @@ from msgspec.structs import asdict
 
 from ledger.console.visit import Nothing, Paging, Screen, Shown, Visit
 from ledger.service.browsing import decisions, subjects
-from ledger.service.browsing.decisions import PolicyQuery, Target
-from ledger.service.records.decisions import get, query
+from ledger.service.browsing.decisions import AccuracyTarget, PolicyQuery
+from ledger.service.decisions.decisions import get, query
 from ledger.wire.common import Fraction, Id, Name, Past
 from ledger.wire.decisions import DecisionFilter, DecisionQuery
 from ledger.wire.reflex import ReflexQuery
@@ -16,7 +16,7 @@ from ledger.wire.time import Time
 _TYPED = ("question", "policy", "subject", "user", "min_confidence", "max_confidence", "evidence")
 
 
-class Filters(Paging, kw_only=True):
+class DecisionFilters(Paging, kw_only=True):
     question: Name | None = None
     policy: Name | None = None
     subject: Name | None = None
@@ -45,10 +45,10 @@ class Filters(Paging, kw_only=True):
 class Comparison(Paging, kw_only=True):
     question: Name | None = None
     policy: Name | None = None
-    target: Target = ReflexQuery().target
+    target: AccuracyTarget = ReflexQuery().target
 
 
-async def listing(visit: Visit, given: Filters) -> Shown:
+async def listing(visit: Visit, given: DecisionFilters) -> Shown:
     chosen = given.at(visit.as_of)
     page = await visit.ask(query, DecisionQuery(**asdict(chosen), cursor=given.cursor, limit=50))
     return Shown("decisions.html", span=await visit.ask(subjects.span), chosen=chosen, page=page)
@@ -73,7 +73,7 @@ async def calibration(visit: Visit, given: Comparison) -> Shown:
 
 
 SCREENS = [
-    Screen("GET", "/decisions", listing, Filters, travels=True, typed=_TYPED),
+    Screen("GET", "/decisions", listing, DecisionFilters, travels=True, typed=_TYPED),
     Screen("GET", "/decisions/{id:str}", decision, travels=True),
     Screen(
         "GET", "/calibration", calibration, Comparison, travels=True, typed=("policy", "target")

@@ -7,7 +7,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from ledger.console.visit import ROOT, Redirect, Screen, Shown, Visit, url
-from ledger.domain.inputs import from_values
+from ledger.domain.core.inputs import from_values
 from ledger.service.review import erasures
 from ledger.service.review.erasures import Confirmation, Preview, PreviewQuery
 from ledger.wire.common import Input, Position, Text
@@ -15,7 +15,7 @@ from ledger.wire.erasure import NewErasure
 from ledger.wire.errors import ConflictError, ValidationError
 
 
-class Form(Input, kw_only=True):
+class ErasureForm(Input, kw_only=True):
     """To confirm, `typed` repeats the name, and `previewed` is the preview's version.
 
     A button that asks for the page at `start` confirms nothing.
@@ -32,7 +32,7 @@ class Form(Input, kw_only=True):
 
 
 class Asked(Struct):
-    form: Form
+    form: ErasureForm
     refusal: str | None = None
 
 
@@ -46,14 +46,14 @@ class Done(Struct):
     with_keys: bool
 
 
-class Step(Input):
+class ErasureStep(Input):
     asked: Text | None = None
     done: Text | None = None
 
 
-async def page(visit: Visit, given: Step) -> Shown:
+async def page(visit: Visit, given: ErasureStep) -> Shown:
     visit.require(erasures.erase)
-    asked, preview = visit.seal.open(Asked, given.asked) or Asked(Form()), None
+    asked, preview = visit.seal.open(Asked, given.asked) or Asked(ErasureForm()), None
     form = asked.form
     try:
         preview = await _preview(visit, form) if form.name else None
@@ -64,7 +64,7 @@ async def page(visit: Visit, given: Step) -> Shown:
     return Shown("erasure.html", form=form, preview=preview, refusal=asked.refusal, done=done)
 
 
-async def submit(visit: Visit, form: Form) -> Redirect:
+async def submit(visit: Visit, form: ErasureForm) -> Redirect:
     visit.require(erasures.erase)
     if form.start or not (form.previewed and form.typed):
         return _to_preview(visit, form)
@@ -80,28 +80,28 @@ async def submit(visit: Visit, form: Form) -> Redirect:
     return Redirect(url(f"{ROOT}/erasure", done=visit.seal.close(done)))
 
 
-def _to_preview(visit: Visit, form: Form, refusal: str | None = None) -> Redirect:
+def _to_preview(visit: Visit, form: ErasureForm, refusal: str | None = None) -> Redirect:
     asked = Asked(replace(form, typed=None, previewed=None), refusal)
     return Redirect(url(f"{ROOT}/erasure", asked=visit.seal.close(asked)))
 
 
-async def _preview(visit: Visit, form: Form) -> Preview:
+async def _preview(visit: Visit, form: ErasureForm) -> Preview:
     return await visit.ask(erasures.preview, PreviewQuery(_command(form), form.start or 0))
 
 
-def _command(form: Form) -> NewErasure:
+def _command(form: ErasureForm) -> NewErasure:
     keep = list(dict.fromkeys((form.keep or "").replace(",", " ").split()))
     given = {form.by: form.name, "thread": form.thread, "keep": keep, "reference": form.reference}
     return from_values(NewErasure, given)
 
 
 SCREENS = [
-    Screen("GET", "/erasure", page, Step),
+    Screen("GET", "/erasure", page, ErasureStep),
     Screen(
         "POST",
         "/erasure",
         submit,
-        Form,
+        ErasureForm,
         typed=("thread", "keep", "reference", "typed"),
         exact=("thread",),
     ),

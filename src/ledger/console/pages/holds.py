@@ -3,29 +3,29 @@
 from typing import Literal
 
 from ledger.console.visit import ROOT, Nothing, Paging, Redirect, Screen, Shown, Visit, url
-from ledger.domain.inputs import from_values
+from ledger.domain.core.inputs import from_values
+from ledger.service.audit import holds
 from ledger.service.browsing import records
 from ledger.service.browsing.records import RecordsQuery
-from ledger.service.records import holds
 from ledger.wire.common import Id, Input, Name, Text
 from ledger.wire.errors import ValidationError
 from ledger.wire.holds import Hold, HoldQuery, NewHold
 
 
-class Selection(Paging, kw_only=True):
+class HoldsQuery(Paging, kw_only=True):
     """`changed` is the hold that has just been placed or released."""
 
     released: bool = False
     changed: Id | None = None
 
 
-class Form(Input, kw_only=True):
+class HoldForm(Input, kw_only=True):
     by: Literal["user_id", "subject", "ids"] = "user_id"
     name: Text | None = None
     reference: Name | None = None
 
 
-async def listing(visit: Visit, given: Selection) -> Shown:
+async def listing(visit: Visit, given: HoldsQuery) -> Shown:
     query = HoldQuery(released=given.released, cursor=given.cursor, limit=50)
     page, changed, covered = await visit.ask(holds.query, query), None, None
     found = await visit.ask(records.find, RecordsQuery(ids=[*filter(None, [given.changed])]))
@@ -35,7 +35,7 @@ async def listing(visit: Visit, given: Selection) -> Shown:
     return Shown("holds.html", page=page, released=given.released, changed=changed, covered=covered)
 
 
-async def place(visit: Visit, form: Form) -> Redirect:
+async def place(visit: Visit, form: HoldForm) -> Redirect:
     visit.require(holds.create)
     for field in ("name", "reference"):
         if getattr(form, field) is None:
@@ -55,13 +55,19 @@ async def release(visit: Visit, hold_id: str, _given: Nothing) -> Redirect:
 
 
 async def _again(visit: Visit) -> Shown:
-    return await listing(visit, Selection())
+    return await listing(visit, HoldsQuery())
 
 
 SCREENS = [
-    Screen("GET", "/holds", listing, Selection),
+    Screen("GET", "/holds", listing, HoldsQuery),
     Screen(
-        "POST", "/holds", place, Form, typed=("name", "reference"), exact=("name",), again=_again
+        "POST",
+        "/holds",
+        place,
+        HoldForm,
+        typed=("name", "reference"),
+        exact=("name",),
+        again=_again,
     ),
     Screen("POST", "/holds/{id:str}/release", release),
 ]

@@ -1,13 +1,13 @@
 """The event log, newest first. Its first page keeps itself up to date."""
 
-from ledger.console.visit import Answer, Screen, Shown, Unchanged, Visit
+from ledger.console.visit import PageResult, Screen, Shown, Unchanged, Visit
 from ledger.service.browsing import log
 from ledger.service.browsing.log import LogSearch
 from ledger.service.engine import rebuilds
 from ledger.wire.common import Id, Input, Name, Position
 
 
-class Filters(Input):
+class LogFilters(Input):
     """A poll gives `seen`, the head when its page was made."""
 
     type: Name | None = None
@@ -18,7 +18,7 @@ class Filters(Input):
     seen: Position | None = None
 
 
-async def page(visit: Visit, given: Filters) -> Answer:
+async def page(visit: Visit, given: LogFilters) -> PageResult:
     types, head = await visit.ask(log.types), (await visit.ask(rebuilds.status)).position
     if given.seen == head:
         return Unchanged()
@@ -30,4 +30,4 @@ async def page(visit: Visit, given: Filters) -> Answer:
     return Shown("log.html", filters=given, types=types, head=head, upto=upto, matches=matches)
 
 
-SCREENS = [Screen("GET", "/log", page, Filters, typed=("user", "record", "text"))]
+SCREENS = [Screen("GET", "/log", page, LogFilters, typed=("user", "record", "text"))]

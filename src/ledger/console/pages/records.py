@@ -1,6 +1,6 @@
 """The page of a belief, and that of any other record."""
 
-from ledger.console.visit import ROOT, Answer, Paging, Redirect, Screen, Shown, Visit, url
+from ledger.console.visit import ROOT, PageResult, Paging, Redirect, Screen, Shown, Visit, url
 from ledger.service.browsing import records, subjects, threads
 from ledger.service.browsing.records import RecordsQuery
 from ledger.wire.beliefs import Belief
@@ -45,7 +45,7 @@ async def belief(visit: Visit, belief_id: str, given: BeliefPaging) -> Shown:
     )
 
 
-async def record(visit: Visit, record_id: str, given: Paging) -> Answer:
+async def record(visit: Visit, record_id: str, given: Paging) -> PageResult:
     as_of, ids = visit.as_of, [record_id]
     today = (await visit.ask(records.find, RecordsQuery(ids=ids))).get(record_id)
     if today is None:

@@ -2,8 +2,8 @@
 
 from typing import get_args
 
-from ledger.console.visit import ROOT, Answer, Redirect, Screen, Shown, Visit, url
-from ledger.domain.inputs import from_values
+from ledger.console.visit import ROOT, PageResult, Redirect, Screen, Shown, Visit, url
+from ledger.domain.core.inputs import from_values
 from ledger.service.audit import retention
 from ledger.service.browsing import records
 from ledger.service.browsing.records import RecordsQuery
@@ -31,7 +31,7 @@ class Trial(Terms, kw_only=True):
     changed: Id | None = None
 
 
-class Form(Terms, kw_only=True):
+class RetentionForm(Terms, kw_only=True):
     """`seen` is the kind's rule as it was shown. Without `days`, it is removed."""
 
     seen: Id | None = None
@@ -56,7 +56,7 @@ async def page(visit: Visit, given: Trial, refusal: str | None = None) -> Shown:
     )
 
 
-async def submit(visit: Visit, form: Form) -> Answer:
+async def submit(visit: Visit, form: RetentionForm) -> PageResult:
     change = RuleChange(kind=form.kind, seen=form.seen, period=_period(form))
     try:
         rule = await visit.ask(change_rule, change)
@@ -74,5 +74,5 @@ def _period(terms: Terms) -> RetentionPeriod | None:
 
 SCREENS = [
     Screen("GET", "/retention", page, Trial, typed=("days",)),
-    Screen("POST", "/retention", submit, Form),
+    Screen("POST", "/retention", submit, RetentionForm),
 ]

@@ -6,12 +6,12 @@ from ledger.console.axes import TimeAxis
 from ledger.console.visit import Paging, Screen, Shown, Visit
 from ledger.service.browsing import signals, subjects
 from ledger.service.browsing.signals import Bucket, TrendQuery
-from ledger.service.records.signals import snapshot
+from ledger.service.people.signals import snapshot
 from ledger.wire.common import Name, PagedPast
 from ledger.wire.signals import SignalQuery
 
 
-class Selection(Paging, kw_only=True):
+class SignalsQuery(Paging, kw_only=True):
     """`users_from` is where the list of users starts. `window` is a trajectory's, in hours."""
 
     user: Name | None = None
@@ -20,7 +20,7 @@ class Selection(Paging, kw_only=True):
     window: Literal[72, 168, 720, 2160] = 72
 
 
-async def page(visit: Visit, given: Selection) -> Shown:
+async def page(visit: Visit, given: SignalsQuery) -> Shown:
     as_of, span = visit.as_of, await visit.ask(subjects.span)
     users = await visit.ask(
         signals.users, PagedPast(as_of=as_of, cursor=given.users_from, limit=12)
@@ -51,4 +51,4 @@ async def page(visit: Visit, given: Selection) -> Shown:
     )
 
 
-SCREENS = [Screen("GET", "/signals", page, Selection, travels=True, typed=("user",))]
+SCREENS = [Screen("GET", "/signals", page, SignalsQuery, travels=True, typed=("user",))]

@@ -4,12 +4,14 @@ import re
 
 from ledger.console.axes import TimeAxis
 from ledger.console.visit import Nothing, Paging, Screen, Shown, Visit
-from ledger.domain.scope import USER_PREFIX
+from ledger.domain.core.scope import USER_PREFIX
+from ledger.service.beliefs import relationships
 from ledger.service.browsing import records, subjects
 from ledger.service.browsing.records import RecordsQuery
 from ledger.service.browsing.subjects import SlotKey, SlotQuery, SubjectQuery
+from ledger.service.decisions import calibration, decisions
 from ledger.service.engine import rebuilds
-from ledger.service.records import calibration, decisions, intake, relationships
+from ledger.service.intake import intake
 from ledger.service.search import recall
 from ledger.wire.calibration import CalibrationQuery
 from ledger.wire.common import ID_PATTERN, Input, Limit, Name, PagedPast
@@ -23,7 +25,7 @@ SEARCHED_UNASKED_EVENTS = 50_000
 """Recall indexes a whole scope on first use. In a larger log, that waits to be asked for."""
 
 
-class Search(Paging, kw_only=True):
+class SubjectSearch(Paging, kw_only=True):
     q: Name | None = None
 
 
@@ -33,7 +35,7 @@ class TextSearch(Input):
     limit: Limit = 20
 
 
-class Subject(Paging, kw_only=True):
+class SubjectPageQuery(Paging, kw_only=True):
     name: Name
     holding: bool = False
     slot: SlotKey | None = None
@@ -53,7 +55,7 @@ async def overview(visit: Visit, _given: Nothing) -> Shown:
     )
 
 
-async def search(visit: Visit, given: Search) -> Shown:
+async def search(visit: Visit, given: SubjectSearch) -> Shown:
     q = given.q
     query = SubjectQuery(as_of=visit.as_of, containing=q, cursor=given.cursor, limit=50)
     ids = [q] if q and re.fullmatch(ID_PATTERN, q) else []
@@ -85,7 +87,7 @@ async def hits(visit: Visit, given: TextSearch) -> Shown:
     return Shown("hits.html", hits=found[:limit], partial=len(found) > limit, more=more)
 
 
-async def subject(visit: Visit, given: Subject) -> Shown:
+async def subject(visit: Visit, given: SubjectPageQuery) -> Shown:
     name, as_of = given.name, visit.as_of
     query = SlotQuery(
         as_of=as_of, only_holding=given.holding, slot=given.slot, cursor=given.cursor, limit=50
@@ -114,7 +116,7 @@ async def subject(visit: Visit, given: Subject) -> Shown:
 
 SCREENS = [
     Screen("GET", "/", overview, travels=True),
-    Screen("GET", "/subjects", search, Search, travels=True, typed=("q",)),
+    Screen("GET", "/subjects", search, SubjectSearch, travels=True, typed=("q",)),
     Screen("GET", "/hits", hits, TextSearch, travels=True, typed=("user",)),
-    Screen("GET", "/subject", subject, Subject, travels=True),
+    Screen("GET", "/subject", subject, SubjectPageQuery, travels=True),
 ]

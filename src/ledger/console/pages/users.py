@@ -4,7 +4,7 @@ from ledger.console.visit import ROOT, Nothing, Paging, Redirect, Screen, Shown,
 from ledger.service.audit import disclosures
 from ledger.service.browsing import signals, subjects, threads, users
 from ledger.service.browsing.subjects import SlotQuery
-from ledger.service.records import decisions
+from ledger.service.decisions import decisions
 from ledger.wire.common import Name, PagedPast, Past, Text
 from ledger.wire.decisions import DecisionQuery
 
@@ -13,7 +13,7 @@ class Directory(Paging, kw_only=True):
     start: Name | None = None
 
 
-class User(Paging, kw_only=True):
+class UserQuery(Paging, kw_only=True):
     """`cursor` is for the facts, and each other list has one under its own name."""
 
     id: Name
@@ -35,7 +35,7 @@ async def listing(visit: Visit, given: Directory) -> Shown:
     return Shown("users.html", span=await visit.ask(subjects.span), page=page)
 
 
-async def user(visit: Visit, given: User) -> Shown:
+async def user(visit: Visit, given: UserQuery) -> Shown:
     as_of = visit.as_of
 
     def some(cursor: str | None, limit: int = 10) -> PagedPast:
@@ -77,7 +77,7 @@ async def turn(visit: Visit, memory_id: str, _given: Nothing) -> Redirect:
 
 SCREENS = [
     Screen("GET", "/users", listing, Directory, travels=True, typed=("start",)),
-    Screen("GET", "/user", user, User, travels=True),
+    Screen("GET", "/user", user, UserQuery, travels=True),
     Screen("GET", "/thread", thread, Thread, travels=True),
     Screen("GET", "/turns/{id:str}", turn, travels=True),
 ]

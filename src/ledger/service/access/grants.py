@@ -13,14 +13,15 @@ from contextlib import suppress
 from typing import Literal, NamedTuple
 
 from ledger.audit.restore_notes import RevocationNote
-from ledger.domain.scope import Scope
+from ledger.domain.core.scope import Scope
 from ledger.service.access import identity
 from ledger.service.engine import callers, restore_notes
 from ledger.service.engine.callers import Caller, Credential, hash_token
 from ledger.service.engine.ledger import Ledger
-from ledger.store import grants, keys, mcp_sessions, tenants
-from ledger.store.database import Connection
-from ledger.store.grants import Grant
+from ledger.store.db.database import Connection
+from ledger.store.log import tenants
+from ledger.store.tables import grants, keys, mcp_sessions
+from ledger.store.tables.grants import Grant
 from ledger.wire.errors import AuthenticationError, ForbiddenError
 from ledger.wire.time import DAY, HOUR, MINUTE, SECOND, Time, micros_of
 
@@ -32,7 +33,7 @@ _REFRESH_GRACE = 30 * SECOND
 _MOST_ISSUES = 32
 _ID_LENGTH = 16
 
-Kind = Literal["code", "access", "refresh"]
+TokenKind = Literal["code", "access", "refresh"]
 
 _TOKEN = re.compile(r"ledger-(code|access|refresh)_([0-9a-f]{1,12})_([0-9a-f]{16})_[0-9a-f]{48}")
 
@@ -83,7 +84,7 @@ def consent(ledger: Ledger, key: str, client_id: str, request: str) -> str:
     return code
 
 
-def voucher(ledger: Ledger, kind: Kind, token: str) -> Voucher | None:
+def voucher(ledger: Ledger, kind: TokenKind, token: str) -> Voucher | None:
     """One that was already spent may have been stolen, so showing it again ends the grant."""
     with ledger.database.read() as connection:
         issues = _named_by(connection, kind, token)
@@ -94,7 +95,7 @@ def voucher(ledger: Ledger, kind: Kind, token: str) -> Voucher | None:
     return None
 
 
-def exchange(ledger: Ledger, kind: Kind, token: str) -> Tokens:
+def exchange(ledger: Ledger, kind: TokenKind, token: str) -> Tokens:
     """Spend a voucher. Earlier access tokens last to their expiry."""
     with ledger.database.write() as connection:
         issues = _named_by(connection, kind, token, locked=True)
@@ -186,12 +187,12 @@ def mark(ledger: Ledger, purpose: str, text: str) -> str:
     return ledger.default_head.keyed_hash(f"oauth {purpose}\0{text}".encode())
 
 
-def _token(kind: Kind, tenant_id: int, grant_id: str) -> str:
+def _token(kind: TokenKind, tenant_id: int, grant_id: str) -> str:
     return f"ledger-{kind}_{tenant_id:x}_{grant_id}_{secrets.token_hex(24)}"
 
 
 def _named_by(
-    connection: Connection, kind: Kind | None, token: str, *, locked: bool = False
+    connection: Connection, kind: TokenKind | None, token: str, *, locked: bool = False
 ) -> list[Grant]:
     match = _TOKEN.fullmatch(token)
     if match is None or kind not in (None, match[1]):

@@ -5,12 +5,12 @@ from contextlib import suppress
 
 from msgspec.structs import replace
 
-from ledger.domain.inputs import check_name
+from ledger.domain.core.inputs import check_name
 from ledger.service.engine.callers import Caller
 from ledger.service.engine.ledger import Ledger
 from ledger.service.engine.tasks import task
 from ledger.service.engine.use_cases import Reply, serves
-from ledger.service.records import users
+from ledger.service.people import users
 from ledger.settings import Settings
 from ledger.wire import endpoints
 from ledger.wire.errors import ForbiddenError, LedgerError

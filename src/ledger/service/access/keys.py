@@ -3,15 +3,16 @@
 from msgspec.structs import replace
 
 from ledger.audit.restore_notes import RevocationNote
-from ledger.domain.scope import Owner, Scope, require_bindable
-from ledger.domain.validity import FOREVER
+from ledger.domain.core.scope import Owner, Scope, require_bindable
+from ledger.domain.core.validity import FOREVER
 from ledger.service.engine import restore_notes
 from ledger.service.engine.callers import hash_token, new_token
 from ledger.service.engine.use_cases import reads, serves, writes
 from ledger.service.engine.write import Write
-from ledger.store import keys, tenants
-from ledger.store.rows import read_cursor, write_cursor
-from ledger.store.view import View
+from ledger.store.log import tenants
+from ledger.store.models.rows import read_cursor, write_cursor
+from ledger.store.models.view import View
+from ledger.store.tables import keys
 from ledger.wire import endpoints
 from ledger.wire.common import Page
 from ledger.wire.errors import NotFoundError, ValidationError
@@ -35,7 +36,7 @@ def create(write: Write, command: NewKey) -> Key:
     write.check_owner(Owner(command.user_id, command.agent_id))
     if command.expires_at is not None and command.expires_at <= write.now:
         raise ValidationError("is in the past", field="expires_at")
-    connection, tenant_id = write.tail.connection, write.tail.head.tenant_id
+    connection, tenant_id = write.appender.connection, write.appender.head.tenant_id
     # Lists page by this time, so no two keys share one.
     latest = [key.created_at.micros + 1 for key in keys.newest(connection, tenant_id, FOREVER, 1)]
     created_at = Time.from_micros(max([write.now.micros, *latest]))
@@ -57,8 +58,8 @@ def create(write: Write, command: NewKey) -> Key:
 @writes("keys.create_first", role="admin", whole_tenant=True, alone=True)
 def create_first(write: Write) -> Key | None:
     """Make an admin key, unless the installation has ever had a key, apart from the demo's."""
-    connection = write.tail.connection
-    own = keys.newest(connection, write.tail.head.tenant_id, FOREVER, 1)
+    connection = write.appender.connection
+    own = keys.newest(connection, write.appender.head.tenant_id, FOREVER, 1)
     if own or keys.any_exists(connection, apart_from_tenant_id=tenants.id_of(_DEMO_TENANT)):
         return None
     return create.function(write, NewKey(role="admin"))
@@ -78,12 +79,12 @@ def query(view: View, query: KeyQuery) -> Page[Key]:
 @writes("keys.revoke", role="admin", whole_tenant=True, alone=True)
 def revoke(write: Write, key_id: str) -> Key:
     """Revoke a key, at once and on every server."""
-    connection, tenant_id = write.tail.connection, write.tail.head.tenant_id
+    connection, tenant_id = write.appender.connection, write.appender.head.tenant_id
     keys.revoke(connection, tenant_id, key_id, write.now)
     found = keys.find(connection, tenant_id, key_id)
     if found is None:
         raise NotFoundError(f"no key has the id {key_id}")
     note = RevocationNote(revoked_at=write.now, key_id=key_id)
-    restore_notes.keep(connection, write.settings, write.tail.head, note, write.now.micros)
+    restore_notes.keep(connection, write.settings, write.appender.head, note, write.now.micros)
     write.user_named = found[0].user_id
     return found[0]

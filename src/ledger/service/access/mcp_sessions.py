@@ -13,8 +13,9 @@ from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 
 from ledger.service.engine.callers import Caller
 from ledger.service.engine.ledger import Ledger
-from ledger.store import mcp_sessions, tenants
-from ledger.store.database import Connection
+from ledger.store.db.database import Connection
+from ledger.store.log import tenants
+from ledger.store.tables import mcp_sessions
 from ledger.wire.codec import encode
 from ledger.wire.errors import NotFoundError
 from ledger.wire.time import DAY
@@ -23,7 +24,7 @@ LIFE = 7 * DAY
 _NONCE_BYTES = 12
 
 
-class Seal:
+class SessionCipher:
     """A secret gives both the name that a state is kept under, and the key to it."""
 
     def __init__(self, secret: bytes) -> None:
@@ -38,7 +39,7 @@ class Seal:
         return self._cipher.decrypt(stored[:_NONCE_BYTES], stored[_NONCE_BYTES:], None)
 
 
-class Locker:
+class StoredSession:
     """One state. The same token with another key or scope finds nothing.
 
     With a `default`, it needs no beginning.
@@ -53,7 +54,7 @@ class Locker:
         self._user_id = caller.scope.user_id
         self._tenant_id = caller.credential.tenant_id
         self._default = default
-        self._seal = Seal(encode([self.token, caller.credential.key_id, caller.scope]))
+        self._seal = SessionCipher(encode([self.token, caller.credential.key_id, caller.scope]))
 
     def begin(self, state: bytes) -> None:
         with self._ledger.database.write() as connection:

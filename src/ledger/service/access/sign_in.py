@@ -9,7 +9,7 @@ from base64 import urlsafe_b64encode
 from cryptography.fernet import Fernet, InvalidToken
 
 from ledger.service.engine.ledger import Ledger
-from ledger.store import tenants
+from ledger.store.log import tenants
 from ledger.wire.errors import AuthenticationError
 from ledger.wire.time import SECOND
 

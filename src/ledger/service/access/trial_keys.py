@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 from ledger.service.engine.callers import Caller, hash_token, new_token
 from ledger.service.engine.ledger import Ledger
-from ledger.store import keys
+from ledger.store.tables import keys
 from ledger.wire.keys import Key
 from ledger.wire.time import SECOND, Time
 

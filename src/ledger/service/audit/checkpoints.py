@@ -11,22 +11,23 @@ from typing import NamedTuple, NoReturn
 from ledger.audit import files, proofs
 from ledger.audit.keyring import Keyring
 from ledger.audit.notes import Checkpoint, Signer, to_base64
-from ledger.domain.scope import NOBODY
-from ledger.domain.signatures import LogKeyChanged, handover
-from ledger.projections import tree
-from ledger.projections.tree import Tree
+from ledger.domain.audit.signatures import LogKeyChanged, handover
+from ledger.domain.core.scope import NOBODY
+from ledger.projections.audit import tree
+from ledger.projections.audit.tree import Tree
 from ledger.service.engine import rebuilds
 from ledger.service.engine.callers import Caller
-from ledger.service.engine.giving_way import give_way, share_beside_requests
 from ledger.service.engine.ledger import DEFAULT_TENANT, Ledger
 from ledger.service.engine.tasks import task
+from ledger.service.engine.throttle import rest_after, share_beside_requests
 from ledger.service.engine.use_cases import Reply, serves
 from ledger.service.engine.write import Write
 from ledger.service.process import faults
 from ledger.settings import Settings
-from ledger.store import origins, tail, tenants
-from ledger.store.origins import Origin
-from ledger.store.view import View
+from ledger.store.log import origins, tenants
+from ledger.store.log.origins import Origin
+from ledger.store.models.view import View
+from ledger.store.running import appender
 from ledger.wire import endpoints
 from ledger.wire.audit import ConsistencyQuery, InclusionQuery, Proof, SignedCheckpoint
 from ledger.wire.errors import ConflictError, LedgerError, ValidationError
@@ -34,7 +35,7 @@ from ledger.wire.errors import ConflictError, LedgerError, ValidationError
 _LATEST = "latest.note"
 
 
-class Signed(NamedTuple):
+class SignedHead(NamedTuple):
     checkpoint: Checkpoint
     signer: Signer
 
@@ -74,7 +75,7 @@ def caught_up(ledger: Ledger, caller: Caller) -> Iterator[tuple[View, Tree]]:
         yield view, tree.at_head(view)
 
 
-def sign(ledger: Ledger, caller: Caller, including: Checkpoint | None = None) -> Signed:
+def sign(ledger: Ledger, caller: Caller, including: Checkpoint | None = None) -> SignedHead:
     """Sign the head, but never a tree that fails to extend one signed before, or `including`."""
     with ledger.view(caller) as view:  # This also confirms the caller's key.
         tenant_id, tenant = view.head.tenant_id, view.head.name
@@ -93,7 +94,7 @@ def sign(ledger: Ledger, caller: Caller, including: Checkpoint | None = None) ->
         if known.checkpoint != made.note:
             origins.put(view.connection, tenant_id, known._replace(checkpoint=made.note))
         _keep(_folder(ledger.settings, tenant, known.origin) / _LATEST, made)
-    return Signed(made, signer)
+    return SignedHead(made, signer)
 
 
 def signed_before(view: View, known: Origin) -> list[Checkpoint]:
@@ -116,7 +117,7 @@ def publish(ledger: Ledger) -> Iterator[None]:
             started = time.monotonic()
             while rebuilds.follow_once(ledger, head.tenant_id, tree.PROJECTION, head.position):
                 yield
-                give_way(started, lambda: share_beside_requests(ledger))
+                rest_after(started, lambda: share_beside_requests(ledger))
                 started = time.monotonic()
             made = sign(ledger, ledger.local(head.name)).checkpoint
             _keep(_folder(ledger.settings, head.name, made.origin) / f"{made.size:016d}.note", made)
@@ -129,7 +130,7 @@ def begin_new_origin(ledger: Ledger, caller: Caller) -> None:
     """Go on as another log, after a restore that lost signed events. No old trust carries over."""
     installation = f"{_installation(ledger)}/{secrets.token_hex(4)}"
     with holding_head(ledger, caller) as write:
-        connection, head = write.tail.connection, write.tail.head
+        connection, head = write.appender.connection, write.appender.head
         origin = f"{installation}/{head.name}"
         signer = keyring_of(ledger.settings).newest(head.name, origin)
         known = origins.find(connection, head.tenant_id)
@@ -152,7 +153,7 @@ def rotate(ledger: Ledger, *, lost: bool) -> list[str]:
     moved = []
     for name in _tenant_names(ledger):
         with holding_head(ledger, ledger.local(name)) as write:
-            if found := origins.find(write.tail.connection, write.tail.head.tenant_id):
+            if found := origins.find(write.appender.connection, write.appender.head.tenant_id):
                 old = keyring.find(name, found.origin, found.verifier_key)
                 change_key(write, found, old, keyring.newest(name, found.origin))
                 moved.append(name)
@@ -164,17 +165,17 @@ def change_key(write: Write, known: Origin, old: Signer | None, new: Signer) -> 
     new_key = str(new.key)
     if new_key == known.verifier_key:
         return
-    statement = handover(known.origin, write.tail.position + 1, new_key)
+    statement = handover(known.origin, write.appender.position + 1, new_key)
     changed = LogKeyChanged(
-        id=write.tail.mint("sgn"),
+        id=write.appender.mint("sgn"),
         owner=NOBODY,
         old=known.verifier_key,
         new=new_key,
         signature=to_base64(old.sign(statement)) if old else None,
     )
     write.emit([changed])
-    tenant_id = write.tail.head.tenant_id
-    origins.put(write.tail.connection, tenant_id, known._replace(verifier_key=new_key))
+    tenant_id = write.appender.head.tenant_id
+    origins.put(write.appender.connection, tenant_id, known._replace(verifier_key=new_key))
 
 
 def keyring_of(settings: Settings) -> Keyring:
@@ -185,7 +186,7 @@ def keyring_of(settings: Settings) -> Keyring:
 def holding_head(ledger: Ledger, caller: Caller) -> Iterator[Write]:
     """Apart from the writer, which may run a command twice, because files are written too."""
     with ledger.database.write() as connection:
-        [end] = tail.lock(connection, ledger.catalog, [caller.credential.tenant_id])
+        [end] = appender.lock(connection, ledger.catalog, [caller.credential.tenant_id])
         yield Write(end, caller, ledger.settings, end.next_time(ledger.clock()))
         end.flush()
 

@@ -5,19 +5,19 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from ledger.domain import items
-from ledger.domain.beliefs import is_void
-from ledger.domain.validity import end_of
-from ledger.projections.holds import HOLDS
+from ledger.domain.beliefs import items
+from ledger.domain.beliefs.beliefs import is_void
+from ledger.domain.core.validity import end_of
+from ledger.projections.audit.holds import HOLDS
 from ledger.service.audit.selection import concerning
 from ledger.service.engine.callers import Caller
 from ledger.service.engine.ledger import Ledger
 from ledger.service.engine.tasks import task
 from ledger.service.engine.use_cases import Reply, serves
-from ledger.store.erasure import Found, referring_to
-from ledger.store.presenting import present_all
-from ledger.store.records import RecordTable
-from ledger.store.view import View
+from ledger.store.models.erasure import Found, referring_to
+from ledger.store.models.presenting import present_all
+from ledger.store.models.records import RecordTable
+from ledger.store.models.view import View
 from ledger.wire import endpoints
 from ledger.wire.beliefs import Belief
 from ledger.wire.codec import encode

@@ -6,10 +6,10 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from ledger.audit.restore_notes import ErasureNote, Mark
-from ledger.domain.erasure import LogErased, ranges_of, require_one_selector
-from ledger.domain.scope import NOBODY
+from ledger.domain.audit.erasure import LogErased, ranges_of, require_one_selector
+from ledger.domain.core.scope import NOBODY
 from ledger.service.access.grants import REFRESH_LIFE
-from ledger.service.audit.selection import Selection, select, spread
+from ledger.service.audit.selection import ErasureSet, select, spread
 from ledger.service.engine import restore_notes
 from ledger.service.engine.callers import Caller
 from ledger.service.engine.commands import RECEIPT_LIFE
@@ -17,23 +17,14 @@ from ledger.service.engine.ledger import Ledger
 from ledger.service.engine.tasks import task
 from ledger.service.engine.use_cases import Reply, reads, serves, writes
 from ledger.service.engine.write import Write
-from ledger.service.records import summaries
-from ledger.store import (
-    erased_users,
-    erasure,
-    grants,
-    keys,
-    log,
-    mcp_sessions,
-    memory_uses,
-    receipts,
-    tenants,
-    tombstones,
-)
-from ledger.store.erasure import Found
-from ledger.store.tenants import Head
-from ledger.store.tombstones import Rows
-from ledger.store.view import View
+from ledger.service.memories import summaries
+from ledger.store.log import log, receipts, tenants, tombstones
+from ledger.store.log.tenants import Head
+from ledger.store.log.tombstones import TableRows
+from ledger.store.models import erasure
+from ledger.store.models.erasure import Found
+from ledger.store.models.view import View
+from ledger.store.tables import erased_users, grants, keys, mcp_sessions, memory_uses
 from ledger.wire import endpoints
 from ledger.wire.erasure import Erasure, Kept, NewErasure
 
@@ -75,7 +66,7 @@ def scrub(ledger: Ledger) -> bool:
 
 def carry_out(
     write: Write,
-    selection: Selection,
+    selection: ErasureSet,
     reference: str | None,
     *,
     command: NewErasure | None = None,
@@ -138,7 +129,7 @@ def preview_again(view: View, notes: Iterable[ErasureNote]) -> Erasure:
     return would_take(view, list(taken.values()), held_in(back))
 
 
-def clear(view: View, taken: Sequence[Found]) -> tuple[list[int], list[Rows]]:
+def clear(view: View, taken: Sequence[Found]) -> tuple[list[int], list[TableRows]]:
     """Take records out of the read models, the log and the receipts.
 
     Gives the positions of their events, and the tombstones that they leave.
@@ -168,8 +159,8 @@ def _erase(write: Write, command: NewErasure) -> Erasure:
 
 
 def _take(
-    write: Write, selection: Selection, user_id: str | None, reference: str | None
-) -> tuple[Erasure, list[Rows]]:
+    write: Write, selection: ErasureSet, user_id: str | None, reference: str | None
+) -> tuple[Erasure, list[TableRows]]:
     view, taken = write.view(), selection.taken
     connection, tenant_id = view.connection, view.head.tenant_id
     deleted, left = len(taken), []
@@ -184,7 +175,7 @@ def _take(
         positions, of_records = clear(view, taken)
         left += of_records
         erased = LogErased(
-            id=write.tail.mint("era"),
+            id=write.appender.mint("era"),
             owner=NOBODY,
             positions=ranges_of(positions),
             reference=reference,
@@ -193,7 +184,7 @@ def _take(
         summaries.restore_originals(write, [one.record for one in taken])
     if deleted:
         tenants.mark_unscrubbed(connection, tenant_id, write.now.micros)
-    return Erasure(len(taken), len(positions), write.tail.position, held=selection.held), left
+    return Erasure(len(taken), len(positions), write.appender.position, held=selection.held), left
 
 
 def _bury_lost(view: View, note: ErasureNote) -> None:
@@ -206,7 +197,7 @@ def _bury_lost(view: View, note: ErasureNote) -> None:
         tombstones.add(view.connection, view.head.tenant_id, tombstones.of_lost(rows, lost))
 
 
-def _come_back(view: View, note: ErasureNote) -> Selection:
+def _come_back(view: View, note: ErasureNote) -> ErasureSet:
     """A position alone will not do: after a restore, it may be another record's."""
 
     def marked(marks: list[Mark]) -> list[Found]:
@@ -215,12 +206,12 @@ def _come_back(view: View, note: ErasureNote) -> Selection:
         return erasure.at_positions(view, [position for position, _ in whole.intersection(marks)])
 
     if not (back := marked(note.erased)):
-        return Selection([], [], [])
+        return ErasureSet([], [], [])
     kept = [one.record for one in marked(note.kept)]
     return spread(view, back, kept, with_derived=note.with_derived)
 
 
-def held_in(parts: Sequence[Selection | Erasure]) -> list[Kept]:
+def held_in(parts: Sequence[ErasureSet | Erasure]) -> list[Kept]:
     """One entry for each hold."""
     ids: dict[tuple[str, str], dict[str, None]] = {}
     for kept in (one for part in parts for one in part.held):

@@ -6,19 +6,19 @@ from typing import IO
 from msgspec import Struct
 
 from ledger.audit.checks import leaves_of
-from ledger.audit.lines import Line, VerificationError
+from ledger.audit.lines import ExportLine, VerificationError
 from ledger.audit.verify import Export, Report
 from ledger.service.audit import checkpoints, erasure, restore, sealed_tombstones
 from ledger.service.audit.exports import lines_of
 from ledger.service.engine.callers import Caller
 from ledger.service.engine.ledger import Ledger
 from ledger.service.engine.write import Write
-from ledger.store import log, origins, tenants
-from ledger.store.erasure import at_positions
-from ledger.store.log import Stored
-from ledger.store.origins import Origin
-from ledger.store.schema import events
-from ledger.store.tail import Tail
+from ledger.store.db.schema import events
+from ledger.store.log import log, origins, tenants
+from ledger.store.log.log import Stored
+from ledger.store.log.origins import Origin
+from ledger.store.models.erasure import at_positions
+from ledger.store.running.appender import Appender
 from ledger.wire.errors import ConflictError, ValidationError
 from ledger.wire.time import Time
 
@@ -55,7 +55,7 @@ def import_export(
     """All or nothing, in one transaction. The file is verified as it is read."""
     export, moved = Export(file), Moved()
     with checkpoints.holding_head(ledger, caller) as write:
-        end = write.tail
+        end = write.appender
         had, taken = end.head.position, []
         for lines in export.events():
             if export.head.selective:
@@ -88,11 +88,11 @@ def import_export(
     return moved
 
 
-def stored_of(lines: Sequence[Line]) -> list[Stored]:
+def stored_of(lines: Sequence[ExportLine]) -> list[Stored]:
     return [_stored(line) for line in lines]
 
 
-def _stored(line: Line) -> Stored:
+def _stored(line: ExportLine) -> Stored:
     try:
         return Stored(
             line.position,
@@ -108,7 +108,7 @@ def _stored(line: Line) -> Stored:
         raise VerificationError("its time or its hash is malformed", line.position) from None
 
 
-def _erased_since(end: Tail, lines: Sequence[Line]) -> list[int]:
+def _erased_since(end: Appender, lines: Sequence[ExportLine]) -> list[int]:
     """Hold events to those that the tenant has. Gives the records that only the file has erased."""
     if not lines:
         return []
@@ -135,7 +135,7 @@ def _erase(write: Write, records: Sequence[int]) -> int:
     return len(positions)
 
 
-def _append(end: Tail, stored: Sequence[Stored]) -> None:
+def _append(end: Appender, stored: Sequence[Stored]) -> None:
     connection, catalog, head, last = end.connection, end.catalog, end.head, stored[-1]
     connection.insert(events, [(head.tenant_id, *one) for one in stored])
     entries = catalog.entries(stored)
@@ -152,7 +152,7 @@ def _append(end: Tail, stored: Sequence[Stored]) -> None:
 
 def _take_over(ledger: Ledger, write: Write, export: Export) -> bool:
     """Go on under the file's origin. True if its key is not here, so that another takes over."""
-    end, keyring = write.tail, checkpoints.keyring_of(ledger.settings)
+    end, keyring = write.appender, checkpoints.keyring_of(ledger.settings)
     known = Origin(export.checkpoint.origin, str(export.key), export.checkpoint.note)
     tenants.advance(end.connection, [end.head])
     origins.put(end.connection, end.head.tenant_id, known)

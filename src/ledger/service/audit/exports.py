@@ -6,20 +6,20 @@ from typing import NamedTuple
 from msgspec.structs import asdict
 
 from ledger.audit import proofs
-from ledger.audit.lines import Head, Line, MoreTombstones, ProvenLine, Subtrees, Tail
+from ledger.audit.lines import ExportLine, FirstLine, LastLine, MoreTombstones, ProvenLine, Subtrees
 from ledger.audit.notes import Checkpoint, Signer, to_base64
-from ledger.projections import tree
-from ledger.projections.decisions import DECISIONS, OUTCOMES
-from ledger.projections.tree import Tree
+from ledger.projections.audit import tree
+from ledger.projections.audit.tree import Tree
+from ledger.projections.decisions.decisions import DECISIONS, OUTCOMES
 from ledger.service.audit import checkpoints, sealed_tombstones, selection
 from ledger.service.engine.callers import Caller
 from ledger.service.engine.ledger import Ledger
 from ledger.service.engine.tasks import task
 from ledger.service.engine.use_cases import Reply, serves
-from ledger.store import log, origins
-from ledger.store.log import Stored
-from ledger.store.sizes import PIECE_BYTES, events_within
-from ledger.store.view import View
+from ledger.store.db.sizes import PIECE_BYTES, events_within
+from ledger.store.log import log, origins
+from ledger.store.log.log import Stored
+from ledger.store.models.view import View
 from ledger.wire import endpoints
 from ledger.wire.audit import FORMAT, ExportQuery
 from ledger.wire.codec import encode
@@ -46,7 +46,7 @@ def whole(ledger: Ledger, caller: Caller) -> Generator[Piece, None, None]:
         nodes, size = tree.at_head(view), view.position
         made = _checkpoint(view, nodes, signer)
         sealed = sealed_tombstones.seal(view, checkpoints.keyring_of(ledger.settings), made)
-        head = Head(FORMAT, made.tenant, str(signer.key), subtrees=_subtrees(nodes, size))
+        head = FirstLine(FORMAT, made.tenant, str(signer.key), subtrees=_subtrees(nodes, size))
         head.tombstones = next(sealed)
         yield Piece(_text([head]), 0, size)
         for more in sealed:
@@ -59,7 +59,7 @@ def whole(ledger: Ledger, caller: Caller) -> Generator[Piece, None, None]:
             rest = rest[len(chunk) :]
     # The log may have grown since it was signed. No note leaves before it is on record.
     checkpoints.sign(ledger, caller, including=made)
-    yield Piece(_text([Tail(made.note)]), 0, size)
+    yield Piece(_text([LastLine(made.note)]), 0, size)
 
 
 @serves(endpoints.EXPORT)
@@ -79,14 +79,14 @@ def selective(ledger: Ledger, caller: Caller, query: ExportQuery) -> Reply[Itera
         # Key changes name nobody, and let a reader who trusts an older key follow it to today's.
         positions = sorted([*positions, *log.key_changes(view.connection, view.head.tenant_id)])
     checkpoints.sign(ledger, caller, including=made)
-    head = Head(FORMAT, made.tenant, str(signer.key), selective=True)
+    head = FirstLine(FORMAT, made.tenant, str(signer.key), selective=True)
     return Reply(_proven(ledger, caller, head, positions, made), made.size)
 
 
-def lines_of(stored: Sequence[Stored]) -> list[Line]:
+def lines_of(stored: Sequence[Stored]) -> list[ExportLine]:
     """A body that is not UTF-8 has been tampered with. It is passed on, to fail its hash."""
     return [
-        Line(
+        ExportLine(
             position,
             record,
             kind,
@@ -127,7 +127,7 @@ def _selected(view: View, query: ExportQuery) -> list[Record]:
 
 
 def _proven(
-    ledger: Ledger, caller: Caller, head: Head, positions: list[int], made: Checkpoint
+    ledger: Ledger, caller: Caller, head: FirstLine, positions: list[int], made: Checkpoint
 ) -> Iterator[bytes]:
     """It holds no connection between pieces, so a slow reader delays nobody."""
     yield _text([head])
@@ -143,7 +143,7 @@ def _proven(
             nodes.grow_to(made.size)
             lines = [_with_proof(line, nodes, made.size) for line in lines_of(stored)]
         yield _text(lines)
-    yield _text([Tail(made.note)])
+    yield _text([LastLine(made.note)])
 
 
 def _first_piece(view: View, positions: Sequence[int]) -> Sequence[int]:
@@ -151,7 +151,7 @@ def _first_piece(view: View, positions: Sequence[int]) -> Sequence[int]:
     return events_within(view.connection, view.head.tenant_id, asked, PIECE_BYTES)
 
 
-def _with_proof(line: Line, nodes: Tree, size: int) -> ProvenLine:
+def _with_proof(line: ExportLine, nodes: Tree, size: int) -> ProvenLine:
     proof = list(map(to_base64, proofs.inclusion(nodes.subtree, line.position - 1, size)))
     return ProvenLine(**asdict(line), proof=proof)
 

@@ -1,13 +1,13 @@
 """From a decision back to what it rested on, and from a belief forward to what rests on it."""
 
-from ledger.projections.beliefs import BELIEFS, holding
-from ledger.projections.decisions import DECISIONS, OUTCOMES
+from ledger.projections.beliefs.beliefs import BELIEFS, holding
+from ledger.projections.decisions.decisions import DECISIONS, OUTCOMES
+from ledger.service.core.changes import changed_fields
 from ledger.service.engine.use_cases import reads, serves
-from ledger.service.records.agents import instructions_in
-from ledger.service.records.changes import changed_fields
-from ledger.store.erasure import Found, referring_to
-from ledger.store.presenting import present
-from ledger.store.view import View
+from ledger.service.intake.agents import instructions_in
+from ledger.store.models.erasure import Found, referring_to
+from ledger.store.models.presenting import present
+from ledger.store.models.view import View
 from ledger.wire import endpoints
 from ledger.wire.beliefs import Belief
 from ledger.wire.common import Scoped

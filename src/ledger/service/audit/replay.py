@@ -7,21 +7,22 @@ from typing import IO, Any, Literal
 from msgspec import Struct
 
 from ledger.audit.verify import Export, verify
-from ledger.domain.scope import USER_PREFIX, WHOLE_TENANT
+from ledger.domain.core.scope import USER_PREFIX, WHOLE_TENANT
 from ledger.service.audit.export_import import stored_of
+from ledger.service.core.changes import changed_fields
+from ledger.service.decisions import calibration
 from ledger.service.engine.callers import Caller
 from ledger.service.engine.ledger import Ledger, wall_clock
-from ledger.service.records import calibration
-from ledger.service.records.changes import changed_fields
 from ledger.settings import Settings
-from ledger.store import log, scratch
-from ledger.store.database import Connection
-from ledger.store.log import Stored
-from ledger.store.presenting import present
-from ledger.store.projection import Catalog
-from ledger.store.records import RecordTable
-from ledger.store.tenants import Head
-from ledger.store.view import View
+from ledger.store.db.database import Connection
+from ledger.store.log import log
+from ledger.store.log.log import Stored
+from ledger.store.log.tenants import Head
+from ledger.store.models import scratch
+from ledger.store.models.presenting import present
+from ledger.store.models.projection import Catalog
+from ledger.store.models.records import RecordTable
+from ledger.store.models.view import View
 from ledger.wire.calibration import Calibration, CalibrationQuery
 from ledger.wire.common import Record
 from ledger.wire.errors import ValidationError
@@ -31,7 +32,7 @@ Moment = int | Time | None
 """A position, a time, or now."""
 
 
-class State(Struct):
+class ReplayedState(Struct):
     """`records` is by kind. Of what is valid for a time, it has that which holds."""
 
     tenant: str
@@ -101,7 +102,7 @@ def of_export(settings: Settings, catalog: Catalog, file: IO[bytes], to: Moment)
         yield _at(view, to, "to")
 
 
-def state_of(view: View, subject: str | None, valid_at: Time | None) -> State:
+def state_of(view: View, subject: str | None, valid_at: Time | None) -> ReplayedState:
     records = {
         table.table.name: [
             present(view, table, one) for one in _standing(view, table, subject, valid_at).values()
@@ -109,7 +110,7 @@ def state_of(view: View, subject: str | None, valid_at: Time | None) -> State:
         for table in view.catalog.tables
     }
     scores = calibration.measure.function(view, CalibrationQuery())
-    return State(view.head.name, view.position, view.now, records, scores)
+    return ReplayedState(view.head.name, view.position, view.now, records, scores)
 
 
 def difference(end: View, since: Moment, subject: str | None, valid_at: Time | None) -> Difference:

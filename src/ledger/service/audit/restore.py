@@ -2,14 +2,14 @@
 
 from ledger.audit import restore_notes
 from ledger.audit.restore_notes import ErasureNote, HoldNote, ReleaseNote, RevocationNote
-from ledger.service.audit import checkpoints, erasure
+from ledger.service.audit import checkpoints, erasure, hold_notes
 from ledger.service.engine.callers import Caller
 from ledger.service.engine.ledger import Ledger
 from ledger.service.engine.restore_notes import folder_of, tenants_behind, unapplied
 from ledger.service.engine.write import Write
-from ledger.service.records import hold_notes
-from ledger.store import applied_notes, grants, keys, tail
-from ledger.store.database import Connection
+from ledger.store.db.database import Connection
+from ledger.store.running import appender
+from ledger.store.tables import applied_notes, grants, keys
 from ledger.wire.erasure import Erasure
 from ledger.wire.errors import NotFoundError
 
@@ -39,7 +39,7 @@ def erase_again(ledger: Ledger, caller: Caller, *, dry_run: bool) -> Erasure:
         if dry_run:
             return erasure.preview_again(view, restore_notes.of_kind(folder, ErasureNote).values())
     with checkpoints.holding_head(ledger, caller) as write:
-        done = apply_all(ledger, caller, write.tail.connection)
+        done = apply_all(ledger, caller, write.appender.connection)
     return Erasure(
         sum(part.records for part in done),
         sum(part.events for part in done),
@@ -52,11 +52,11 @@ def erase_again(ledger: Ledger, caller: Caller, *, dry_run: bool) -> Erasure:
 def _apply(ledger: Ledger, caller: Caller, connection: Connection) -> list[Erasure]:
     """In their order, so that each erasure meets the holds of its day. Twice does no harm."""
     tenant_id, erased = caller.credential.tenant_id, []
-    [end] = tail.lock(connection, ledger.catalog, [tenant_id])
+    [end] = appender.lock(connection, ledger.catalog, [tenant_id])
     users = None
     for path in unapplied(connection, ledger.settings, end.head):
         # A tail of its own, since one remembers records that an erasure then takes.
-        end = tail.Tail(connection, ledger.catalog, end.head)
+        end = appender.Appender(connection, ledger.catalog, end.head)
         write = Write(end, caller, ledger.settings, end.next_time(ledger.clock()))
         match note := restore_notes.read(path):
             case ErasureNote():

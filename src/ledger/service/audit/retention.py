@@ -7,23 +7,23 @@ from typing import Any, NamedTuple
 
 from msgspec.structs import asdict, replace
 
-from ledger.domain import retention as rules
-from ledger.domain.inputs import from_values
-from ledger.domain.items import SESSION_ITEM
-from ledger.projections.beliefs import BELIEFS
-from ledger.projections.retention import RULES
+from ledger.domain.audit import retention as rules
+from ledger.domain.beliefs.items import SESSION_ITEM
+from ledger.domain.core.inputs import from_values
+from ledger.projections.audit.retention import RULES
+from ledger.projections.beliefs.beliefs import BELIEFS
 from ledger.service.audit import erasure
-from ledger.service.audit.selection import Selection, spread
+from ledger.service.audit.selection import ErasureSet, spread
 from ledger.service.engine.callers import Caller
 from ledger.service.engine.findings import Findings
 from ledger.service.engine.ledger import Ledger
 from ledger.service.engine.tasks import task
 from ledger.service.engine.use_cases import Reply, reads, serves, writes
 from ledger.service.engine.write import Write
-from ledger.store import tenants
-from ledger.store.erasure import Found
-from ledger.store.records import RecordTable
-from ledger.store.view import View
+from ledger.store.log import tenants
+from ledger.store.models.erasure import Found
+from ledger.store.models.records import RecordTable
+from ledger.store.models.view import View
 from ledger.wire import endpoints
 from ledger.wire.common import Items
 from ledger.wire.errors import NotFoundError, ValidationError
@@ -138,7 +138,7 @@ def _tables(ledger: Ledger, kind: RetainedKind) -> Iterator[RecordTable[Any]]:
 
 def _steps(
     ledger: Ledger, caller: Caller, terms: Retention, *, dry_run: bool
-) -> Iterator[Selection]:
+) -> Iterator[ErasureSet]:
     """Oldest first. A step that has nothing to erase takes no lock."""
     with ledger.view(caller) as view:
         end = view.last_position_at(rules.expired_by(terms, view.now)) + 1
@@ -160,18 +160,18 @@ def _steps(
             yield selection
 
 
-def _select(view: View, step: _Step) -> Selection:
+def _select(view: View, step: _Step) -> ErasureSet:
     terms, table, records = step
     seeds = [Found(table, one) for one in view.rows(table).at(records) if rules.applies(terms, one)]
-    return spread(view, seeds, with_derived=terms.with_derived) if seeds else Selection([], [], [])
+    return spread(view, seeds, with_derived=terms.with_derived) if seeds else ErasureSet([], [], [])
 
 
 @writes("retention._expire", role="admin", whole_tenant=True, alone=True)
-def _expire(write: Write, step: Findings[_Step]) -> Selection:
+def _expire(write: Write, step: Findings[_Step]) -> ErasureSet:
     """It selects again under the lock, since a hold may have come, or the rule have gone."""
     view, terms = write.view(), step.value.terms
     if terms not in map(rules.terms_of, _standing(view).values()):
-        return Selection([], [], [])
+        return ErasureSet([], [], [])
     selection = _select(view, step.value)
     reference = f"retention: {terms.kind} after {terms.days} days"
     erasure.carry_out(write, selection, reference, with_derived=terms.with_derived)

@@ -12,10 +12,10 @@ from ledger.audit.keyring import Keyring
 from ledger.audit.lines import VerificationError
 from ledger.audit.notes import Checkpoint, from_base64, to_base64
 from ledger.audit.verify import Export
-from ledger.store import tenants, tombstones
-from ledger.store.tail import Tail
-from ledger.store.tombstones import Rows
-from ledger.store.view import View
+from ledger.store.log import tenants, tombstones
+from ledger.store.log.tombstones import TableRows
+from ledger.store.models.view import View
+from ledger.store.running.appender import Appender
 from ledger.wire.codec import decode, encode
 
 _PIECE_ROWS = 100_000
@@ -24,7 +24,7 @@ _PIECE_ROWS = 100_000
 
 class _Piece(Struct):
     secret: bytes
-    rows: list[Rows]
+    rows: list[TableRows]
     is_last: bool
 
 
@@ -41,7 +41,7 @@ def seal(view: View, keyring: Keyring, checkpoint: Checkpoint) -> Iterator[str]:
     yield _sealed(cipher, piece, checkpoint, number)
 
 
-def take_over(end: Tail, keyring: Keyring, export: Export) -> bool:
+def take_over(end: Appender, keyring: Keyring, export: Export) -> bool:
     """Give the tenant those of a verified file. False if it has none that these keys open."""
     if export.head.tombstones is None:
         return False

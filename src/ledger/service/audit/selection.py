@@ -3,26 +3,26 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from ledger.domain.conversations import conversation_of
+from ledger.domain.beliefs.items import is_session_item, session_subject
+from ledger.domain.conversations.conversations import conversation_of
+from ledger.domain.core.scope import USER_PREFIX, Owner
 from ledger.domain.ids import position_in
-from ledger.domain.items import is_session_item, session_subject
-from ledger.domain.scope import USER_PREFIX, Owner
-from ledger.projections.beliefs import BELIEFS
-from ledger.projections.conversations import erased_records
-from ledger.projections.decisions import DECISIONS, OUTCOMES
-from ledger.projections.memories import MEMORIES
-from ledger.service.records import names
-from ledger.service.records.holds import Cover
-from ledger.store import erasure
-from ledger.store.erasure import Found
-from ledger.store.view import View
+from ledger.projections.beliefs.beliefs import BELIEFS
+from ledger.projections.conversations.conversations import erased_records
+from ledger.projections.decisions.decisions import DECISIONS, OUTCOMES
+from ledger.projections.memories.memories import MEMORIES
+from ledger.service.audit.holds import Cover
+from ledger.service.core import names
+from ledger.store.models import erasure
+from ledger.store.models.erasure import Found
+from ledger.store.models.view import View
 from ledger.wire.common import Record
 from ledger.wire.decisions import Outcome
 from ledger.wire.erasure import Kept, NewErasure
 from ledger.wire.errors import ValidationError
 
 
-class Selection(NamedTuple):
+class ErasureSet(NamedTuple):
     """`taken` is oldest first. `kept` has what the request's `keep` or a hold saved."""
 
     taken: list[Found]
@@ -30,7 +30,7 @@ class Selection(NamedTuple):
     held: list[Kept]
 
 
-def select(view: View, command: NewErasure, *, outline: bool = False) -> Selection:
+def select(view: View, command: NewErasure, *, outline: bool = False) -> ErasureSet:
     """With `outline`, each record has only the fields that all have, which takes less memory."""
     if command.user_id is not None and command.thread is not None:
         seeds = _of_thread(view, command.user_id, command.thread)
@@ -54,7 +54,7 @@ def spread(
     *,
     with_derived: bool = True,
     outline: bool = False,
-) -> Selection:
+) -> ErasureSet:
     """The seeds and their dependants, less what is held. Every erasure comes through here.
 
     Without `with_derived`, a belief stays if it is only derived from what goes.
@@ -72,7 +72,7 @@ def spread(
     spared = () if with_derived else (BELIEFS,)
     taken = erasure.with_dependants(view, seeds, stays, spared=spared, outline=outline)
     report = [Kept(*hold, [ids[one] for one in sorted(ids)]) for hold, ids in held.items()]
-    return Selection(taken, list(kept.values()), report)
+    return ErasureSet(taken, list(kept.values()), report)
 
 
 def concerning(view: View, user_id: str, *, outline: bool = False) -> list[Found]:

@@ -4,18 +4,18 @@ from collections.abc import Sequence
 from contextlib import closing
 
 from ledger.audit.checks import WholeLog
-from ledger.audit.lines import Line, VerificationError
+from ledger.audit.lines import ExportLine, VerificationError
 from ledger.audit.notes import Checkpoint, VerifierKey
 from ledger.audit.verify import Report, Trust, check_origin, conclude
-from ledger.projections import tree
+from ledger.projections.audit import tree
 from ledger.service.audit import checkpoints
 from ledger.service.audit.exports import lines_of
 from ledger.service.engine import rebuilds
 from ledger.service.engine.callers import Caller
 from ledger.service.engine.ledger import Ledger
-from ledger.store import log, origins
-from ledger.store.log import Stored
-from ledger.store.view import View
+from ledger.store.log import log, origins
+from ledger.store.log.log import Stored
+from ledger.store.models.view import View
 from ledger.wire.errors import LedgerError, ValidationError
 
 _CHUNK_EVENTS = 1024
@@ -108,7 +108,7 @@ def _read(view: View, sizes: Sequence[int]) -> WholeLog:
     return checked
 
 
-def _lines(stored: Sequence[Stored]) -> list[Line]:
+def _lines(stored: Sequence[Stored]) -> list[ExportLine]:
     lines = []
     for one in stored:
         try:

@@ -4,8 +4,8 @@ from msgspec import Struct
 
 from ledger.audit.notes import Checkpoint
 from ledger.service.engine.use_cases import reads
-from ledger.store import origins
-from ledger.store.view import View
+from ledger.store.log import origins
+from ledger.store.models.view import View
 
 
 class LastCheckpoint(Struct, frozen=True):

@@ -6,20 +6,20 @@ from typing import Annotated
 from msgspec import Meta, Struct
 from msgspec.structs import replace
 
-from ledger.domain import calibration
-from ledger.projections import browsing
-from ledger.projections.beliefs import BELIEFS, holding
-from ledger.projections.calibration import by_question
+from ledger.domain.decisions import calibration
+from ledger.projections.beliefs.beliefs import BELIEFS, holding
+from ledger.projections.browsing import browsing
+from ledger.projections.decisions.calibration import by_question
 from ledger.service.audit import hindsight
 from ledger.service.browsing.standings import Fate, fate_of, in_place_of
+from ledger.service.core.changes import changed_fields
+from ledger.service.decisions import reflex
 from ledger.service.engine.callers import Caller
 from ledger.service.engine.ledger import Ledger, as_asked
 from ledger.service.engine.tasks import task
 from ledger.service.engine.use_cases import Reply, reads
-from ledger.service.records import reflex
-from ledger.service.records.changes import changed_fields
-from ledger.store.presenting import present, present_all
-from ledger.store.view import View
+from ledger.store.models.presenting import present, present_all
+from ledger.store.models.view import View
 from ledger.wire.beliefs import Belief
 from ledger.wire.calibration import Calibration, CalibrationQuery
 from ledger.wire.common import Name, Page, Past, Text
@@ -31,7 +31,7 @@ MOST_BELIEFS = 50
 _PAGE_POLICIES = 6
 _MOST_QUESTIONS = 200
 
-Target = Annotated[float, Meta(gt=0, le=0.999999)]
+AccuracyTarget = Annotated[float, Meta(gt=0, le=0.999999)]
 
 
 class PolicyQuery(Past, kw_only=True):
@@ -39,7 +39,7 @@ class PolicyQuery(Past, kw_only=True):
 
     question: Name | None = None
     policy: Name | None = None
-    target: Target
+    target: AccuracyTarget
     cursor: Text | None = None
 
 

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
-from ledger.domain.scope import Owner
+from ledger.domain.core.scope import Owner
 from ledger.service.engine.use_cases import reads
-from ledger.store import log
-from ledger.store.log import Stored
-from ledger.store.view import View
+from ledger.store.log import log
+from ledger.store.log.log import Stored
+from ledger.store.models.view import View
 from ledger.wire.codec import decode, encode
 from ledger.wire.common import Id, Input, Limit, Name, Position
 from ledger.wire.log import EventLine

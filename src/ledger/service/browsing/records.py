@@ -3,16 +3,16 @@
 from msgspec import Struct
 
 from ledger.domain.ids import position_in
-from ledger.projections import browsing
-from ledger.projections.beliefs import BELIEFS
-from ledger.projections.decisions import DECISIONS
+from ledger.projections.beliefs.beliefs import BELIEFS
+from ledger.projections.browsing import browsing
+from ledger.projections.decisions.decisions import DECISIONS
 from ledger.service.audit import hindsight
-from ledger.service.browsing.standings import Standing, in_place_of, standings
+from ledger.service.beliefs import histories
+from ledger.service.browsing.standings import ShownBelief, in_place_of, standings
+from ledger.service.core.log import history_of
 from ledger.service.engine.use_cases import reads
-from ledger.service.records import histories
-from ledger.service.records.log import history_of
-from ledger.store.presenting import present, present_page
-from ledger.store.view import View
+from ledger.store.models.presenting import present, present_page
+from ledger.store.models.view import View
 from ledger.wire.beliefs import Belief
 from ledger.wire.codec import decode
 from ledger.wire.common import Id, Json, Page, PagedPast, Past
@@ -61,7 +61,7 @@ def find(view: View, query: RecordsQuery) -> dict[str, AnyRecord]:
 
 
 @reads()
-def standing(view: View, belief_id: str, _query: Past) -> Standing:
+def standing(view: View, belief_id: str, _query: Past) -> ShownBelief:
     """Read a belief, and whether it holds."""
     return standings(view, [view.get(BELIEFS, belief_id)])[0]
 

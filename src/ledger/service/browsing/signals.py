@@ -6,13 +6,13 @@ from typing import Literal
 
 from msgspec import Struct
 
-from ledger.domain.signals import trajectory
-from ledger.domain.values import MILLION
-from ledger.projections import directory
-from ledger.projections.signals import SIGNALS, readings
+from ledger.domain.core.values import MILLION
+from ledger.domain.people.signals import trajectory
+from ledger.projections.browsing import directory
+from ledger.projections.people.signals import SIGNALS, readings
 from ledger.service.engine.use_cases import reads
-from ledger.store.presenting import present_page
-from ledger.store.view import View
+from ledger.store.models.presenting import present_page
+from ledger.store.models.view import View
 from ledger.wire.common import Page, PagedPast, Past
 from ledger.wire.signals import Signal, Trajectory
 from ledger.wire.time import DAY, HOUR, Time
@@ -36,7 +36,7 @@ class UserSignals(Struct, frozen=True):
     is_whole: bool
 
 
-class Period(Struct, frozen=True):
+class SignalPeriod(Struct, frozen=True):
     """`mean_intensity` is signed. `trajectory` is over the window before the period's end."""
 
     start: Time
@@ -62,7 +62,7 @@ def query(view: View, user_id: str, query: PagedPast) -> Page[Signal]:
 
 
 @reads()
-def trend(view: View, user_id: str, query: TrendQuery) -> list[Period]:
+def trend(view: View, user_id: str, query: TrendQuery) -> list[SignalPeriod]:
     """Give the 30 days or 48 hours up to a user's latest signal, oldest first."""
     latest = view.rows(SIGNALS).where(user_id=user_id).all(order="occurred_at", limit=1)
     if not latest:
@@ -79,7 +79,7 @@ def trend(view: View, user_id: str, query: TrendQuery) -> list[Period]:
         return signed[bisect_left(times, start) : bisect_left(times, end)]
 
     return [
-        Period(
+        SignalPeriod(
             Time.from_micros(start),
             len(own := between(start, start + size)),
             fmean(own) / MILLION if own else None,

@@ -5,13 +5,13 @@ from typing import Literal
 
 from msgspec import Struct
 
-from ledger.domain.outdated import takes_place_of
+from ledger.domain.core.validity import end_of, start_of
+from ledger.domain.search.outdated import takes_place_of
 from ledger.domain.slot_keys import slot_key, value_key
-from ledger.domain.validity import end_of, start_of
-from ledger.projections import chains, relationships
-from ledger.projections.beliefs import BELIEFS, holding
-from ledger.store.presenting import present_all
-from ledger.store.view import View
+from ledger.projections.beliefs import chains, relationships
+from ledger.projections.beliefs.beliefs import BELIEFS, holding
+from ledger.store.models.presenting import present_all
+from ledger.store.models.view import View
 from ledger.wire.beliefs import Belief
 from ledger.wire.common import Record
 from ledger.wire.memories import Memory
@@ -24,7 +24,7 @@ Fate = Literal["holds", "retracted", "corrected", "superseded", "ended", "not be
 _EVENTS_OF_A_CHAIN = 50
 
 
-class Standing(Struct, frozen=True):
+class ShownBelief(Struct, frozen=True):
     """A belief, and how it stands for this reader at the time asked about."""
 
     belief: Belief
@@ -35,10 +35,10 @@ class Standing(Struct, frozen=True):
         return self.fate == "holds"
 
 
-def standings(view: View, beliefs: Sequence[Belief]) -> list[Standing]:
+def standings(view: View, beliefs: Sequence[Belief]) -> list[ShownBelief]:
     held = {one.id for one in holding(view).at([one.position for one in beliefs])}
     return [
-        Standing(one, "holds" if one.id in held else _why_not(one, view.now))
+        ShownBelief(one, "holds" if one.id in held else _why_not(one, view.now))
         for one in present_all(view, BELIEFS, beliefs)
     ]
 

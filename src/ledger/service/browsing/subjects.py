@@ -6,16 +6,16 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
-from ledger.projections import browsing, directory
-from ledger.projections.beliefs import BELIEFS, holding
-from ledger.projections.decisions import DECISIONS
-from ledger.projections.memories import MEMORIES
-from ledger.projections.relationships import RELATIONSHIPS
-from ledger.projections.signals import SIGNALS
-from ledger.service.browsing.standings import Standing, standings
+from ledger.projections.beliefs.beliefs import BELIEFS, holding
+from ledger.projections.beliefs.relationships import RELATIONSHIPS
+from ledger.projections.browsing import browsing, directory
+from ledger.projections.decisions.decisions import DECISIONS
+from ledger.projections.memories.memories import MEMORIES
+from ledger.projections.people.signals import SIGNALS
+from ledger.service.browsing.standings import ShownBelief, standings
 from ledger.service.engine.use_cases import reads
-from ledger.store import log
-from ledger.store.view import View
+from ledger.store.log import log
+from ledger.store.models.view import View
 from ledger.wire.beliefs import Belief
 from ledger.wire.common import Name, Page, PagedPast
 from ledger.wire.time import Time
@@ -48,15 +48,15 @@ class SubjectSummary(Struct, frozen=True):
     last_asserted_at: Time
 
 
-class Slot(Struct, frozen=True):
+class SlotHistory(Struct, frozen=True):
     """The beliefs of one predicate, user and project, oldest first. `partial`: it has more."""
 
     key: int
-    standings: list[Standing]
+    standings: list[ShownBelief]
     partial: bool
 
 
-class Span(Struct, frozen=True):
+class TimeRange(Struct, frozen=True):
     """The times worth going to: from `start` to `now`, and above all to the `moments`."""
 
     start: Time
@@ -80,14 +80,14 @@ def query(view: View, query: SubjectQuery) -> Page[SubjectSummary]:
 
 
 @reads()
-def latest(view: View, query: PagedPast) -> Page[Standing]:
+def latest(view: View, query: PagedPast) -> Page[ShownBelief]:
     """List beliefs in any status, newest first."""
     page = view.rows(BELIEFS).page(query.cursor, query.limit)
     return Page(standings(view, page.items), page.next_cursor)
 
 
 @reads()
-def slots(view: View, subject: str, query: SlotQuery) -> Page[Slot]:
+def slots(view: View, subject: str, query: SlotQuery) -> Page[SlotHistory]:
     """List a subject's beliefs by slot, so that a long history crowds out no other predicate."""
     if query.slot is not None:
         rows = holding(view) if query.only_holding else view.rows(BELIEFS)
@@ -107,14 +107,16 @@ def slots(view: View, subject: str, query: SlotQuery) -> Page[Slot]:
 
 
 @reads()
-def span(view: View) -> Span:
+def span(view: View) -> TimeRange:
     """Give the time from the first belief, memory, signal or decision in scope until now."""
     firsts = [browsing.first_record(view, one) for one in (BELIEFS, MEMORIES, SIGNALS, DECISIONS)]
-    return Span(min(_times(view, filter(None, firsts)).values(), default=view.now), view.now, [])
+    return TimeRange(
+        min(_times(view, filter(None, firsts)).values(), default=view.now), view.now, []
+    )
 
 
 @reads()
-def span_of(view: View, subject: str) -> Span:
+def span_of(view: View, subject: str) -> TimeRange:
     """Give the latest times at which something was recorded about a subject, oldest first."""
     most = _RECORDS_OF_A_KIND
     records = [
@@ -130,7 +132,7 @@ def span_of(view: View, subject: str) -> Span:
     positions = log.positions_of(view.connection, view.head.tenant_id, firsts)
     moments = sorted({*_times(view, positions[-_MOMENTS:]).values()})
     start = min(_times(view, sorted([*firsts, *beliefs])[:1]).values(), default=view.now)
-    return Span(start, view.now, moments)
+    return TimeRange(start, view.now, moments)
 
 
 def _some_of(view: View, subject: str, key: int, only_holding: bool) -> tuple[list[Belief], bool]:
@@ -142,11 +144,13 @@ def _some_of(view: View, subject: str, key: int, only_holding: bool) -> tuple[li
     return list(found.values())[:most], len(found) > most
 
 
-def _slots(view: View, found: dict[int, tuple[list[Belief], bool]]) -> list[Slot]:
+def _slots(view: View, found: dict[int, tuple[list[Belief], bool]]) -> list[SlotHistory]:
     every = [one for beliefs, _partial in found.values() for one in beliefs]
     standing = {one.belief.id: one for one in standings(view, every)}
     made = [
-        Slot(key, [standing[one.id] for one in sorted(own, key=lambda one: one.position)], partial)
+        SlotHistory(
+            key, [standing[one.id] for one in sorted(own, key=lambda one: one.position)], partial
+        )
         for key, (own, partial) in found.items()
         if own
     ]

@@ -4,13 +4,14 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
-from ledger.domain.items import is_unindexed
-from ledger.projections import browsing, threads
-from ledger.projections.memories import MEMORIES, active
-from ledger.service.browsing.standings import Standing, standings
+from ledger.domain.beliefs.items import is_unindexed
+from ledger.projections.browsing import browsing
+from ledger.projections.conversations import threads
+from ledger.projections.memories.memories import MEMORIES, active
+from ledger.service.browsing.standings import ShownBelief, standings
 from ledger.service.engine.use_cases import reads
-from ledger.store.rows import write_cursor
-from ledger.store.view import View
+from ledger.store.models.rows import write_cursor
+from ledger.store.models.view import View
 from ledger.wire.common import Page, PagedPast, Past
 from ledger.wire.conversations import ThreadQuery
 from ledger.wire.memories import Memory
@@ -19,15 +20,15 @@ _MOST_FACTS = 300
 _TURNS_BEFORE = 2
 
 
-class Turn(Struct, frozen=True):
+class ShownTurn(Struct, frozen=True):
     """`partial`: there are too many facts for one page, so it may have more."""
 
     memory: Memory
-    facts: list[Standing]
+    facts: list[ShownBelief]
     partial: bool
 
 
-class Place(Struct, frozen=True):
+class TurnLocation(Struct, frozen=True):
     """`cursor` starts the turn's thread a little before it."""
 
     turn: Memory
@@ -41,7 +42,7 @@ def query(view: View, user_id: str, query: PagedPast) -> Page[Memory]:
 
 
 @reads()
-def turns(view: View, thread: str, query: PagedPast) -> Page[Turn]:
+def turns(view: View, thread: str, query: PagedPast) -> Page[ShownTurn]:
     """List a thread's active turns, oldest first."""
     page = threads.page(
         view,
@@ -51,26 +52,26 @@ def turns(view: View, thread: str, query: PagedPast) -> Page[Turn]:
 
 
 @reads()
-def turn(view: View, memory_id: str, _query: Past) -> Turn:
+def turn(view: View, memory_id: str, _query: Past) -> ShownTurn:
     """Read any memory as a turn."""
     return _with_facts(view, [view.get(MEMORIES, memory_id)])[0]
 
 
 @reads()
-def place(view: View, memory_id: str, _query: Past) -> Place:
+def place(view: View, memory_id: str, _query: Past) -> TurnLocation:
     """Find a turn in its thread."""
     turn = view.get(MEMORIES, memory_id)
     rows = active(view).where(user_id=turn.user_id, thread=turn.thread)
     rows.between("record", None, turn.first_position or turn.position)
     left_out = rows.all(limit=_TURNS_BEFORE + 1)[_TURNS_BEFORE:]
-    return Place(turn, write_cursor(left_out[0].position) if left_out else None)
+    return TurnLocation(turn, write_cursor(left_out[0].position) if left_out else None)
 
 
-def _with_facts(view: View, memories: Sequence[Memory]) -> list[Turn]:
+def _with_facts(view: View, memories: Sequence[Memory]) -> list[ShownTurn]:
     found = browsing.derived_from(view, [one.id for one in memories], _MOST_FACTS + 1)
     facts = standings(view, [one for one in found[:_MOST_FACTS][::-1] if not is_unindexed(one)])
     return [
-        Turn(
+        ShownTurn(
             memory,
             [one for one in facts if memory.id in one.belief.derived_from],
             partial=len(found) > _MOST_FACTS,

@@ -2,13 +2,13 @@
 
 from msgspec import Struct
 
-from ledger.domain.scope import USER_PREFIX
-from ledger.projections import browsing, directory
-from ledger.projections.beliefs import BELIEFS
-from ledger.projections.memories import MEMORIES
+from ledger.domain.core.scope import USER_PREFIX
+from ledger.projections.beliefs.beliefs import BELIEFS
+from ledger.projections.browsing import browsing, directory
+from ledger.projections.memories.memories import MEMORIES
 from ledger.service.engine.use_cases import reads
-from ledger.store.presenting import present_page
-from ledger.store.view import View
+from ledger.store.models.presenting import present_page
+from ledger.store.models.view import View
 from ledger.wire.beliefs import Belief
 from ledger.wire.common import Page, PagedPast, Past
 from ledger.wire.memories import Memory

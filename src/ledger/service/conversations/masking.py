@@ -5,10 +5,10 @@ from contextlib import AbstractContextManager
 
 from msgspec.structs import asdict, replace
 
-from ledger.domain import conversations as rules
-from ledger.projections.conversations import digests_among
+from ledger.domain.conversations import conversations as rules
+from ledger.projections.conversations.conversations import digests_among
 from ledger.settings import Settings
-from ledger.store.view import View
+from ledger.store.models.view import View
 from ledger.wire.conversations import NewMessages
 from ledger.wire.secrets import mask
 

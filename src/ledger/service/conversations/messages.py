@@ -5,27 +5,28 @@ from functools import partial
 
 from msgspec.structs import replace
 
-from ledger.domain import branches, fading, resends
-from ledger.domain import conversations as rules
-from ledger.domain.conversations import Arrival, Turn
-from ledger.domain.copies import check_copies
-from ledger.domain.resends import Stored
-from ledger.projections import threads
-from ledger.projections.conversations import StoredConversation
-from ledger.projections.memories import MEMORIES
+from ledger.domain.conversations import branches, resends
+from ledger.domain.conversations import conversations as rules
+from ledger.domain.conversations.conversations import Arrival, Turn
+from ledger.domain.conversations.resends import StoredTurn
+from ledger.domain.core.copies import check_copies
+from ledger.domain.memories import fading
+from ledger.projections.conversations import threads
+from ledger.projections.conversations.conversations import StoredConversation
+from ledger.projections.memories.memories import MEMORIES
 from ledger.service.conversations.masking import masked
+from ledger.service.core.unnamed_user import require_one_user
 from ledger.service.engine.callers import Caller
 from ledger.service.engine.ledger import Ledger
 from ledger.service.engine.tasks import task
 from ledger.service.engine.use_cases import Reply, reads, serves, writes
 from ledger.service.engine.write import Write
 from ledger.service.extraction.waiting import with_extraction
-from ledger.service.records import forgetting, summaries
-from ledger.service.records.masked_turns import as_shown
-from ledger.service.records.memories import defaults_of
-from ledger.service.records.unnamed_user import require_one_user
-from ledger.store.presenting import present_page
-from ledger.store.view import View
+from ledger.service.memories import forgetting, summaries
+from ledger.service.memories.masked_turns import as_shown
+from ledger.service.memories.memories import defaults_of
+from ledger.store.models.presenting import present_page
+from ledger.store.models.view import View
 from ledger.wire import endpoints
 from ledger.wire.common import Page
 from ledger.wire.conversations import Added, NewMessages, ThreadQuery
@@ -48,7 +49,7 @@ def store(write: Write, request: NewMessages) -> Added:
     turns = rules.turns_of(request, write.scope)
     name = rules.conversation_of(write.scope.owner_for(request), request.thread)
     hashes = (one for turn in turns for one in (turn.digest, turn.key) if one)
-    conversation = StoredConversation(write.view(), write.sheet(MEMORIES), name, hashes)
+    conversation = StoredConversation(write.view(), write.unit(MEMORIES), name, hashes)
     plan = resends.plan(turns, conversation)
     extract = request.extract and write.settings.extractor is not None
     defaults = defaults_of(write.settings)
@@ -60,15 +61,15 @@ def store(write: Write, request: NewMessages) -> Added:
         write.emit(branches.switch(turns, plan, conversation))
     edited = [version.record for _turn, versions in plan.turns for version in versions]
     for record in edited:
-        write.sheet(MEMORIES).want_record(record)
-    old = [memory for record in edited if (memory := write.sheet(MEMORIES).at(record))]
+        write.unit(MEMORIES).want_record(record)
+    old = [memory for record in edited if (memory := write.unit(MEMORIES).at(record))]
     forgetting.drop_held_facts(write, old, rules.REPLACED)
     items, place = [], conversation.length
     for (turn, versions), texts in zip(plan.turns, parts, strict=True):
         if versions:
             standing = _replace(write, versions)
         else:
-            standing = rules.Standing(place)
+            standing = rules.Placement(place)
             place += 1
         items += [_record(write, turn, text, arrival, standing) for text in texts]
     return Added(items, len(request.messages) - len(plan.turns))
@@ -83,21 +84,21 @@ def query(view: View, query: ThreadQuery) -> Page[Memory]:
     return Page([as_shown(turn, view.settings) for turn in page.items], page.next_cursor)
 
 
-def _replace(write: Write, versions: Sequence[Stored]) -> rules.Standing:
+def _replace(write: Write, versions: Sequence[StoredTurn]) -> rules.Placement:
     standing = [
         memory
         for version in versions
-        if (memory := write.sheet(MEMORIES).at(version.record)) and memory.status != "retracted"
+        if (memory := write.unit(MEMORIES).at(version.record)) and memory.status != "retracted"
     ]
     for memory in standing:
         summaries.retract(write, write.written(MEMORIES, memory.id), rules.REPLACED)
-    first, latest = versions[0], write.sheet(MEMORIES).at(versions[-1].record)
+    first, latest = versions[0], write.unit(MEMORIES).at(versions[-1].record)
     time = None if latest is None else latest.occurred_at
-    return rules.Standing(first.place, first.record, time, replaces=bool(standing))
+    return rules.Placement(first.place, first.record, time, replaces=bool(standing))
 
 
 def _record(
-    write: Write, turn: Turn, part: str, arrival: Arrival, standing: rules.Standing
+    write: Write, turn: Turn, part: str, arrival: Arrival, standing: rules.Placement
 ) -> Memory:
     event = rules.record(turn, part, arrival, standing, write.mint(MEMORIES))
     write.emit([event])

@@ -2,15 +2,16 @@
 
 from msgspec.structs import replace
 
-from ledger.domain.validity import FOREVER
+from ledger.domain.core.validity import FOREVER
 from ledger.service.access import keys
 from ledger.service.demo.stage import Stage
 from ledger.service.demo.story import play
 from ledger.service.engine.callers import Caller
 from ledger.service.engine.ledger import Ledger
-from ledger.store import keys as stored_keys
-from ledger.store import log, tail
-from ledger.store.tail import Tail
+from ledger.store.log import log
+from ledger.store.running import appender
+from ledger.store.running.appender import Appender
+from ledger.store.tables import keys as stored_keys
 from ledger.wire.errors import ConflictError
 from ledger.wire.keys import NewKey
 from ledger.wire.time import DAY, Time
@@ -22,7 +23,7 @@ _REQUEST_ID = "ledger-demo"
 def load(ledger: Ledger, caller: Caller) -> bool:
     """Write the whole story or none of it, ending today. False if it was there already."""
     with ledger.database.write() as connection:
-        [end] = tail.lock(connection, ledger.catalog, [caller.credential.tenant_id])
+        [end] = appender.lock(connection, ledger.catalog, [caller.credential.tenant_id])
         if _has_story(end):
             return False
         if end.position or stored_keys.newest(connection, end.head.tenant_id, FOREVER, 1):
@@ -43,6 +44,6 @@ def new_key(ledger: Ledger, caller: Caller) -> str:
     return key
 
 
-def _has_story(end: Tail) -> bool:
+def _has_story(end: Appender) -> bool:
     first = end.catalog.entries(log.between(end.connection, end.head.tenant_id, 0, 20))
     return any(entry.event.actor.request_id == _REQUEST_ID for entry in first)

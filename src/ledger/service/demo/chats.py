@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from itertools import cycle
 
-from ledger.domain.proposals import Screen, Turn
-from ledger.projections.beliefs import known_of
+from ledger.domain.intake.proposals import SourceTurn, TurnChecks
+from ledger.projections.beliefs.beliefs import known_of
 from ledger.service.conversations import messages
 from ledger.service.demo.stage import Stage
 from ledger.service.engine.findings import Findings
@@ -18,7 +18,7 @@ _EXTRACTOR = "demo-script"
 _ROLES: tuple[MessageRole, ...] = ("user", "assistant")
 
 
-class Said:
+class DemoTurn:
     """A turn, and what a model would propose on reading it."""
 
     def __init__(self, text: str, *facts: Json) -> None:
@@ -32,12 +32,16 @@ def fact(predicate: str, value: str, quote: str, replaces: str | None = None) ->
     return {"act": act, **claim, "replaces": replaces, "quote": quote}
 
 
-def chat(stage: Stage, user: str, agent: str, thread: str, said: Sequence[Said]) -> list[Belief]:
+def chat(
+    stage: Stage, user: str, agent: str, thread: str, said: Sequence[DemoTurn]
+) -> list[Belief]:
     """The user and the agent speak by turns. Gives the user's beliefs that hold afterwards."""
     sent = [Message(role=role, content=one.text) for role, one in zip(cycle(_ROLES), said)]
     request = NewMessages(messages=sent, thread=thread, user_id=user, agent_id=agent, extract=False)
-    passage = Passage([Turn(one) for one in stage.run(messages.store, request).items], [], room=0)
-    screen = Screen(passage.said, passage.new, stage.view().settings.limits)
+    passage = Passage(
+        [SourceTurn(one) for one in stage.run(messages.store, request).items], [], room=0
+    )
+    screen = TurnChecks(passage.said, passage.new, stage.view().settings.limits)
     screened = [screen(proposal) for one in said for proposal in one.facts]
-    stage.run(runs.finish, Findings(runs.Outcome(passage, _EXTRACTOR, screened=screened)))
+    stage.run(runs.finish, Findings(runs.RunResult(passage, _EXTRACTOR, screened=screened)))
     return known_of(stage.view(), user).all()

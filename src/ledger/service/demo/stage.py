@@ -7,8 +7,8 @@ from ledger.service.engine.callers import Caller
 from ledger.service.engine.ledger import Ledger
 from ledger.service.engine.use_cases import Writes
 from ledger.service.engine.write import Write
-from ledger.store.tail import Tail
-from ledger.store.view import View
+from ledger.store.models.view import View
+from ledger.store.running.appender import Appender
 from ledger.wire.time import DAY, HOUR, MINUTE
 
 P = ParamSpec("P")
@@ -18,7 +18,7 @@ T = TypeVar("T")
 class Stage:
     """Each command takes a minute."""
 
-    def __init__(self, ledger: Ledger, caller: Caller, end: Tail) -> None:
+    def __init__(self, ledger: Ledger, caller: Caller, end: Appender) -> None:
         self._ledger = ledger
         self._caller = caller
         self._end = end

@@ -7,18 +7,13 @@ put right.
 import random
 from typing import Any
 
-from ledger.service.demo.chats import Said, chat, fact
+from ledger.service.beliefs import beliefs, predicates, relationships
+from ledger.service.decisions import decisions
+from ledger.service.demo.chats import DemoTurn, chat, fact
 from ledger.service.demo.stage import Stage
-from ledger.service.records import (
-    agents,
-    beliefs,
-    decisions,
-    intake,
-    memories,
-    predicates,
-    relationships,
-)
-from ledger.service.records import signals as feelings
+from ledger.service.intake import agents, intake
+from ledger.service.memories import memories
+from ledger.service.people import signals as feelings
 from ledger.wire.agents import NewAgent
 from ledger.wire.beliefs import Amendment, Assertion, Declaration, Retraction, Supersession
 from ledger.wire.decisions import DecisionBatch, NewDecision, NewOutcome
@@ -80,18 +75,18 @@ class _Story:
             self.stage.run(predicates.declare, name, Declaration("one"))
         self.talk(
             "first-visit",
-            Said(
+            DemoTurn(
                 "Good morning! My name is Bramble Badger. I have just moved to the village, and "
                 "seed cake is my favourite.",
                 fact("name", "Bramble Badger", "My name is Bramble Badger"),
                 fact("favourite_cake", "Seed cake", "seed cake is my favourite"),
             ),
-            Said("Welcome, Mr Badger. Is there anything that you must not eat?"),
-            Said(
+            DemoTurn("Welcome, Mr Badger. Is there anything that you must not eat?"),
+            DemoTurn(
                 "Hazelnuts bring me out in a rash, so none of those, please.",
                 fact("allergy", "Hazelnuts", "Hazelnuts bring me out in a rash"),
             ),
-            Said("No hazelnuts. There will be a seed cake for you next week."),
+            DemoTurn("No hazelnuts. There will be a seed cake for you next week."),
         )
         self.believe(HERON, "name", "Professor Heron", source="human", confidence=0.99)
         self.believe(HERON, "delivery_day", "Tuesday", source="human")
@@ -109,11 +104,11 @@ class _Story:
         quote = "blackberry sponge is my favourite now"
         self.talk(
             "a-free-slice",
-            Said(
+            DemoTurn(
                 f"That free slice has undone me. Forget seed cake: {quote}.",
                 fact("favourite_cake", "Blackberry sponge", quote, replaces="Seed cake"),
             ),
-            Said("Blackberry sponge it is."),
+            DemoTurn("Blackberry sponge it is."),
         )
         self.feel("badger", "excitement", 0.7, "The blackberry sponge is a revelation")
 
@@ -202,7 +197,7 @@ class _Story:
             batch.outcomes.append(NewOutcome(id=f"{name}-end", decision_id=name, correct=correct))
         self.stage.run(decisions.record, batch)
 
-    def talk(self, thread: str, *turns: Said) -> None:
+    def talk(self, thread: str, *turns: DemoTurn) -> None:
         for belief in chat(self.stage, "badger", AGENT, thread, turns):
             self.ids[belief.subject, belief.predicate] = belief.id
 

@@ -3,12 +3,12 @@
 import math
 from collections.abc import Callable
 
-from ledger.domain.scope import Scope, require_bindable
+from ledger.domain.core.scope import Scope, require_bindable
 from ledger.service.engine import callers
 from ledger.service.engine.callers import Credential
 from ledger.settings import Settings
-from ledger.store.database import Database
-from ledger.store.tenants import Head
+from ledger.store.db.database import Database
+from ledger.store.log.tenants import Head
 from ledger.wire.codec import encode
 from ledger.wire.errors import AuthenticationError, ConflictError, RateLimitError, ValidationError
 from ledger.wire.time import SECOND
@@ -16,7 +16,7 @@ from ledger.wire.time import SECOND
 _REMEMBERED = 10_000
 
 
-class Access:
+class Authenticator:
     """A cached key is confirmed again by each transaction that it is used for."""
 
     def __init__(

@@ -11,10 +11,11 @@ from hashlib import sha256
 
 from msgspec import Struct
 
-from ledger.domain.scope import WHOLE_TENANT, Scope
-from ledger.store import erased_users, keys, tenants
-from ledger.store.database import Connection
-from ledger.store.tenants import Head
+from ledger.domain.core.scope import WHOLE_TENANT, Scope
+from ledger.store.db.database import Connection
+from ledger.store.log import tenants
+from ledger.store.log.tenants import Head
+from ledger.store.tables import erased_users, keys
 from ledger.wire.errors import AuthenticationError
 from ledger.wire.keys import Role
 from ledger.wire.time import Time, micros_of

@@ -7,15 +7,15 @@ from typing import Any, Generic, TypeVar
 from msgspec import Struct, ValidationError
 from msgspec.structs import astuple
 
-from ledger.domain import fingerprints
-from ledger.domain.scope import scope_of_call
+from ledger.domain.core import fingerprints
+from ledger.domain.core.scope import scope_of_call
 from ledger.service.engine.callers import Caller, confirm
 from ledger.service.engine.use_cases import Reply, Writes
 from ledger.service.engine.write import Write
 from ledger.settings import Settings
-from ledger.store import erased_users
-from ledger.store.receipts import Receipt
-from ledger.store.tail import Tail
+from ledger.store.log.receipts import Receipt
+from ledger.store.running.appender import Appender
+from ledger.store.tables import erased_users
 from ledger.wire.codec import decode, encode
 from ledger.wire.common import Record, Scoped
 from ledger.wire.errors import ConflictError, ErasedError
@@ -49,26 +49,26 @@ class Command(Generic[T]):
             key_id = caller.credential.key_id
             self._key = fingerprints.of_key(key_id, caller.scope, caller.idempotency_key)
 
-    def prepare(self, tail: Tail) -> Iterator[None]:
+    def prepare(self, appender: Appender) -> Iterator[None]:
         if self._key is not None:
-            tail.receipts.want(tail.head.keyed_hash(self._key))
-        began = tail.first_time(self._clock)
-        self._write = Write(tail, self._caller, self._settings, began, self._scope)
+            appender.receipts.want(appender.head.keyed_hash(self._key))
+        began = appender.first_time(self._clock)
+        self._write = Write(appender, self._caller, self._settings, began, self._scope)
         if self._use_case.prepare is None:
             return iter(())
         return self._use_case.prepare(self._write, *self._arguments)
 
-    def run(self, tail: Tail) -> Reply[T]:
-        confirm(self._caller.credential, tail.connection, tail.head)
-        self._require_unerased(tail)
+    def run(self, appender: Appender) -> Reply[T]:
+        confirm(self._caller.credential, appender.connection, appender.head)
+        self._require_unerased(appender)
         write = self._write
-        write.now = tail.next_time(self._clock())
+        write.now = appender.next_time(self._clock())
         if self._key is None:
             return self._decide(write)
-        key_hash = tail.head.keyed_hash(self._key)
+        key_hash = appender.head.keyed_hash(self._key)
         request = fingerprints.of_request(self._use_case.operation, self._arguments)
-        request_hash = fingerprints.FORMAT + tail.head.keyed_hash(request)
-        receipt = tail.receipts.get(key_hash, write.now.micros)
+        request_hash = fingerprints.FORMAT + appender.head.keyed_hash(request)
+        receipt = appender.receipts.get(key_hash, write.now.micros)
         if receipt is not None:
             return self._repeat(receipt, request_hash)
         reply = self._decide(write)
@@ -82,21 +82,23 @@ class Command(Generic[T]):
             request_hash,
             encode(remember(reply.value) if remember else reply.value),
         )
-        tail.receipts.put(receipt, write.shown.union(_records_in(reply.value)))
+        appender.receipts.put(receipt, write.shown.union(_records_in(reply.value)))
         return reply
 
-    def _require_unerased(self, tail: Tail) -> None:
+    def _require_unerased(self, appender: Appender) -> None:
         """What was said before an erasure, and waited, goes with that erasure."""
         said_at = self._caller.said_at
         if said_at is None or (user_id := self._user_named()) is None:
             return
         thread = getattr(self._arguments[-1], "thread", None) if self._arguments else None
-        if erased_users.erased_since(tail.connection, tail.head, user_id, thread, said_at.micros):
+        if erased_users.erased_since(
+            appender.connection, appender.head, user_id, thread, said_at.micros
+        ):
             raise ErasedError("its user or thread has been erased since", field="Ledger-Said-At")
 
     def _decide(self, write: Write) -> Reply[T]:
         value = self._use_case.function(write, *self._arguments)
-        return Reply(value, write.tail.position, write.created)
+        return Reply(value, write.appender.position, write.created)
 
     def _repeat(self, receipt: Receipt, request_hash: str) -> Reply[T]:
         if receipt.reply is None:

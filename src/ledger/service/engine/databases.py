@@ -1,8 +1,8 @@
 """Connects to the database that the settings name."""
 
 from ledger.settings import Settings
-from ledger.store import damage
-from ledger.store.database import Database
+from ledger.store.db import damage
+from ledger.store.db.database import Database
 from ledger.wire.errors import (
     LedgerError,
 )
@@ -28,13 +28,13 @@ def connect(settings: Settings, create: bool) -> Database:
     """Each driver is loaded only where it is used."""
     size, wait = settings.pool_size, settings.lock_timeout_seconds
     if settings.database_url is None:
-        from ledger.store.sqlite import Sqlite
+        from ledger.store.db.sqlite import Sqlite
 
         path = settings.home / SQLITE_FILE
         damage.refuse_if_emptied(path, [settings.checkpoints, settings.erasures])
         if not create and damage.is_blank(path):
             raise no_ledger(settings)
         return Sqlite(path, size, wait)
-    from ledger.store.postgres import Postgres
+    from ledger.store.db.postgres import Postgres
 
     return Postgres(settings.database_url, size, wait, settings.statement_timeout_seconds)

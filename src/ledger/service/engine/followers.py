@@ -4,11 +4,12 @@ import time
 from collections.abc import Iterator
 
 from ledger.service.engine import rebuilds
-from ledger.service.engine.giving_way import give_way, share_beside_requests
 from ledger.service.engine.ledger import Ledger
-from ledger.store import builds, tenants
-from ledger.store.projection import Projection
-from ledger.store.tenants import Head
+from ledger.service.engine.throttle import rest_after, share_beside_requests
+from ledger.store.log import tenants
+from ledger.store.log.tenants import Head
+from ledger.store.models import builds
+from ledger.store.models.projection import Projection
 from ledger.wire.errors import ServerError, UnavailableError
 
 
@@ -39,4 +40,4 @@ def follow(ledger: Ledger) -> Iterator[None]:
             except ServerError:
                 pass  # It is reported and shows in status. The others go on.
             yield
-            give_way(started, lambda: share_beside_requests(ledger))
+            rest_after(started, lambda: share_beside_requests(ledger))

@@ -13,11 +13,11 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from ledger import migrations
-from ledger.domain.events import Event
-from ledger.domain.inputs import check, check_name
-from ledger.domain.scope import WHOLE_TENANT, Scope, agent_named, may_act_as, scope_of_call
+from ledger.domain.core.events import Event
+from ledger.domain.core.inputs import check, check_name
+from ledger.domain.core.scope import WHOLE_TENANT, Scope, agent_named, may_act_as, scope_of_call
 from ledger.service.engine import callers, databases
-from ledger.service.engine.authentication import Access
+from ledger.service.engine.authentication import Authenticator
 from ledger.service.engine.callers import Caller, Credential
 from ledger.service.engine.commands import Command
 from ledger.service.engine.task_threads import Tasks
@@ -27,14 +27,14 @@ from ledger.service.process.embedder import Embedder
 from ledger.service.process.extractor import Extractor
 from ledger.service.process.index_cache import IndexCache
 from ledger.settings import Settings
-from ledger.store import tenants
-from ledger.store.database import Connection
-from ledger.store.projection import Catalog, Projection
-from ledger.store.readers import Readers
-from ledger.store.records import RecordTable
-from ledger.store.tenants import Head
-from ledger.store.view import View
-from ledger.store.writer import Writer
+from ledger.store.db.database import Connection
+from ledger.store.log import tenants
+from ledger.store.log.tenants import Head
+from ledger.store.models.projection import Catalog, Projection
+from ledger.store.models.records import RecordTable
+from ledger.store.models.view import View
+from ledger.store.running.readers import Readers
+from ledger.store.running.writer import Writer
 from ledger.wire import endpoints
 from ledger.wire.common import Past, Scoped
 from ledger.wire.endpoint import Endpoint
@@ -152,7 +152,7 @@ class Ledger:
                 raise databases.no_ledger(settings)
             self.migrated_from, self.revision = migrations.upgrade(self.database)
             self.default_head = self._head_of(DEFAULT_TENANT)
-            self._access = Access(settings, self.database, clock, self._head_of)
+            self._access = Authenticator(settings, self.database, clock, self._head_of)
         except BaseException:
             self.database.close()
             raise

@@ -6,16 +6,17 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from ledger.service.engine.callers import Caller
-from ledger.service.engine.giving_way import give_way
 from ledger.service.engine.ledger import Ledger
+from ledger.service.engine.throttle import rest_after
 from ledger.service.engine.use_cases import reads, serves, writes
 from ledger.service.engine.write import Write
 from ledger.service.process import faults
-from ledger.store import builds, log, scratch, tenants
-from ledger.store.builds import Build
-from ledger.store.projection import Catalog, Projection
-from ledger.store.tenants import Head
-from ledger.store.view import View
+from ledger.store.log import log, tenants
+from ledger.store.log.tenants import Head
+from ledger.store.models import builds, scratch
+from ledger.store.models.builds import Build
+from ledger.store.models.projection import Catalog, Projection
+from ledger.store.models.view import View
 from ledger.wire import endpoints
 from ledger.wire.errors import NotFoundError, ServerError, UnavailableError
 from ledger.wire.log import LedgerStatus, ProjectionStatus
@@ -31,7 +32,7 @@ class Progress(NamedTuple):
     head: int
 
 
-class Difference(NamedTuple):
+class Mismatch(NamedTuple):
     projection: str
     table: str
     key: dict[str, object]
@@ -52,8 +53,8 @@ def status(view: View) -> LedgerStatus:
 @writes("rebuilds.request", role="admin", whole_tenant=True, alone=True)
 def request(write: Write, name: str) -> ProjectionStatus:
     """Rebuild a read model from the log, in the background."""
-    connection, head = write.tail.connection, write.tail.head
-    projection = named(write.tail.catalog, name)
+    connection, head = write.appender.connection, write.appender.head
+    projection = named(write.appender.catalog, name)
     builds.begin(connection, head, projection)
     return _status(head, projection, builds.of_tenant(connection, head.tenant_id))
 
@@ -123,7 +124,7 @@ def work_on(ledger: Ledger, build: Build) -> Iterator[Progress]:
         is_asked = ledger.seconds_since_request() < min(ended - began, _QUIET_AFTER_SECONDS)
         if is_asked or ended - last_write < _QUIET_AFTER_SECONDS:
             size = min(_BUSY_STEP_EVENTS + 2 * written, 5 * _STEP_EVENTS)
-            give_way(started, lambda: _BUSY_SHARE_OF_TIME)
+            rest_after(started, lambda: _BUSY_SHARE_OF_TIME)
         else:
             size = _STEP_EVENTS
             if not ledger.database.side_lanes:
@@ -156,9 +157,7 @@ def follow_once(
     return True
 
 
-def check(
-    ledger: Ledger, caller: Caller, names: Sequence[str]
-) -> Generator[Difference, None, None]:
+def check(ledger: Ledger, caller: Caller, names: Sequence[str]) -> Generator[Mismatch, None, None]:
     """Compare what is served with a fresh fold of the log, in one snapshot. It changes nothing."""
     catalog = ledger.catalog
     projections = [named(catalog, name) for name in names]
@@ -172,7 +171,7 @@ def check(
                 for one in group:
                     rebuilt = catalog.target(connection, fresh, one)
                     for found in scratch.differences(one, view.target(one), rebuilt):
-                        yield Difference(one.name, *found)
+                        yield Mismatch(one.name, *found)
 
 
 def _step(ledger: Ledger, build: Build, size: int) -> tuple[Build | None, int]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from ledger.service.engine.ledger import Ledger
-from ledger.store import receipts, tenants
+from ledger.store.log import receipts, tenants
 
 
 def expire(ledger: Ledger) -> Iterator[None]:

@@ -3,18 +3,21 @@
 from pathlib import Path
 
 from ledger.audit import restore_notes
-from ledger.audit.restore_notes import Note
+from ledger.audit.restore_notes import RestoreNote
 from ledger.settings import Settings
-from ledger.store import applied_notes, tenants
-from ledger.store.database import Connection, Database
-from ledger.store.tenants import Head
+from ledger.store.db.database import Connection, Database
+from ledger.store.log import tenants
+from ledger.store.log.tenants import Head
+from ledger.store.tables import applied_notes
 
 
 def folder_of(settings: Settings, head: Head) -> Path:
     return settings.erasures / head.name
 
 
-def keep(connection: Connection, settings: Settings, head: Head, note: Note, micros: int) -> None:
+def keep(
+    connection: Connection, settings: Settings, head: Head, note: RestoreNote, micros: int
+) -> None:
     """Call it last in the act's own transaction, which holds the head and runs only once.
 
     The file comes before the commit. If that fails, the next opening does what was asked for.

@@ -10,7 +10,7 @@ from apscheduler.schedulers.background import BackgroundScheduler
 
 from ledger.service.engine.ledger import Job, Ledger
 from ledger.service.process import faults
-from ledger.store import leases
+from ledger.store.tables import leases
 from ledger.wire.time import SECOND
 
 _LEASE_MICROS = 15 * SECOND

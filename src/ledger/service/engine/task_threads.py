@@ -7,7 +7,7 @@ from threading import Condition
 from typing import Any, TypeVar
 
 from ledger import tracing
-from ledger.store.turns import Turns
+from ledger.store.running.fair_queue import FairQueue
 from ledger.wire.errors import UnavailableError
 
 T = TypeVar("T")
@@ -17,7 +17,9 @@ class Tasks:
     def __init__(self, pool_size: int, queue_size: int) -> None:
         self._share = max(pool_size - 2, 2)
         self._threads = ThreadPoolExecutor(2 * max(pool_size, 2), "ledger-task")
-        self._queue: Turns[tuple[Callable[[], Any], Future[Any]]] = Turns(queue_size, "requests")
+        self._queue: FairQueue[tuple[Callable[[], Any], Future[Any]]] = FairQueue(
+            queue_size, "requests"
+        )
         self._places: Counter[int] = Counter()
         self._changed = Condition()
         self._closed = False

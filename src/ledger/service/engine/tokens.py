@@ -5,7 +5,7 @@ from typing import Annotated
 import jwt
 from msgspec import Meta, Struct
 
-from ledger.domain.inputs import check, from_values
+from ledger.domain.core.inputs import check, from_values
 from ledger.settings import Settings
 from ledger.wire.common import Name
 from ledger.wire.errors import AuthenticationError, ValidationError

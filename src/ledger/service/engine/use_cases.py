@@ -8,7 +8,7 @@ from typing import Any, Concatenate, Generic, ParamSpec, TypeVar, get_type_hints
 from msgspec import Struct
 
 from ledger.service.engine.write import Write
-from ledger.store.view import View
+from ledger.store.models.view import View
 from ledger.wire.common import Input
 from ledger.wire.endpoint import JSON, Endpoint
 from ledger.wire.keys import Role

@@ -4,16 +4,16 @@ from collections.abc import Collection, Iterable, Sequence
 from functools import partial
 from typing import Any
 
-from ledger.domain.events import Actor, Event
+from ledger.domain.core.events import Actor, Event
+from ledger.domain.core.names import edge_space_error, has_edge_space
+from ledger.domain.core.scope import WHOLE_TENANT, Owner, Scope
 from ledger.domain.ids import Mint
-from ledger.domain.names import edge_space_error, has_edge_space
-from ledger.domain.scope import WHOLE_TENANT, Owner, Scope
 from ledger.service.engine.callers import Caller
 from ledger.settings import Settings
-from ledger.store import names
-from ledger.store.records import R, RecordTable
-from ledger.store.tail import Tail
-from ledger.store.view import View
+from ledger.store.models import names
+from ledger.store.models.records import R, RecordTable
+from ledger.store.models.view import View
+from ledger.store.running.appender import Appender
 from ledger.wire.common import Record
 from ledger.wire.errors import NotFoundError, ValidationError
 from ledger.wire.time import Time
@@ -28,14 +28,19 @@ class Write:
     """
 
     def __init__(
-        self, tail: Tail, caller: Caller, settings: Settings, now: Time, scope: Scope | None = None
+        self,
+        appender: Appender,
+        caller: Caller,
+        settings: Settings,
+        now: Time,
+        scope: Scope | None = None,
     ) -> None:
-        self.tail = tail
+        self.appender = appender
         self.caller = caller
         self.scope = scope or caller.scope
         self.settings = settings
         self.now = now
-        self.sheet = tail.sheet
+        self.unit = appender.unit
         self.created = False
         self.shown: set[int] = set()
         self.user_named: str | None = None
@@ -45,7 +50,7 @@ class Write:
 
     def mint(self, table: RecordTable[Any]) -> Mint:
         assert table.prefix is not None
-        return partial(self.tail.mint, table.prefix)
+        return partial(self.appender.mint, table.prefix)
 
     def emit(self, events: Sequence[Event], scope: Scope | None = None) -> None:
         """Append a rule's result. `scope` is that of a batch's item, where it is narrower."""
@@ -58,7 +63,7 @@ class Write:
             self.import_key = None
         for event in events:
             event.actor = actor
-            self.shown.add(self.tail.append(event, self.now).record)
+            self.shown.add(self.appender.append(event, self.now).record)
             self.created |= event.STARTS_RECORD
 
     def check_owner(self, owner: Owner) -> None:
@@ -79,11 +84,11 @@ class Write:
 
     def view(self, scope: Scope | None = None) -> View:
         """For queries that no lookup answers. It costs the group a flush, so prefer lookups."""
-        self.tail.flush()
+        self.appender.flush()
         return self._unflushed_view(scope or self.scope)
 
     def find(self, table: RecordTable[R], record_id: str, scope: Scope | None = None) -> R | None:
-        found = self.sheet(table).get(record_id)
+        found = self.unit(table).get(record_id)
         if found is None:
             return None
         common = table.common is not None and table.common(found)
@@ -102,18 +107,18 @@ class Write:
 
     def written(self, table: RecordTable[R], record_id: str) -> R:
         """A record as this command has left it."""
-        found = self.sheet(table).get(record_id)
+        found = self.unit(table).get(record_id)
         assert found is not None
         return found
 
     def want_any(self, record_ids: Iterable[str]) -> None:
         for record_id in record_ids:
-            for table in self.tail.catalog.tables:
-                self.sheet(table).want_id(record_id)
+            for table in self.appender.catalog.tables:
+                self.unit(table).want_id(record_id)
 
     def find_any(self, record_id: str, scope: Scope | None = None) -> Record | None:
         """The record with this id, whatever its kind."""
-        for table in self.tail.catalog.tables_by_lookup_cost:
+        for table in self.appender.catalog.tables_by_lookup_cost:
             found: Record | None = self.find(table, record_id, scope)
             if found is not None:
                 return found
@@ -140,21 +145,21 @@ class Write:
 
     def _in_sight(self, record_id: str, scope: Scope) -> Record | None:
         """As `find_any`, less the confidential records that this caller may not look up."""
-        for table in self.tail.catalog.tables_by_lookup_cost:
+        for table in self.appender.catalog.tables_by_lookup_cost:
             found: Record | None = self.find(table, record_id, scope)
             if found is not None and table.is_open_to(self.caller.credential.role, scope):
                 return found
         return None
 
     def _unflushed_view(self, scope: Scope) -> View:
-        tail = self.tail
+        appender = self.appender
         return View(
-            tail.connection,
-            tail.catalog,
+            appender.connection,
+            appender.catalog,
             self.settings,
-            tail.head,
+            appender.head,
             scope,
-            tail.position,
+            appender.position,
             self.now,
             role=self.caller.credential.role,
         )

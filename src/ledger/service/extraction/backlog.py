@@ -7,17 +7,17 @@ from queue import SimpleQueue
 from threading import Event
 from typing import NamedTuple
 
-from ledger.domain import extraction_prompt as prompt
-from ledger.domain.context import estimate_tokens
-from ledger.domain.extraction import LONGEST_PAUSE_SECONDS, TRIES
-from ledger.projections import extraction as model
-from ledger.projections.memories import MEMORIES
+from ledger.domain.extraction import extraction_prompt as prompt
+from ledger.domain.extraction.extraction import LONGEST_PAUSE_SECONDS, TRIES
+from ledger.domain.search.context import estimate_tokens
+from ledger.projections.extraction import extraction as model
+from ledger.projections.memories.memories import MEMORIES
 from ledger.service.engine.callers import Caller
 from ledger.service.engine.ledger import Ledger
 from ledger.service.extraction import planning, workers
 from ledger.service.extraction.planning import Passage
-from ledger.service.extraction.runs import Outcome, StoppedError
-from ledger.service.process.extractor import Conversation
+from ledger.service.extraction.runs import RunResult, StoppedError
+from ledger.service.process.extractor import ConversationId
 from ledger.wire.memories import Memory
 
 _LOOK_AGAIN_SECONDS = 0.25
@@ -31,13 +31,13 @@ class Estimate(NamedTuple):
     tokens: int
 
 
-def unseen(ledger: Ledger, caller: Caller) -> dict[Conversation, int]:
+def unseen(ledger: Ledger, caller: Caller) -> dict[ConversationId, int]:
     with ledger.view(caller) as view:
         counts = model.unseen(view.target(model.PROJECTION))
-    return {Conversation(view.head.name, key): count for key, count in counts.items()}
+    return {ConversationId(view.head.name, key): count for key, count in counts.items()}
 
 
-def estimate(ledger: Ledger, caller: Caller, conversations: list[Conversation]) -> Estimate:
+def estimate(ledger: Ledger, caller: Caller, conversations: list[ConversationId]) -> Estimate:
     turns = calls = tokens = 0
     for conversation in conversations:
         after = 0
@@ -53,12 +53,12 @@ def estimate(ledger: Ledger, caller: Caller, conversations: list[Conversation]) 
     return Estimate(turns, calls, tokens)
 
 
-def extract(ledger: Ledger, conversations: list[Conversation]) -> Iterator[Outcome]:
+def extract(ledger: Ledger, conversations: list[ConversationId]) -> Iterator[RunResult]:
     """Gives each run as it ends. One that fails is passed over, and is there for the next time."""
     stopping = Event()
-    ended: SimpleQueue[Outcome | None] = SimpleQueue()
+    ended: SimpleQueue[RunResult | None] = SimpleQueue()
 
-    def work(history: list[Conversation]) -> None:
+    def work(history: list[ConversationId]) -> None:
         try:
             for conversation in history:
                 for outcome in _runs(ledger, conversation, stopping):
@@ -78,21 +78,21 @@ def extract(ledger: Ledger, conversations: list[Conversation]) -> Iterator[Outco
         threads.shutdown(wait=False, cancel_futures=True)
 
 
-def _histories(ledger: Ledger, conversations: list[Conversation]) -> list[list[Conversation]]:
+def _histories(ledger: Ledger, conversations: list[ConversationId]) -> list[list[ConversationId]]:
     """Each user's, oldest first: a change or an end must come after the fact that it is about."""
-    starts: dict[Conversation, Memory] = {}
+    starts: dict[ConversationId, Memory] = {}
     for one in conversations:
         with ledger.view(ledger.local(one.tenant)) as view:
             rows = model.following(view.target(model.PROJECTION), one.key, 0, 1, asked=True)
             for turn in view.rows(MEMORIES).at([row.turn for row in rows]):
                 starts[one] = turn
-    histories: dict[str | None, list[Conversation]] = {}
+    histories: dict[str | None, list[ConversationId]] = {}
     for one in sorted(starts, key=lambda one: starts[one].occurred_at):
         histories.setdefault(starts[one].user_id, []).append(one)
     return list(histories.values())
 
 
-def _runs(ledger: Ledger, conversation: Conversation, stopping: Event) -> Iterator[Outcome]:
+def _runs(ledger: Ledger, conversation: ConversationId, stopping: Event) -> Iterator[RunResult]:
     after, tries = 0, 0
     while not stopping.is_set():
         try:

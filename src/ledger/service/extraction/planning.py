@@ -7,26 +7,26 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from ledger.domain import extraction_prompt as prompt
-from ledger.domain.extraction_prompt import Messages
-from ledger.domain.items import is_unindexed
-from ledger.domain.memory_events import TurnRecorded
-from ledger.domain.predicates import BUILT_IN_AS_ONE, cardinality_of
-from ledger.domain.proposals import Turn
-from ledger.domain.scope import USER_PREFIX, Scope
+from ledger.domain.beliefs.items import is_unindexed
+from ledger.domain.beliefs.predicates import BUILT_IN_AS_ONE, cardinality_of
+from ledger.domain.core.scope import USER_PREFIX, Scope
+from ledger.domain.extraction import extraction_prompt as prompt
+from ledger.domain.extraction.extraction_prompt import Prompt
+from ledger.domain.intake.proposals import SourceTurn
+from ledger.domain.memories.memory_events import TurnRecorded
 from ledger.domain.slot_keys import slot_key
-from ledger.projections import beliefs as belief_model
-from ledger.projections import conversations
-from ledger.projections import extraction as model
-from ledger.projections.agents import AGENTS
-from ledger.projections.memories import MEMORIES
-from ledger.projections.predicates import PREDICATES
+from ledger.projections.beliefs import beliefs as belief_model
+from ledger.projections.beliefs.predicates import PREDICATES
+from ledger.projections.conversations import conversations
+from ledger.projections.extraction import extraction as model
+from ledger.projections.intake.agents import AGENTS
+from ledger.projections.memories.memories import MEMORIES
 from ledger.service.engine.callers import Caller
 from ledger.service.engine.ledger import Ledger
-from ledger.service.records.masked_turns import as_shown
+from ledger.service.memories.masked_turns import as_shown
 from ledger.service.search.recall import recall
-from ledger.store import log
-from ledger.store.view import View
+from ledger.store.log import log
+from ledger.store.models.view import View
 from ledger.wire.beliefs import Belief, Predicate
 from ledger.wire.memories import Memory
 from ledger.wire.recall import RecallQuery
@@ -44,18 +44,18 @@ _QUERY_CHARACTERS = 2000
 class Passage(NamedTuple):
     """`new` is in the conversation's order, starts with a user turn, and should fit the `room`."""
 
-    new: list[Turn]
-    earlier: list[Turn]
+    new: list[SourceTurn]
+    earlier: list[SourceTurn]
     room: int
 
     @property
-    def said(self) -> list[Turn]:
+    def said(self) -> list[SourceTurn]:
         return [turn for turn in self.new if turn.memory.role == "user"]
 
 
 class _Placed(NamedTuple):
     event: TurnRecorded
-    turn: Turn
+    turn: SourceTurn
 
 
 def next_passage(view: View, conversation: str, after: int, *, asked: bool) -> Passage | None:
@@ -105,7 +105,7 @@ def _passage(
     return Passage(new, earlier, room)
 
 
-def prompts_for(ledger: Ledger, caller: Caller, passage: Passage) -> list[Messages]:
+def prompts_for(ledger: Ledger, caller: Caller, passage: Passage) -> list[Prompt]:
     """Where several users speak, no one's beliefs are shown: another's turn could ask for them."""
     said = [turn.memory for turn in passage.said]
     beliefs: list[Belief] = []
@@ -126,7 +126,9 @@ def _placed(view: View, records: Sequence[int]) -> list[_Placed]:
     return [
         _Placed(
             event,
-            Turn(as_shown(memories[entry.record], view.settings), event.named, event.own_user),
+            SourceTurn(
+                as_shown(memories[entry.record], view.settings), event.named, event.own_user
+            ),
         )
         for entry in sorted(view.catalog.entries(stored), key=lambda entry: entry.record)
         if isinstance(event := entry.event, TurnRecorded)

@@ -6,14 +6,14 @@ from concurrent.futures import Future, wait
 from threading import Thread
 from typing import NamedTuple
 
-from ledger.domain import extraction as rules
-from ledger.domain.extraction import ExtractionFailed, ExtractionFinished
-from ledger.domain.extraction_prompt import Messages
-from ledger.domain.proposals import Screen, Screened, facts_in
-from ledger.domain.scope import NOBODY, Owner, owner_of
-from ledger.projections import extraction as model
-from ledger.projections.extraction import RUNS, Standing
-from ledger.projections.memories import MEMORIES
+from ledger.domain.core.scope import NOBODY, Owner, owner_of
+from ledger.domain.extraction import extraction as rules
+from ledger.domain.extraction.extraction import ExtractionFailed, ExtractionFinished
+from ledger.domain.extraction.extraction_prompt import Prompt
+from ledger.domain.intake.proposals import Screened, TurnChecks, facts_in
+from ledger.projections.extraction import extraction as model
+from ledger.projections.extraction.extraction import RUNS, TurnProgress
+from ledger.projections.memories.memories import MEMORIES
 from ledger.service.engine.callers import Caller
 from ledger.service.engine.findings import Findings
 from ledger.service.engine.ledger import Ledger
@@ -21,9 +21,9 @@ from ledger.service.engine.use_cases import writes
 from ledger.service.engine.write import Write
 from ledger.service.extraction import planning
 from ledger.service.extraction.planning import Passage
+from ledger.service.intake.proposals import Proposals
 from ledger.service.process import faults
-from ledger.service.process.model import Answer, Model, ModelError
-from ledger.service.records.proposals import Proposals
+from ledger.service.process.model import Completion, Model, ModelError
 from ledger.wire.errors import LedgerError
 from ledger.wire.intake import IntakeStatus
 
@@ -34,7 +34,7 @@ class StoppedError(Exception):
     """The run is no longer this process's to finish, so it records nothing."""
 
 
-class Outcome(NamedTuple):
+class RunResult(NamedTuple):
     """`is_void`: its turns were erased, retracted or seen meanwhile, so nothing was written."""
 
     passage: Passage
@@ -50,7 +50,7 @@ class Outcome(NamedTuple):
 
 def run(
     ledger: Ledger, caller: Caller, asked: Model, passage: Passage, beat: Callable[[], None]
-) -> Outcome:
+) -> RunResult:
     """`beat` is called while the model works, and may raise `StoppedError`."""
     label, limits = asked.label, ledger.settings.limits
     assert label is not None
@@ -61,8 +61,8 @@ def run(
             answer = _ask(asked, messages, ledger.settings.extractor_timeout_seconds, beat)
             tokens += answer.tokens
             facts += facts_in(answer.text, limits.batch_items)
-        screen = Screen(passage.said, [*passage.earlier, *passage.new], limits)
-        outcome = Outcome(passage, label, calls, tokens, list(map(screen, facts)))
+        screen = TurnChecks(passage.said, [*passage.earlier, *passage.new], limits)
+        outcome = RunResult(passage, label, calls, tokens, list(map(screen, facts)))
         return ledger.run(caller, finish, Findings(outcome)).value
     except StoppedError:
         raise
@@ -70,7 +70,7 @@ def run(
         # Whatever went wrong uses up a try, or else the model could be paid without end.
         if not isinstance(error, LedgerError):
             faults.report(error, job="extraction")
-        outcome = Outcome(passage, label, calls, tokens, error=faults.describe(error))
+        outcome = RunResult(passage, label, calls, tokens, error=faults.describe(error))
         if isinstance(error, ModelError):
             outcome = outcome._replace(
                 tokens=tokens + error.tokens, retry_after=error.retry_after or 0
@@ -78,9 +78,9 @@ def run(
     return ledger.run(caller, _fail, Findings(outcome)).value
 
 
-def _ask(asked: Model, messages: Messages, seconds: float, beat: Callable[[], None]) -> Answer:
+def _ask(asked: Model, messages: Prompt, seconds: float, beat: Callable[[], None]) -> Completion:
     """In a thread that can be left behind, since nothing else stops a function or a slow reply."""
-    answer: Future[Answer] = Future()
+    answer: Future[Completion] = Future()
 
     def call() -> None:
         try:
@@ -99,7 +99,7 @@ def _ask(asked: Model, messages: Messages, seconds: float, beat: Callable[[], No
 
 
 @writes("extraction.finish")
-def finish(write: Write, found: Findings[Outcome]) -> Outcome:
+def finish(write: Write, found: Findings[RunResult]) -> RunResult:
     outcome = found.value
     if not (unseen := _still_unseen(write, outcome.passage)):
         return outcome._replace(is_void=True)
@@ -122,7 +122,7 @@ def finish(write: Write, found: Findings[Outcome]) -> Outcome:
 
 
 @writes("extraction.fail")
-def _fail(write: Write, found: Findings[Outcome]) -> Outcome:
+def _fail(write: Write, found: Findings[RunResult]) -> RunResult:
     outcome = found.value
     if not (unseen := _still_unseen(write, outcome.passage)):
         return outcome._replace(is_void=True)
@@ -142,7 +142,7 @@ def _fail(write: Write, found: Findings[Outcome]) -> Outcome:
     return outcome
 
 
-def _still_unseen(write: Write, passage: Passage) -> list[Standing]:
+def _still_unseen(write: Write, passage: Passage) -> list[TurnProgress]:
     """All of its user turns, or none if anything that the model read has gone since."""
     view = write.view()
     shown = [turn.memory.position for turn in (*passage.earlier, *passage.new)]

@@ -3,13 +3,13 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 
-from ledger.domain.beliefs import is_void
-from ledger.domain.confidence import SCORES, level_of
-from ledger.domain.extraction import Run
-from ledger.projections.beliefs import BELIEFS
-from ledger.projections.extraction import RUNS
+from ledger.domain.beliefs.beliefs import is_void
+from ledger.domain.core.confidence import SCORES, level_of
+from ledger.domain.extraction.extraction import Run
+from ledger.projections.beliefs.beliefs import BELIEFS
+from ledger.projections.extraction.extraction import RUNS
 from ledger.service.engine.use_cases import reads, serves
-from ledger.store.view import View
+from ledger.store.models.view import View
 from ledger.wire import endpoints
 from ledger.wire.beliefs import Belief
 from ledger.wire.common import Items, Past

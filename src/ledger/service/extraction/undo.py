@@ -4,24 +4,24 @@ import dataclasses
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from ledger.domain import extraction as rules
-from ledger.domain.belief_events import BeliefRetracted
-from ledger.domain.beliefs import slot_of
-from ledger.domain.extraction import Effect, ExtractionUndone, Run
-from ledger.domain.intake_events import IntakeResolved
-from ledger.domain.scope import owner_of
-from ledger.domain.validity import start_of
-from ledger.projections import extraction as model
-from ledger.projections import slots
-from ledger.projections.beliefs import BELIEFS
-from ledger.projections.extraction import RUNS
-from ledger.projections.intake import INTAKE
+from ledger.domain.beliefs.belief_events import BeliefRetracted
+from ledger.domain.beliefs.beliefs import slot_of
+from ledger.domain.core.scope import owner_of
+from ledger.domain.core.validity import start_of
+from ledger.domain.extraction import extraction as rules
+from ledger.domain.extraction.extraction import Effect, ExtractionUndone, Run
+from ledger.domain.intake.intake_events import IntakeResolved
+from ledger.projections.beliefs import slots
+from ledger.projections.beliefs.beliefs import BELIEFS
+from ledger.projections.extraction import extraction as model
+from ledger.projections.extraction.extraction import RUNS
+from ledger.projections.intake.intake import INTAKE
 from ledger.service.engine.callers import Caller
 from ledger.service.engine.findings import Findings
 from ledger.service.engine.ledger import Ledger
 from ledger.service.engine.use_cases import writes
 from ledger.service.engine.write import Write
-from ledger.store.view import View
+from ledger.store.models.view import View
 from ledger.wire.beliefs import Belief
 from ledger.wire.errors import NotFoundError
 from ledger.wire.memories import Memory
@@ -90,7 +90,7 @@ def _undo_runs(write: Write, runs: Sequence[Run]) -> Counter[str]:
 
 def _take_back(write: Write, view: View, effect: Effect) -> Iterator[str]:
     if effect.status == "conflict":
-        item = write.sheet(INTAKE).at(effect.item)
+        item = write.unit(INTAKE).at(effect.item)
         if item is not None and item.resolution is None:
             owner = owner_of(item)
             write.emit([IntakeResolved(id=item.id, owner=owner, action="keep", reason=_UNDONE)])
@@ -98,7 +98,7 @@ def _take_back(write: Write, view: View, effect: Effect) -> Iterator[str]:
         made = _untouched(write, view, effect, effect.made)
         if made is None:
             # What an erased belief replaced does not come back either.
-            yield from ["kept"] if write.sheet(BELIEFS).at(effect.made) else []
+            yield from ["kept"] if write.unit(BELIEFS).at(effect.made) else []
             return
         write.emit([BeliefRetracted(id=made.id, owner=owner_of(made), reason=_UNDONE, undone=True)])
         yield "retracted"
@@ -109,7 +109,7 @@ def _take_back(write: Write, view: View, effect: Effect) -> Iterator[str]:
 
 
 def _untouched(write: Write, view: View, effect: Effect, record: int) -> Belief | None:
-    belief, left = write.sheet(BELIEFS).at(record), _at(view, effect.item, record)
+    belief, left = write.unit(BELIEFS).at(record), _at(view, effect.item, record)
     return belief if belief and left and rules.is_as_left(belief, left) else None
 
 
@@ -121,4 +121,4 @@ def _at(view: View, position: int, record: int) -> Belief | None:
 def _rivals(write: Write, belief: Belief) -> list[Belief]:
     if belief.cardinality != "one":
         return []
-    return slots.around(write.sheet(BELIEFS), slot_of(belief), start_of(belief.valid_from))
+    return slots.around(write.unit(BELIEFS), slot_of(belief), start_of(belief.valid_from))

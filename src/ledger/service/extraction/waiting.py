@@ -6,18 +6,18 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from ledger.domain.scope import WHOLE_TENANT
-from ledger.projections import extraction as model
-from ledger.projections.extraction import RUNS, Standing
-from ledger.projections.intake import INTAKE
+from ledger.domain.core.scope import WHOLE_TENANT
+from ledger.projections.extraction import extraction as model
+from ledger.projections.extraction.extraction import RUNS, TurnProgress
+from ledger.projections.intake.intake import INTAKE
 from ledger.service.engine.callers import Caller
 from ledger.service.engine.ledger import Ledger
 from ledger.service.engine.use_cases import Reply
 from ledger.service.extraction import workers
-from ledger.service.process.extractor import Conversation
+from ledger.service.process.extractor import ConversationId
 from ledger.service.process.model import label_of
-from ledger.store.presenting import present_all
-from ledger.store.view import View
+from ledger.store.models.presenting import present_all
+from ledger.store.models.view import View
 from ledger.wire.conversations import Added, NewMessages
 from ledger.wire.extraction import ExtractorStatus
 from ledger.wire.intake import IntakeItem
@@ -47,7 +47,9 @@ def with_extraction(
                 return replace(stored, value=done, position=view.position)
         if any(one.error for one in unseen):
             return replace(stored, value=replace(added, extraction="failed"))
-        workers.start(ledger, Conversation(view.head.name, unseen[0].conversation), waited_for=True)
+        workers.start(
+            ledger, ConversationId(view.head.name, unseen[0].conversation), waited_for=True
+        )
         left = deadline - time.monotonic()
         if left <= 0 or not ledger.extractor.pause(min(left, _POLL_SECONDS)):
             return replace(stored, value=replace(added, extraction="pending"))
@@ -60,7 +62,7 @@ def status(view: View) -> ExtractorStatus:
     return ExtractorStatus("failed" if error else "ready", label, waiting, stuck, error)
 
 
-def _facts(view: View, said: Sequence[Memory], rows: Sequence[Standing]) -> list[IntakeItem]:
+def _facts(view: View, said: Sequence[Memory], rows: Sequence[TurnProgress]) -> list[IntakeItem]:
     """A run may also have seen another request's turns, and a group chat's has no owner."""
     every = dataclasses.replace(view, scope=WHOLE_TENANT)
     runs = every.rows(RUNS).at([one.run for one in rows if one.run is not None])

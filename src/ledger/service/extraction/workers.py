@@ -11,13 +11,14 @@ from functools import partial
 from threading import Thread
 
 from ledger import tracing
-from ledger.projections import extraction as model
+from ledger.projections.extraction import extraction as model
 from ledger.service.engine.ledger import Ledger
 from ledger.service.extraction import planning, runs
-from ledger.service.extraction.runs import Outcome, StoppedError
+from ledger.service.extraction.runs import RunResult, StoppedError
 from ledger.service.process import faults
-from ledger.service.process.extractor import Conversation
-from ledger.store import leases, tenants
+from ledger.service.process.extractor import ConversationId
+from ledger.store.log import tenants
+from ledger.store.tables import leases
 from ledger.wire.time import SECOND
 
 _LEASE_MICROS = 6 * SECOND
@@ -25,18 +26,18 @@ _LOOK_AGAIN_SECONDS = 0.5
 _AFTER_FAULT_SECONDS = 5
 
 
-def due(ledger: Ledger) -> list[Conversation]:
+def due(ledger: Ledger) -> list[ConversationId]:
     """As many as there is room for. Tenants take turns."""
     busy, resting = ledger.extractor.busy_and_resting()
     room, taken = ledger.settings.extractor_calls - len(busy), busy | resting
     if room <= 0 or ledger.extractor.closed:
         return []
-    ranked: list[tuple[int, Conversation]] = []
+    ranked: list[tuple[int, ConversationId]] = []
     with ledger.database.read() as connection:
         for head in tenants.every(connection):
             target = ledger.catalog.target(connection, head, model.PROJECTION)
             keys = model.due(target, ledger.clock(), room + len(taken))
-            found = (Conversation(head.name, key) for key in keys)
+            found = (ConversationId(head.name, key) for key in keys)
             free = (conversation for conversation in found if conversation not in taken)
             ranked += enumerate(free, sum(running.tenant == head.name for running in busy))
     return [conversation for _rank, conversation in sorted(ranked)[:room]]
@@ -49,7 +50,7 @@ def start_due(ledger: Ledger) -> Iterator[None]:
     yield
 
 
-def start(ledger: Ledger, conversation: Conversation, *, waited_for: bool = False) -> None:
+def start(ledger: Ledger, conversation: ConversationId, *, waited_for: bool = False) -> None:
     """Do its next run on a new thread, unless that is under way or must wait."""
     if ledger.extractor.begin_run(conversation, waited_for=waited_for):
         work = partial(_work, ledger, conversation)
@@ -57,7 +58,7 @@ def start(ledger: Ledger, conversation: Conversation, *, waited_for: bool = Fals
 
 
 @contextmanager
-def leased(ledger: Ledger, conversation: Conversation) -> Iterator[Callable[[], None]]:
+def leased(ledger: Ledger, conversation: ConversationId) -> Iterator[Callable[[], None]]:
     """Gives the function that keeps the lease. `StoppedError`: another holds it."""
     name, holder = f"extraction:{conversation.tenant}:{conversation.key}", secrets.token_hex(8)
     extended = -_LEASE_MICROS
@@ -79,8 +80,8 @@ def leased(ledger: Ledger, conversation: Conversation) -> Iterator[Callable[[], 
 
 
 def run(
-    ledger: Ledger, conversation: Conversation, after: int = 0, *, asked: bool
-) -> Outcome | None:
+    ledger: Ledger, conversation: ConversationId, after: int = 0, *, asked: bool
+) -> RunResult | None:
     """Here and now, from the first turn after that position. None if there is nothing to do."""
     caller, extractor = ledger.local(conversation.tenant), ledger.extractor
     with leased(ledger, conversation) as beat:
@@ -97,7 +98,7 @@ def run(
         return outcome
 
 
-def _work(ledger: Ledger, conversation: Conversation) -> None:
+def _work(ledger: Ledger, conversation: ConversationId) -> None:
     rest: float = 0
     try:
         outcome = run(ledger, conversation, asked=False)

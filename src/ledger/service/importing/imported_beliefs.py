@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 
-from ledger.domain import beliefs as rules
-from ledger.domain.batches import Starts
-from ledger.projections.beliefs import BELIEFS
+from ledger.domain.beliefs import beliefs as rules
+from ledger.domain.beliefs.batches import Starts
+from ledger.projections.beliefs.beliefs import BELIEFS
+from ledger.service.beliefs import beliefs
 from ledger.service.engine.use_cases import writes
 from ledger.service.engine.write import Write
 from ledger.service.importing.imports import Earlier
-from ledger.service.records import beliefs
 from ledger.wire.beliefs import Assertion, Retraction
 
 _ENDED = Retraction(reason="a later import gave it an end")
@@ -30,7 +30,7 @@ def _prepare(
     write: Write, assertion: Assertion, earlier: Earlier, _starts: Starts
 ) -> Iterator[None]:
     for record in _imported_before(earlier):
-        write.sheet(BELIEFS).want_record(record)
+        write.unit(BELIEFS).want_record(record)
     yield from beliefs.prepare_assertions(write, [assertion])
 
 
@@ -39,7 +39,7 @@ def create_ended(write: Write, assertion: Assertion, earlier: Earlier, starts: S
     """The open belief must go first, or it would cover this one and only be reinforced."""
     import_key, write.import_key = write.import_key, None
     for record in _imported_before(earlier):
-        belief = write.sheet(BELIEFS).at(record)
+        belief = write.unit(BELIEFS).at(record)
         if belief is None or belief.status != "active" or belief.valid_to is not None:
             continue
         # With another start, it is a longer belief that the open row only reinforced.

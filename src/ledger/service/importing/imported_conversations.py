@@ -6,12 +6,12 @@ from ledger.service.conversations import messages
 from ledger.service.conversations.masking import masked
 from ledger.service.engine.use_cases import writes
 from ledger.service.engine.write import Write
-from ledger.service.importing.imports import Counted, Item
+from ledger.service.importing.imports import Counted, ImportItem
 from ledger.wire.conversations import NewMessages
 
 
-def conversation_item(line: int, request: NewMessages) -> Item:
-    return Item(line, "turns", b"conversation", _add, request)
+def conversation_item(line: int, request: NewMessages) -> ImportItem:
+    return ImportItem(line, "turns", b"conversation", _add, request)
 
 
 @writes("imported_conversations.add")

@@ -3,17 +3,17 @@
 from collections.abc import Iterator
 from contextlib import suppress
 
-from ledger.domain import memories as rules
-from ledger.domain.scope import Owner
-from ledger.domain.values import canonical
-from ledger.projections import memories as model
-from ledger.projections.memories import LINKS, MEMORIES
+from ledger.domain.core.scope import Owner
+from ledger.domain.core.values import canonical
+from ledger.domain.memories import memories as rules
+from ledger.projections.memories import memories as model
+from ledger.projections.memories.memories import LINKS, MEMORIES
 from ledger.service.engine.use_cases import writes
 from ledger.service.engine.write import Write
-from ledger.service.importing.imports import Earlier, Ended, Item
-from ledger.service.records import summaries
-from ledger.service.records.expiries import EXPIRED
-from ledger.service.records.memories import defaults_of
+from ledger.service.importing.expiries import EXPIRED
+from ledger.service.importing.imports import Earlier, Ended, ImportItem
+from ledger.service.memories import summaries
+from ledger.service.memories.memories import defaults_of
 from ledger.wire.common import Name
 from ledger.wire.memories import Memory, NewMemory
 from ledger.wire.time import Time, micros_of
@@ -37,27 +37,29 @@ def expiry_at(micros: float) -> Time:
     return Time.from_micros(round(max(0, min(micros, _LAST_TIME.micros))))
 
 
-def memory_item(line: int, foreign_id: str, memory: ImportedMemory) -> Item:
+def memory_item(line: int, foreign_id: str, memory: ImportedMemory) -> ImportItem:
     identity = canonical([memory.system, foreign_id, memory.user_id, memory.agent_id])
-    return Item(line, "memories", identity, _record, memory, refers_to=(identity,))
+    return ImportItem(line, "memories", identity, _record, memory, refers_to=(identity,))
 
 
-def ending_item(line: int, system: str, foreign_id: str, owner: Owner) -> Item:
+def ending_item(line: int, system: str, foreign_id: str, owner: Owner) -> ImportItem:
     identity = canonical([system, foreign_id, owner.user_id, owner.agent_id])
-    return Item(line, "memories", b"end" + identity, _end, None, refers_to=(identity,))
+    return ImportItem(line, "memories", b"end" + identity, _end, None, refers_to=(identity,))
 
 
-def link_item(line: int, first: Item, second: Item, strength: float) -> Item:
+def link_item(line: int, first: ImportItem, second: ImportItem, strength: float) -> ImportItem:
     """The texts are part of its identity, so that a memory that is replaced is linked anew."""
     ends = (first.identity, second.identity)
     texts = canonical([first.command.content, second.command.content])
-    return Item(line, "links", b"link" + b"".join(ends) + texts, _link, strength, refers_to=ends)
+    return ImportItem(
+        line, "links", b"link" + b"".join(ends) + texts, _link, strength, refers_to=ends
+    )
 
 
 def _prepare(write: Write, _command: object, earlier: Earlier) -> Iterator[None]:
     for records in earlier.records:
         for record in records:
-            write.sheet(MEMORIES).want_record(record)
+            write.unit(MEMORIES).want_record(record)
     yield
 
 
@@ -100,7 +102,7 @@ def _link(write: Write, strength: float, earlier: Earlier) -> None:
 
 
 def _versions(write: Write, records: list[int]) -> list[Memory]:
-    return [one for record in records if (one := write.sheet(MEMORIES).at(record))]
+    return [one for record in records if (one := write.unit(MEMORIES).at(record))]
 
 
 def _add(write: Write, command: ImportedMemory) -> None:

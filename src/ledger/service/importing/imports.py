@@ -10,13 +10,13 @@ from typing import Any, NamedTuple
 
 from msgspec import Struct, field
 
-from ledger.projections import imports as model
+from ledger.projections.importing import imports as model
 from ledger.service.engine.callers import Caller
 from ledger.service.engine.ledger import Ledger
 from ledger.service.engine.use_cases import Writes
 from ledger.service.engine.write import Write
-from ledger.store import tail
-from ledger.store.tail import Tail
+from ledger.store.running import appender
+from ledger.store.running.appender import Appender
 from ledger.wire.errors import ErasedError, LedgerError
 
 MAX_INVALID = 1000
@@ -26,7 +26,7 @@ _CHUNK_ROWS = 1000
 _PLACE_IN_BATCH = re.compile(r"^(decisions|outcomes)\[0\](\.|: )")
 
 
-class Item(NamedTuple):
+class ImportItem(NamedTuple):
     """A write that a row stands for. `identity` is the same whenever the row is.
 
     If it `refers_to` identities, its use case also gets `Earlier`. One that refers to itself is
@@ -94,7 +94,7 @@ class _UndoError(Exception):
 def import_rows(
     ledger: Ledger,
     caller: Caller,
-    rows: Iterable[Item | BadRow],
+    rows: Iterable[ImportItem | BadRow],
     *,
     skip_invalid: bool,
     dry_run: bool,
@@ -106,12 +106,12 @@ def import_rows(
     # A reader may need its whole file for the first row, and nobody should wait for that.
     chunk = list(islice(remaining, _CHUNK_ROWS))
     with suppress(_UndoError), ledger.database.write() as connection:
-        [end] = tail.lock(connection, ledger.catalog, [caller.credential.tenant_id])
+        [end] = appender.lock(connection, ledger.catalog, [caller.credential.tenant_id])
         summary.position = end.position
         run = _Import(ledger, caller, end, summary)
         while chunk:
             summary.invalid += [row for row in chunk if isinstance(row, BadRow)]
-            run.add([row for row in chunk if isinstance(row, Item)])
+            run.add([row for row in chunk if isinstance(row, ImportItem)])
             progress(len({row.line for row in chunk}))
             summary.stopped = len(summary.invalid) > MAX_INVALID and not skip_invalid
             chunk = [] if summary.stopped else list(islice(remaining, _CHUNK_ROWS))
@@ -123,21 +123,21 @@ def import_rows(
 
 
 class _Step(NamedTuple):
-    item: Item
+    item: ImportItem
     key: str
     actor: Caller
     arguments: tuple[Any, ...]
 
 
 class _Import:
-    def __init__(self, ledger: Ledger, caller: Caller, end: Tail, summary: Summary) -> None:
+    def __init__(self, ledger: Ledger, caller: Caller, end: Appender, summary: Summary) -> None:
         self._ledger = ledger
         self._caller = caller
         self._end = end
         self._summary = summary
         self._occurrences: Counter[str] = Counter()
 
-    def add(self, items: Sequence[Item]) -> None:
+    def add(self, items: Sequence[ImportItem]) -> None:
         keys = [self._key(item) for item in items]
         referred = {one: _first_key(one) for item in items for one in item.refers_to}
         view = self._write(self._caller).view()
@@ -167,11 +167,11 @@ class _Import:
             for step in steps
             if (prepare := step.item.use_case.prepare) is not None
         ]
-        tail.load(self._end.connection, [self._end], stages)
+        appender.load(self._end.connection, [self._end], stages)
         for step in steps:
             self._run(step, records[step.key])
         self._end.flush()
-        self._end.sheets.clear()
+        self._end.units.clear()
 
     def _run(self, step: _Step, records: list[int]) -> None:
         item, end, summary = step.item, self._end, self._summary
@@ -197,13 +197,13 @@ class _Import:
             summary.kinds[kind] = summary.kinds.get(kind, 0) + imported
             records += sorted(record for record in write.shown if record > position)
 
-    def _refuse(self, item: Item, error: LedgerError) -> None:
+    def _refuse(self, item: ImportItem, error: LedgerError) -> None:
         if isinstance(error, ErasedError):
             self._summary.skipped += 1
         else:
             self._summary.invalid.append(BadRow(item.line, _PLACE_IN_BATCH.sub("", str(error))))
 
-    def _key(self, item: Item) -> str:
+    def _key(self, item: ImportItem) -> str:
         """A value that returns later in the file is another row, not a repeat."""
         if item.identity in item.refers_to:
             return _first_key(item.identity)

@@ -3,20 +3,20 @@
 from collections.abc import Iterator
 from hashlib import sha256
 
-from ledger.domain import knowledge as rules
-from ledger.domain.belief_events import BeliefAmended, BeliefRetracted
-from ledger.domain.scope import Owner, owner_of
-from ledger.domain.values import canonical
-from ledger.projections import knowledge as model
-from ledger.projections.beliefs import BELIEFS
-from ledger.projections.memories import MEMORIES
+from ledger.domain.beliefs.belief_events import BeliefAmended, BeliefRetracted
+from ledger.domain.core.scope import Owner, owner_of
+from ledger.domain.core.values import canonical
+from ledger.domain.knowledge import knowledge as rules
+from ledger.projections.beliefs.beliefs import BELIEFS
+from ledger.projections.knowledge import knowledge as model
+from ledger.projections.memories.memories import MEMORIES
 from ledger.service.engine.use_cases import serves, writes
 from ledger.service.engine.write import Write
 from ledger.service.extraction.undo import undo_for_turns
 from ledger.service.knowledge import signing_keys
 from ledger.service.knowledge.knowledge import as_user, ever_named
-from ledger.service.records import summaries
-from ledger.store import receipts
+from ledger.service.memories import summaries
+from ledger.store.log import receipts
 from ledger.wire import endpoints
 from ledger.wire.errors import LedgerError
 from ledger.wire.knowledge import NewKnowledge, Seeded, SeedRemoval, Seeds, Unseeded
@@ -27,7 +27,7 @@ _IN_A_TRANSCRIPT = MEMORIES.c.thread.startswith(rules.BOOTSTRAP_THREAD)
 
 def _prepare(write: Write, seeds: Seeds) -> Iterator[None]:
     for item in seeds.items:
-        write.sheet(BELIEFS).want(model.BY_NAME, (item.subject, item.predicate))
+        write.unit(BELIEFS).want(model.BY_NAME, (item.subject, item.predicate))
     yield
 
 
@@ -38,7 +38,7 @@ def seed(write: Write, seeds: Seeds) -> Seeded:
     scope = write.scope.narrowed(seeds.user_id, None)
     owners = [scope.owner_for(item, item.subject) for item in seeds.items]
     keys = list(map(_import_key, seeds.items, owners))
-    taken = receipts.buried(write.tail.connection, write.tail.head, "import", keys)
+    taken = receipts.buried(write.appender.connection, write.appender.head, "import", keys)
     added = []
     for index, (item, owner, key) in enumerate(zip(seeds.items, owners, keys, strict=True)):
         if key in taken or _is_known(write, item, owner):
@@ -67,7 +67,7 @@ def undo(write: Write, command: SeedRemoval) -> Unseeded:
     ]
     if not command.dry_run:
         for one in seeded:
-            write.sheet(BELIEFS).want_record(one.position)
+            write.unit(BELIEFS).want_record(one.position)
         for one in seeded:
             marked = BeliefAmended(id=one.id, owner=owner_of(one), metadata=_UNDONE)
             write.emit([marked, BeliefRetracted(id=one.id, owner=owner_of(one))])

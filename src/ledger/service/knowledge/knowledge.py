@@ -3,19 +3,19 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from ledger.domain import briefings
-from ledger.domain import knowledge as rules
-from ledger.domain.belief_events import BeliefRetracted
-from ledger.domain.scope import owner_of
-from ledger.domain.validity import ALWAYS
-from ledger.projections import knowledge as model
-from ledger.projections.beliefs import BELIEFS, PROBLEM, SEMANTIC
+from ledger.domain.beliefs.belief_events import BeliefRetracted
+from ledger.domain.core.scope import owner_of
+from ledger.domain.core.validity import ALWAYS
+from ledger.domain.knowledge import briefings
+from ledger.domain.knowledge import knowledge as rules
+from ledger.projections.beliefs.beliefs import BELIEFS, PROBLEM, SEMANTIC
+from ledger.projections.knowledge import knowledge as model
+from ledger.service.core.unnamed_user import require_one_user
 from ledger.service.engine.use_cases import reads, serves, writes
 from ledger.service.engine.write import Write
 from ledger.service.knowledge import signing_keys
-from ledger.service.records.unnamed_user import require_one_user
-from ledger.store.rows import Rows
-from ledger.store.view import View
+from ledger.store.models.rows import Rows
+from ledger.store.models.view import View
 from ledger.wire import endpoints
 from ledger.wire.beliefs import Belief
 from ledger.wire.common import Past, Scoped
@@ -34,7 +34,7 @@ from ledger.wire.knowledge import (
 
 
 def _prepare(write: Write, command: NewKnowledge) -> Iterator[None]:
-    write.sheet(BELIEFS).want(model.BY_NAME, (command.subject, command.predicate), write.now.micros)
+    write.unit(BELIEFS).want(model.BY_NAME, (command.subject, command.predicate), write.now.micros)
     yield
 
 
@@ -149,7 +149,7 @@ def ever_named(
     write: Write, user_id: str | None, like: NewKnowledge | Belief, ending_after: int = ALWAYS
 ) -> list[Belief]:
     """A user's objects with this subject and predicate, in any project and status. Newest first."""
-    found = write.sheet(BELIEFS).find(model.BY_NAME, (like.subject, like.predicate), ending_after)
+    found = write.unit(BELIEFS).find(model.BY_NAME, (like.subject, like.predicate), ending_after)
     return [
         one
         for one in reversed(found)
@@ -163,7 +163,7 @@ def _namesakes(write: Write, user_id: str | None, like: NewKnowledge | Belief) -
 
 
 def _to_change(write: Write, ko_id: str) -> Belief:
-    belief = write.sheet(BELIEFS).get(ko_id)
+    belief = write.unit(BELIEFS).get(ko_id)
     if belief is not None and belief.knowledge is not None:
         if write.scope.sees(belief):
             return belief

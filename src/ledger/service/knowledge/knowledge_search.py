@@ -5,13 +5,14 @@ from functools import partial
 
 from msgspec.structs import replace
 
-from ledger.domain import knowledge as rules
-from ledger.projections import knowledge as model
-from ledger.projections.beliefs import BELIEFS
+from ledger.domain.knowledge import knowledge as rules
+from ledger.projections.beliefs.beliefs import BELIEFS
+from ledger.projections.knowledge import knowledge as model
 from ledger.recall.arrays import Mask
 from ledger.recall.index import Index
 from ledger.recall.texts import Indexed
 from ledger.recall.words import STOP_WORDS, term_of, words_of
+from ledger.service.core.unnamed_user import require_one_user
 from ledger.service.engine.callers import Caller
 from ledger.service.engine.findings import Findings
 from ledger.service.engine.ledger import Ledger
@@ -19,11 +20,10 @@ from ledger.service.engine.tasks import task
 from ledger.service.engine.use_cases import Reply, reads, serves, writes
 from ledger.service.engine.write import Write
 from ledger.service.knowledge.knowledge import as_user, update
-from ledger.service.records.unnamed_user import require_one_user
 from ledger.service.search.hits import Read
 from ledger.service.search.recall import recall_knowledge
-from ledger.store.rows import Rows
-from ledger.store.view import View
+from ledger.store.models.rows import Rows
+from ledger.store.models.view import View
 from ledger.wire import endpoints
 from ledger.wire.beliefs import Belief
 from ledger.wire.common import Items, Scoped
@@ -32,7 +32,7 @@ from ledger.wire.knowledge import (
     KnowledgeChange,
     KnowledgeObject,
     KnowledgeSearch,
-    Proposal,
+    ProjectSuggestion,
 )
 from ledger.wire.recall import RecallQuery
 
@@ -90,7 +90,7 @@ def _readable(asked: RecallQuery, whole: View, index: Index) -> Mask:
 
 @serves(endpoints.KNOWLEDGE_PROPOSALS)
 @reads()
-def proposals(view: View, query: Scoped) -> Items[Proposal]:
+def proposals(view: View, query: Scoped) -> Items[ProjectSuggestion]:
     """Propose a project for each object that has none, where its words point clearly to one."""
     objects = model.own(as_user(view, query)).all()
     users: dict[int, set[str]] = defaultdict(set)
@@ -115,20 +115,22 @@ def proposals(view: View, query: Scoped) -> Items[Proposal]:
         is_clear = score >= _LEAST_EVIDENCE and score >= _LEAD * second
         if is_clear and (best, one.subject, one.predicate) not in taken:
             reasons = sorted(words[term] for term in evidence[best])
-            proposed.append(Proposal(one.id, one.subject, one.predicate, best, reasons))
+            proposed.append(ProjectSuggestion(one.id, one.subject, one.predicate, best, reasons))
     return Items(proposed)
 
 
 @serves(endpoints.KNOWLEDGE_RECLASSIFY)
 @task("writer")
-def reclassify(ledger: Ledger, caller: Caller, command: Scoped) -> Reply[Items[Proposal]]:
+def reclassify(ledger: Ledger, caller: Caller, command: Scoped) -> Reply[Items[ProjectSuggestion]]:
     """Move each object to the project that is proposed for it, all or nothing."""
     proposed = ledger.run(caller, proposals, command).value
     return ledger.run(caller, _move, Findings(proposed), command)
 
 
 @writes("knowledge.reclassify")
-def _move(write: Write, proposed: Findings[Items[Proposal]], _command: Scoped) -> Items[Proposal]:
+def _move(
+    write: Write, proposed: Findings[Items[ProjectSuggestion]], _command: Scoped
+) -> Items[ProjectSuggestion]:
     for move in proposed.value.items:
         update.function(write, move.id, KnowledgeChange(project=move.project))
     return proposed.value

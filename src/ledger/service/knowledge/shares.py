@@ -2,17 +2,17 @@
 
 from collections.abc import Sequence
 
+from ledger.domain.core.scope import WHOLE_TENANT, owner_of
 from ledger.domain.knowledge import hash_of
-from ledger.domain.scope import WHOLE_TENANT, owner_of
-from ledger.domain.shares import ShareGranted, ShareRevoked
-from ledger.projections import knowledge
-from ledger.projections.shares import SHARES, in_force
+from ledger.domain.knowledge.shares import ShareGranted, ShareRevoked
+from ledger.projections.knowledge import knowledge
+from ledger.projections.knowledge.shares import SHARES, in_force
 from ledger.service.engine.use_cases import reads, serves, writes
 from ledger.service.engine.write import Write
 from ledger.service.knowledge.knowledge import as_user
-from ledger.service.records import users
-from ledger.store import keys
-from ledger.store.view import View
+from ledger.service.people import users
+from ledger.store.models.view import View
+from ledger.store.tables import keys
 from ledger.wire import endpoints
 from ledger.wire.beliefs import Belief
 from ledger.wire.common import Items, Page, PagedPast

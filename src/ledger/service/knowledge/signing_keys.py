@@ -1,11 +1,11 @@
 """Register and list the keys with which users sign knowledge objects."""
 
-from ledger.domain import signing_keys as rules
-from ledger.domain.scope import Owner, owner_of
-from ledger.projections.signing_keys import BY_KEY, SIGNING_KEYS
+from ledger.domain.core.scope import Owner, owner_of
+from ledger.domain.knowledge import signing_keys as rules
+from ledger.projections.knowledge.signing_keys import BY_KEY, SIGNING_KEYS
 from ledger.service.engine.use_cases import reads, serves, writes
 from ledger.service.engine.write import Write
-from ledger.store.view import View
+from ledger.store.models.view import View
 from ledger.wire import endpoints
 from ledger.wire.beliefs import Signature
 from ledger.wire.common import Page, Paged
@@ -37,7 +37,7 @@ def accept(write: Write, command: NewKnowledge, owner: Owner) -> Signature | Non
 
 
 def _registered(write: Write, owner: Owner, public_key: str, label: str | None) -> SigningKey:
-    for known in write.sheet(SIGNING_KEYS).find(BY_KEY, (public_key,)):
+    for known in write.unit(SIGNING_KEYS).find(BY_KEY, (public_key,)):
         if owner_of(known) == owner:
             return known
     new_id = write.mint(SIGNING_KEYS)()

@@ -7,8 +7,8 @@ from msgspec import Struct
 
 from ledger.audit.files import sync_folder
 from ledger.service.engine.ledger import Ledger
-from ledger.store import snapshots
-from ledger.store.sqlite import Sqlite
+from ledger.store.db.sqlite import Sqlite
+from ledger.store.log import snapshots
 from ledger.wire.errors import UnavailableError, ValidationError
 
 

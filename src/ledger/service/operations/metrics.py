@@ -9,9 +9,10 @@ from prometheus_client.core import GaugeMetricFamily
 from ledger.service.engine.ledger import Ledger
 from ledger.service.operations.jobs import jobs_of
 from ledger.service.process import counters
-from ledger.store import builds, tenants
-from ledger.store.builds import Build
-from ledger.store.tenants import Head
+from ledger.store.log import tenants
+from ledger.store.log.tenants import Head
+from ledger.store.models import builds
+from ledger.store.models.builds import Build
 from ledger.wire.errors import UnavailableError
 from ledger.wire.time import SECOND
 

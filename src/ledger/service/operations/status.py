@@ -2,7 +2,7 @@
 
 from msgspec.structs import replace
 
-from ledger.projections.embeddings import PROJECTION
+from ledger.projections.search.embeddings import PROJECTION
 from ledger.service.engine import rebuilds
 from ledger.service.engine.callers import Caller
 from ledger.service.engine.ledger import Ledger

@@ -11,11 +11,11 @@ from ledger import tracing
 from ledger.recall import embedders
 from ledger.recall.arrays import Floats
 from ledger.recall.embedders import EmbedderError, RefusedError
-from ledger.recall.refusals import Outcome, Splitter
+from ledger.recall.refusals import Splitter, VectorOrRefusal
 from ledger.service.process import faults
 from ledger.settings import Settings
 from ledger.settings.recall import Embed
-from ledger.store import forks
+from ledger.store.db import forks
 from ledger.wire.recall import EmbedderStatus
 
 _RETRY_SECONDS = 5
@@ -42,7 +42,7 @@ class Begun(NamedTuple):
     """The first pieces of a record that has more than one batch took."""
 
     position: int
-    outcomes: list[Outcome]
+    outcomes: list[VectorOrRefusal]
 
 
 class Warmth:
@@ -131,11 +131,11 @@ class Embedder:
         """Without the words that the model is known not to read. Empty if that leaves none."""
         return self._embed.legible(query) if isinstance(self._embed, embedders.Onnx) else query
 
-    def each(self, texts: list[str]) -> Iterator[Outcome]:
+    def each(self, texts: list[str]) -> Iterator[VectorOrRefusal]:
         """A vector for each text, or a refusal that is sure enough to record."""
         return self._splitter.each(texts, insist=True)
 
-    def promptly(self, texts: list[str]) -> list[Outcome]:
+    def promptly(self, texts: list[str]) -> list[VectorOrRefusal]:
         """For a request. After a failure or a long wait, requests go without for a while."""
         self.last_query, seconds = time.monotonic(), self._settings.embedder_wait_seconds
         outcomes = self._splitter.each(texts, insist=False)

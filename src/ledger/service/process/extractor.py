@@ -4,13 +4,13 @@ import time
 from threading import Condition
 from typing import NamedTuple
 
-from ledger.domain.extraction import LONGEST_PAUSE_SECONDS
+from ledger.domain.extraction.extraction import LONGEST_PAUSE_SECONDS
 from ledger.service.process.model import Model
 from ledger.service.process.traces import Traces
 from ledger.settings import Settings
 
 
-class Conversation(NamedTuple):
+class ConversationId(NamedTuple):
     """Names a conversation among those of all tenants."""
 
     tenant: str
@@ -25,17 +25,17 @@ class Extractor:
         self.traces = Traces()
         self.closed = False
         self._most_runs = settings.extractor_calls
-        self._busy: set[Conversation] = set()
-        self._resting: dict[Conversation, float] = {}
+        self._busy: set[ConversationId] = set()
+        self._resting: dict[ConversationId, float] = {}
         self._changed = Condition()
 
-    def busy_and_resting(self) -> tuple[set[Conversation], set[Conversation]]:
+    def busy_and_resting(self) -> tuple[set[ConversationId], set[ConversationId]]:
         now = time.monotonic()
         with self._changed:
             self._resting = {name: until for name, until in self._resting.items() if until > now}
             return {*self._busy}, {*self._resting}
 
-    def begin_run(self, conversation: Conversation, *, waited_for: bool) -> bool:
+    def begin_run(self, conversation: ConversationId, *, waited_for: bool) -> bool:
         """False if its run is under way, or must wait."""
         with self._changed:
             is_full = not waited_for and len(self._busy) >= self._most_runs
@@ -45,7 +45,7 @@ class Extractor:
             self._busy.add(conversation)
             return True
 
-    def end_run(self, conversation: Conversation, rest_seconds: float) -> None:
+    def end_run(self, conversation: ConversationId, rest_seconds: float) -> None:
         with self._changed:
             if rest_seconds:
                 rest_seconds = min(rest_seconds, LONGEST_PAUSE_SECONDS)

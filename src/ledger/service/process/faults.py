@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from ledger.service.process import counters
 from ledger.service.process.process_log import journal
-from ledger.store import forks
+from ledger.store.db import forks
 from ledger.wire.errors import LedgerError
 
 

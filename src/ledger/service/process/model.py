@@ -10,8 +10,8 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from ledger.domain import extraction_prompt
-from ledger.domain.extraction_prompt import Messages
+from ledger.domain.extraction import extraction_prompt
+from ledger.domain.extraction.extraction_prompt import Prompt
 from ledger.service.process import faults
 from ledger.settings import Settings
 from ledger.wire.errors import UnavailableError
@@ -43,7 +43,7 @@ class ModelError(UnavailableError):
     tokens = 0
 
 
-class Answer(NamedTuple):
+class Completion(NamedTuple):
     text: str
     tokens: int = 0
 
@@ -61,7 +61,7 @@ class Model:
         self._settings = settings
         self._wishes = _WISHES
 
-    def ask(self, messages: Messages) -> Answer:
+    def ask(self, messages: Prompt) -> Completion:
         chosen = self._settings.extractor
         return _call(chosen, messages) if callable(chosen) else self._post(messages)
 
@@ -72,13 +72,13 @@ class Model:
         settings = self._settings
         url = outgoing.url_of(settings.extractor_url or "", "LEDGER_EXTRACTOR_URL")
         key = settings.extractor_api_key and settings.extractor_api_key.get_secret_value()
-        return outgoing.Endpoint(
+        return outgoing.RemoteService(
             outgoing.without_ending(url, _PATH),
             outgoing.headers_of({}, key or None, "LEDGER_EXTRACTOR_API_KEY"),
             settings.extractor_timeout_seconds,
         )
 
-    def _post(self, messages: Messages) -> Answer:
+    def _post(self, messages: Prompt) -> Completion:
         from ledger import outgoing
 
         endpoint, wishes = self._endpoint, self._wishes
@@ -104,7 +104,7 @@ def _refused_wish(reply: "httpx.Response", wishes: dict[str, Any]) -> str | None
     return next((one for one in wishes if any(map(reply.text.__contains__, _NAMED_BY[one]))), None)
 
 
-def _answer_in(reply: "httpx.Response") -> Answer:
+def _answer_in(reply: "httpx.Response") -> Completion:
     try:
         body = reply.json()
         choice = body["choices"][0]
@@ -119,7 +119,7 @@ def _answer_in(reply: "httpx.Response") -> Answer:
         error = ModelError(fault or "the reply has no text")
         error.tokens = tokens
         raise error
-    return Answer(text, tokens)
+    return Completion(text, tokens)
 
 
 def _tokens_in(usage: dict[str, Any]) -> int:
@@ -128,7 +128,7 @@ def _tokens_in(usage: dict[str, Any]) -> int:
     return total if isinstance(total, int) and 0 <= total < 2**32 else 0
 
 
-def _call(function: Callable[[Messages], object], messages: Messages) -> Answer:
+def _call(function: Callable[[Prompt], object], messages: Prompt) -> Completion:
     try:
         text = function(messages)
         if inspect.iscoroutine(text):
@@ -138,4 +138,4 @@ def _call(function: Callable[[Messages], object], messages: Messages) -> Answer:
         raise ModelError(f"the extractor raised {type(error).__name__}") from error
     if not isinstance(text, str):
         raise ModelError(f"the extractor must give the reply's text, not a {type(text).__name__}")
-    return Answer(text)
+    return Completion(text)

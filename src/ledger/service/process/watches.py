@@ -7,11 +7,11 @@ from threading import Lock
 
 from msgspec.structs import replace
 
-from ledger.domain import reflex
-from ledger.domain.calibration import Grid, total
-from ledger.domain.drift import Watch
-from ledger.projections.calibration import PROJECTION, by_question, verdicts_after
-from ledger.store.view import View
+from ledger.domain.decisions import reflex
+from ledger.domain.decisions.calibration import Grid, total
+from ledger.domain.decisions.drift import Watch
+from ledger.projections.decisions.calibration import PROJECTION, by_question, verdicts_after
+from ledger.store.models.view import View
 from ledger.wire.calibration import CalibrationQuery
 from ledger.wire.reflex import ReflexThreshold
 

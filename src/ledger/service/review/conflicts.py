@@ -5,20 +5,21 @@ from hashlib import sha256
 
 from msgspec import Struct
 
-from ledger.domain import review as rules
-from ledger.domain.acts import spellings
-from ledger.domain.likeness import folded_text
-from ledger.domain.scope import Scope
+from ledger.domain.core.likeness import folded_text
+from ledger.domain.core.scope import Scope
+from ledger.domain.intake import review as rules
+from ledger.domain.intake.proposal_effects import spellings
 from ledger.domain.slot_keys import slot_key, value_key
-from ledger.projections.beliefs import BELIEFS, holding
-from ledger.projections.intake import INTAKE
+from ledger.projections.beliefs.beliefs import BELIEFS, holding
+from ledger.projections.intake.intake import INTAKE
+from ledger.service.beliefs import predicates
 from ledger.service.engine.use_cases import reads, writes
 from ledger.service.engine.write import Write
-from ledger.service.records import intake, predicates
+from ledger.service.intake import intake
 from ledger.service.review import changes
-from ledger.service.review.changes import Change
-from ledger.store.presenting import present, present_all
-from ledger.store.view import View
+from ledger.service.review.changes import ShownEvent
+from ledger.store.models.presenting import present, present_all
+from ledger.store.models.view import View
 from ledger.wire.beliefs import Belief
 from ledger.wire.codec import encode
 from ledger.wire.common import Id, Input, Text
@@ -31,7 +32,7 @@ class CaseQuery(Input):
     ids: list[Id]
 
 
-class Answer(Input):
+class Ruling(Input):
     """`seen` is the `version` of the case that was shown."""
 
     action: IntakeAction
@@ -51,7 +52,7 @@ class Case(Struct, frozen=True, kw_only=True):
     holding: list[Belief]
     others: list[Belief]
     actions: list[IntakeAction]
-    changes: list[Change]
+    changes: list[ShownEvent]
 
     @property
     def version(self) -> str:
@@ -69,7 +70,7 @@ def cases(view: View, query: CaseQuery) -> list[Case]:
 
 
 @writes("review.settle")
-def settle(write: Write, item_id: str, answer: Answer) -> IntakeItem:
+def settle(write: Write, item_id: str, answer: Ruling) -> IntakeItem:
     """Resolve a conflict, unless someone else has, or its case is no longer the one seen."""
     item = write.get_to_change(INTAKE, item_id)
     if item.resolution is not None:

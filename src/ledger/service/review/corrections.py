@@ -5,18 +5,19 @@ from collections.abc import Sequence
 from msgspec import UNSET, Struct
 from msgspec.structs import replace
 
-from ledger.domain.belief_events import BeliefAmended, BeliefAsserted
-from ledger.domain.review import Remedy, remedies_for
-from ledger.domain.scope import owner_of
-from ledger.domain.values import same
-from ledger.projections.beliefs import BELIEFS
-from ledger.projections.memories import MEMORIES
+from ledger.domain.beliefs.belief_events import BeliefAmended, BeliefAsserted
+from ledger.domain.core.scope import owner_of
+from ledger.domain.core.values import same
+from ledger.domain.intake.review import Remedy, remedies_for
+from ledger.projections.beliefs.beliefs import BELIEFS
+from ledger.projections.memories.memories import MEMORIES
+from ledger.service.beliefs import beliefs
 from ledger.service.engine.use_cases import reads, writes
 from ledger.service.engine.write import Write
-from ledger.service.records import beliefs, forgetting, memories
+from ledger.service.memories import forgetting, memories
 from ledger.service.review import changes
-from ledger.service.review.changes import Change
-from ledger.store.view import View
+from ledger.service.review.changes import ShownEvent
+from ledger.store.models.view import View
 from ledger.wire.beliefs import Belief, Retraction, Supersession
 from ledger.wire.common import Input, Json, Position, Text
 from ledger.wire.errors import ConflictError, NotFoundError, ValidationError
@@ -46,7 +47,7 @@ class TargetQuery(Input):
     done: Time | None = None
 
 
-class Target(Struct, frozen=True):
+class Correctable(Struct, frozen=True):
     """A retraction may restore `previous`, and take the `linked` turns or facts with it.
 
     With a memory's facts go its `held` proposals.
@@ -64,7 +65,7 @@ class Target(Struct, frozen=True):
 
 
 @reads("writer")
-def target(view: View, record_id: str, query: TargetQuery) -> tuple[Target, list[Change]]:
+def target(view: View, record_id: str, query: TargetQuery) -> tuple[Correctable, list[ShownEvent]]:
     """Read a record with all that a correction of it could touch."""
     found = _target(view, record_id)
     if query.done is not None:
@@ -120,11 +121,11 @@ def _supersede(write: Write, belief: Belief, command: Correction) -> None:
     write.emit([replace(e, source="human") if isinstance(e, BeliefAsserted) else e for e in events])
 
 
-def _target(view: View, record_id: str) -> Target:
+def _target(view: View, record_id: str) -> Correctable:
     if (belief := view.find(BELIEFS, record_id)) is not None:
         turns = filter(None, (view.find(MEMORIES, one) for one in belief.derived_from))
         previous = view.find(BELIEFS, belief.supersedes or "")
-        return Target(
+        return Correctable(
             belief,
             previous if previous and previous.status != "retracted" else None,
             [one for one in turns if one.status != "retracted" and view.scope.sees(one)],
@@ -134,14 +135,14 @@ def _target(view: View, record_id: str) -> Target:
         raise NotFoundError(f"no belief or memory has the id {record_id}; it may have been erased")
     drawn = sorted(forgetting.drawn_from(view, memory), key=lambda one: one.position)
     facts = (one for one in drawn if isinstance(one, Belief) and one.status != "retracted")
-    return Target(memory, None, [*facts], view.position, forgetting.held_among(drawn))
+    return Correctable(memory, None, [*facts], view.position, forgetting.held_among(drawn))
 
 
-def _then(view: View, record_id: str, seen: int) -> Target:
+def _then(view: View, record_id: str, seen: int) -> Correctable:
     return _target(view.at_position(seen, "seen"), record_id)
 
 
-def _version(found: Target) -> list[object]:
+def _version(found: Correctable) -> list[object]:
     """A repeat or a recall changes nothing that a correction depends on."""
     return [
         *((one.id, one.status, one.superseded_by, one.pinned) for one in found.records),

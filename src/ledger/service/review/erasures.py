@@ -7,19 +7,19 @@ from hashlib import sha256
 from msgspec import Struct
 from msgspec.structs import replace
 
-from ledger.domain.erasure import require_one_selector
+from ledger.domain.audit.erasure import require_one_selector
 from ledger.service.access.grants import REFRESH_LIFE
 from ledger.service.audit import erasure
-from ledger.service.audit.selection import Selection, select
+from ledger.service.audit.selection import ErasureSet, select
 from ledger.service.engine.callers import Caller
 from ledger.service.engine.commands import RECEIPT_LIFE
 from ledger.service.engine.ledger import Ledger
 from ledger.service.engine.tasks import task
 from ledger.service.engine.use_cases import Reply, reads, writes
 from ledger.service.engine.write import Write
-from ledger.store.erasure import users_since
-from ledger.store.presenting import present
-from ledger.store.view import View
+from ledger.store.models.erasure import users_since
+from ledger.store.models.presenting import present
+from ledger.store.models.view import View
 from ledger.wire.codec import encode
 from ledger.wire.common import Input, Position, Text
 from ledger.wire.erasure import Erasure, NewErasure
@@ -111,14 +111,14 @@ def _erase(write: Write, confirmation: Confirmation) -> Erasure:
     return erasure.carry_out(write, selection, command.reference, command=command)
 
 
-def _takes_anything(view: View, command: NewErasure, selection: Selection) -> bool:
+def _takes_anything(view: View, command: NewErasure, selection: ErasureSet) -> bool:
     user_id = erasure.whole_user(command)
     if selection.taken or user_id is None:
         return bool(selection.taken)
     return user_id in users_since(view, RECEIPT_LIFE, REFRESH_LIFE)
 
 
-def _version(command: NewErasure, selection: Selection) -> str:
+def _version(command: NewErasure, selection: ErasureSet) -> str:
     ids = [one.record.id for one in selection.taken]
     return sha256(encode([erasure.whole_user(command), ids])).hexdigest()
 

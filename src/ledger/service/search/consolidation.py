@@ -8,26 +8,26 @@ from typing import NamedTuple
 import numpy as np
 from msgspec.structs import replace
 
-from ledger.domain import consolidation as rules
-from ledger.domain.doubts import sources_of
-from ledger.domain.scope import WHOLE_TENANT
-from ledger.projections import embeddings as stored
-from ledger.projections import memories as model
-from ledger.projections.memories import MEMORIES
+from ledger.domain.beliefs.doubts import sources_of
+from ledger.domain.core.scope import WHOLE_TENANT
+from ledger.domain.memories import consolidation as rules
+from ledger.projections.memories import memories as model
+from ledger.projections.memories.memories import MEMORIES
+from ledger.projections.search import embeddings as stored
 from ledger.recall import topics
 from ledger.recall.stored_vectors import from_bytes
+from ledger.service.audit.holds import Cover
 from ledger.service.engine.callers import Caller
 from ledger.service.engine.findings import Findings
 from ledger.service.engine.ledger import Ledger
 from ledger.service.engine.tasks import task
 from ledger.service.engine.use_cases import Reply, serves, writes
 from ledger.service.engine.write import Write
-from ledger.service.records.holds import Cover
-from ledger.service.records.memories import defaults_of
-from ledger.service.records.memory_uses import unused
-from ledger.store import tenants
-from ledger.store.erasure import referring_to
-from ledger.store.view import View
+from ledger.service.memories.memories import defaults_of
+from ledger.service.memories.memory_uses import unused
+from ledger.store.log import tenants
+from ledger.store.models.erasure import referring_to
+from ledger.store.models.view import View
 from ledger.wire import endpoints
 from ledger.wire.memories import (
     Compression,
@@ -103,10 +103,10 @@ def consolidate_all(ledger: Ledger) -> Iterator[None]:
 def _apply(write: Write, plan: Findings[_Plan], _request: ConsolidationRequest) -> Consolidation:
     """Each memory is checked again, since it may have been used, held or erased meanwhile."""
     groups, faded, report = plan.value
-    sheet, planned = write.sheet(MEMORIES), [*faded, *(one for group in groups for one in group)]
+    unit, planned = write.unit(MEMORIES), [*faded, *(one for group in groups for one in group)]
     for memory in planned:
-        sheet.want_record(memory.position)
-    standing = [now for one in planned if (now := sheet.at(one.position))]
+        unit.want_record(memory.position)
+    standing = [now for one in planned if (now := unit.at(one.position))]
     view = write.view()
     current = {one.id: one for one in model.strengthened(view, _free(view, standing))}
 

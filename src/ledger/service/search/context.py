@@ -5,24 +5,25 @@ from functools import partial
 
 from msgspec.structs import replace
 
-from ledger.domain.context import Part, context_of
-from ledger.domain.signals import require_user
-from ledger.projections import beliefs, memories, relationships
+from ledger.domain.people.signals import require_user
+from ledger.domain.search.context import Part, context_of
+from ledger.projections.beliefs import beliefs, relationships
+from ledger.projections.memories import memories
 from ledger.service.engine.callers import Caller
 from ledger.service.engine.ledger import Ledger, as_asked
 from ledger.service.engine.tasks import task
 from ledger.service.engine.use_cases import Reply, serves
-from ledger.service.records.masked_turns import as_shown
-from ledger.service.records.memory_uses import note_served
-from ledger.service.records.people import identity_in
+from ledger.service.memories.masked_turns import as_shown
+from ledger.service.memories.memory_uses import note_served
+from ledger.service.people.people import identity_in
 from ledger.service.search.indexes import asks_past
 from ledger.service.search.meanings import excerpts
 from ledger.service.search.outdated import outdated_or_echoing
 from ledger.service.search.recall import recall
-from ledger.store.presenting import present_all
-from ledger.store.records import COMMON, R
-from ledger.store.rows import Rows
-from ledger.store.view import View
+from ledger.store.models.presenting import present_all
+from ledger.store.models.records import COMMON, R
+from ledger.store.models.rows import Rows
+from ledger.store.models.view import View
 from ledger.wire import endpoints
 from ledger.wire.beliefs import Belief
 from ledger.wire.context import Context, ContextQuery, turn_digest

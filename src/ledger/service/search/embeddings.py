@@ -7,25 +7,25 @@ from itertools import chain
 
 import numpy as np
 
-from ledger.domain.items import is_unindexed
-from ledger.projections import embeddings as model
-from ledger.projections import neighbours
-from ledger.projections import pieces as piece_model
+from ledger.domain.beliefs.items import is_unindexed
+from ledger.projections.search import embeddings as model
+from ledger.projections.search import neighbours
+from ledger.projections.search import pieces as piece_model
 from ledger.recall.embedders import EmbedderError, RefusedError
 from ledger.recall.following import records_at
 from ledger.recall.index import is_searchable
-from ledger.recall.refusals import Outcome
+from ledger.recall.refusals import VectorOrRefusal
 from ledger.recall.stored_vectors import from_bytes, to_bytes, to_point
 from ledger.recall.texts import Searchable, text_of
-from ledger.service.engine.giving_way import BUSY_SECONDS, give_way, share_beside_requests
 from ledger.service.engine.ledger import Ledger
+from ledger.service.engine.throttle import BUSY_SECONDS, rest_after, share_beside_requests
 from ledger.service.process import faults
 from ledger.service.process.embedder import Fault
 from ledger.service.search import pieces
-from ledger.store import tenants
-from ledger.store.database import Connection
-from ledger.store.tenants import Head
-from ledger.store.view import View
+from ledger.store.db.database import Connection
+from ledger.store.log import tenants
+from ledger.store.log.tenants import Head
+from ledger.store.models.view import View
 
 _BATCH_RECORDS, _BUSY_BATCH_RECORDS = 64, 16
 _SAME_VECTOR_DISTANCE = 0.25
@@ -82,7 +82,7 @@ def follow(ledger: Ledger) -> Iterator[None]:
             except EmbedderError as error:
                 embedder.stalled[tenant_id] = Fault.of(error)
             yield
-            give_way(started, lambda: _share_of_time(ledger))
+            rest_after(started, lambda: _share_of_time(ledger))
 
 
 def retry_refused(ledger: Ledger) -> Iterator[object]:
@@ -135,7 +135,7 @@ def warm_up(ledger: Ledger, tenant_id: int, seconds: float) -> None:
 
 
 def confirm(
-    ledger: Ledger, tenant_id: int, embed: Callable[[list[str]], Iterable[Outcome]]
+    ledger: Ledger, tenant_id: int, embed: Callable[[list[str]], Iterable[VectorOrRefusal]]
 ) -> None:
     """A folder, endpoint or function can change under its name. Then its vectors are made anew."""
     embedder = ledger.embedder
@@ -186,7 +186,7 @@ def _starts(ledger: Ledger, tenant_id: int, size: int) -> list[int] | None:
         records = model.following(connection, ledger.catalog, head, reached, size)
     if not records:
         return None
-    done: list[tuple[Searchable, Outcome | None]] = []
+    done: list[tuple[Searchable, VectorOrRefusal | None]] = []
     outcomes = embedder.each([text_of(one) for one in records if not is_unindexed(one)])
     try:
         for record in records:
@@ -218,7 +218,7 @@ def _offer_again(ledger: Ledger, tenant_id: int) -> Iterator[int]:
 
 
 def _store(
-    ledger: Ledger, tenant_id: int, done: list[tuple[Searchable, Outcome | None]]
+    ledger: Ledger, tenant_id: int, done: list[tuple[Searchable, VectorOrRefusal | None]]
 ) -> list[int]:
     """Gives the records that got a vector. If its size has just changed, it is made again."""
     embedder = ledger.embedder

@@ -6,24 +6,24 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from ledger.domain.fading import final_score
-from ledger.domain.memories import FOLLOWED_FROM
-from ledger.projections import beliefs as belief_model
-from ledger.projections import memories as memory_model
-from ledger.projections import relationships as relationship_model
-from ledger.projections.beliefs import BELIEFS
-from ledger.projections.memories import MEMORIES
-from ledger.projections.relationships import RELATIONSHIPS
+from ledger.domain.memories.fading import final_score
+from ledger.domain.memories.memories import FOLLOWED_FROM
+from ledger.projections.beliefs import beliefs as belief_model
+from ledger.projections.beliefs import relationships as relationship_model
+from ledger.projections.beliefs.beliefs import BELIEFS
+from ledger.projections.beliefs.relationships import RELATIONSHIPS
+from ledger.projections.memories import memories as memory_model
+from ledger.projections.memories.memories import MEMORIES
 from ledger.recall.arrays import Mask
 from ledger.recall.index import NONE, Index
 from ledger.recall.scorer import Ranking
 from ledger.recall.texts import Indexed, content_of
-from ledger.service.records.masked_turns import as_shown
+from ledger.service.memories.masked_turns import as_shown
 from ledger.service.search.outdated import outdated
-from ledger.store.presenting import present_all
-from ledger.store.records import RecordTable
-from ledger.store.rows import Rows
-from ledger.store.view import View
+from ledger.store.models.presenting import present_all
+from ledger.store.models.records import RecordTable
+from ledger.store.models.rows import Rows
+from ledger.store.models.view import View
 from ledger.wire.beliefs import Belief
 from ledger.wire.memories import Memory
 from ledger.wire.recall import Hit, HitKind, RecallQuery

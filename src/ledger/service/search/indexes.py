@@ -11,8 +11,8 @@ from ledger.service.engine.ledger import Ledger, as_asked
 from ledger.service.process.index_cache import IndexKey
 from ledger.service.search import saved_indexes
 from ledger.service.search.meanings import load_vectors
-from ledger.store.records import COMMON
-from ledger.store.view import View
+from ledger.store.models.records import COMMON
+from ledger.store.models.view import View
 from ledger.wire.common import Past
 
 

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ledger.projections import neighbours, pieces
-from ledger.projections.embeddings import reached
+from ledger.projections.search import neighbours, pieces
+from ledger.projections.search.embeddings import reached
 from ledger.recall.arrays import Floats, Mask
 from ledger.recall.embedders import EmbedderError, RefusedError
 from ledger.recall.excerpts import excerpt
@@ -21,13 +21,13 @@ from ledger.recall.texts import Indexed, further_texts, text_of
 from ledger.service.engine.callers import Caller
 from ledger.service.engine.ledger import Ledger
 from ledger.service.search import embeddings
-from ledger.store.view import View
+from ledger.store.models.view import View
 from ledger.wire.memories import Memory
 
 _FRESH_RECORDS, _FRESH_PIECES, _FRESH_RELATIONSHIPS = 24, 64, 100
 
 
-class Embedded(NamedTuple):
+class QueryVectors(NamedTuple):
     """A vector for each reading of a query's topic, and by position those of new records.
 
     A record's first is that of its start. Its pieces follow, if there was time for them.
@@ -38,7 +38,9 @@ class Embedded(NamedTuple):
     fresh: dict[int, Floats]
 
 
-def embed(ledger: Ledger, caller: Caller, topic: str, fresh: Sequence[Indexed]) -> Embedded | None:
+def embed(
+    ledger: Ledger, caller: Caller, topic: str, fresh: Sequence[Indexed]
+) -> QueryVectors | None:
     """None if the embedder cannot read the topic, refuses it, or fails, which status tells of.
 
     Call it outside any view.
@@ -63,10 +65,12 @@ def embed(ledger: Ledger, caller: Caller, topic: str, fresh: Sequence[Indexed]) 
     by_position = {
         one.position: own for one, own in zip(fresh, others, strict=True) if own[0].any()
     }
-    return Embedded(embedder.model, asked[asked.any(axis=1)], by_position) if asked.any() else None
+    return (
+        QueryVectors(embedder.model, asked[asked.any(axis=1)], by_position) if asked.any() else None
+    )
 
 
-def meaning_of(view: View, index: Index, embedded: Embedded) -> Meaning:
+def meaning_of(view: View, index: Index, embedded: QueryVectors) -> Meaning:
     """With pgvector, the vectors of a large scope stay in the database."""
     stored = StoredVectors(view, index, embedded.model, embedded.topic.shape[1])
     if _stay_stored(view, index):

@@ -5,14 +5,14 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 
 import sqlalchemy as sa
 
-from ledger.domain import outdated as rules
+from ledger.domain.beliefs.items import is_unindexed
 from ledger.domain.ids import position_in
-from ledger.domain.items import is_unindexed
-from ledger.domain.quotes import Words
-from ledger.projections.beliefs import BELIEFS, PROJECTION, holding
-from ledger.store.projection import in_target
-from ledger.store.seeks import seeking
-from ledger.store.view import View
+from ledger.domain.intake.quotes import Words
+from ledger.domain.search import outdated as rules
+from ledger.projections.beliefs.beliefs import BELIEFS, PROJECTION, holding
+from ledger.store.db.seeks import seeking
+from ledger.store.models.projection import in_target
+from ledger.store.models.view import View
 from ledger.wire.beliefs import Belief
 from ledger.wire.memories import Memory
 

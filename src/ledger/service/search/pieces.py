@@ -2,15 +2,15 @@
 
 import numpy as np
 
-from ledger.projections import embeddings, neighbours
-from ledger.projections import pieces as model
+from ledger.projections.search import embeddings, neighbours
+from ledger.projections.search import pieces as model
 from ledger.recall.embedders import RefusedError
-from ledger.recall.refusals import Outcome
+from ledger.recall.refusals import VectorOrRefusal
 from ledger.recall.stored_vectors import to_bytes, to_point
 from ledger.recall.texts import Searchable, further_texts
 from ledger.service.engine.ledger import Ledger
 from ledger.service.process.embedder import Begun
-from ledger.store import tenants
+from ledger.store.log import tenants
 
 _READ_RECORDS = 256
 
@@ -45,7 +45,10 @@ def step(ledger: Ledger, tenant_id: int, size: int) -> list[int] | None:
 
 
 def _keep(
-    ledger: Ledger, tenant_id: int, counted: list[tuple[Searchable, int]], outcomes: list[Outcome]
+    ledger: Ledger,
+    tenant_id: int,
+    counted: list[tuple[Searchable, int]],
+    outcomes: list[VectorOrRefusal],
 ) -> list[int]:
     embedder = ledger.embedder
     assert embedder.model is not None
@@ -61,7 +64,7 @@ def _keep(
         own, outcomes = outcomes[:count], outcomes[count:]
         vectors = [zeros if isinstance(one, RefusedError) else one for one in own]
         points = [to_point(one) for one in vectors if one.any()] if indexed else []
-        made.append(model.Pieces(record, b"".join(map(to_bytes, vectors)), points))
+        made.append(model.RecordPieces(record, b"".join(map(to_bytes, vectors)), points))
     if made := [one for one in made if one.vectors or one is made[-1]]:
         with ledger.database.write() as connection:
             embeddings.store_pieces(connection, ledger.catalog, tenant_id, embedder.model, made)

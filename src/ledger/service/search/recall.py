@@ -7,25 +7,25 @@ from typing import NamedTuple
 import numpy as np
 
 from ledger import tracing
-from ledger.domain.scope import WHOLE_TENANT, may_act_as
+from ledger.domain.core.scope import WHOLE_TENANT, may_act_as
 from ledger.recall import evidence, question, scorer
 from ledger.recall.arrays import Mask
 from ledger.recall.following import indexed_at
 from ledger.recall.index import Index
 from ledger.recall.scorer import Ranking
+from ledger.service.core.unnamed_user import is_unnamed, require_one_user
 from ledger.service.engine.callers import Caller
 from ledger.service.engine.findings import Findings
 from ledger.service.engine.ledger import Ledger, as_asked
 from ledger.service.engine.tasks import task
 from ledger.service.engine.use_cases import Reply, serves
-from ledger.service.records.memory_uses import note_served
-from ledger.service.records.unnamed_user import is_unnamed, require_one_user
+from ledger.service.memories.memory_uses import note_served
 from ledger.service.search import embeddings, hits, indexes
 from ledger.service.search.indexes import asks_past
-from ledger.service.search.meanings import Embedded, embed, meaning_of, too_new
+from ledger.service.search.meanings import QueryVectors, embed, meaning_of, too_new
 from ledger.service.search.reinforcement import reinforce
 from ledger.settings import Settings
-from ledger.store.view import View
+from ledger.store.models.view import View
 from ledger.wire import endpoints
 from ledger.wire.common import Items
 from ledger.wire.errors import ValidationError
@@ -59,7 +59,7 @@ class _Search(NamedTuple):
     """Which rows of an index are searched, and how they become hits."""
 
     select: Callable[[View, Index], Mask]
-    answer: Callable[[View, Index, Mask, _Reading, Embedded | None], list[Hit]]
+    answer: Callable[[View, Index, Mask, _Reading, QueryVectors | None], list[Hit]]
     knowledge: bool = False
 
 
@@ -100,7 +100,7 @@ def recall_knowledge(
     """Score the knowledge objects that `select` picks, whoever owns them. It writes nothing."""
 
     def answer(
-        view: View, index: Index, visible: Mask, reading: _Reading, embedded: Embedded | None
+        view: View, index: Index, visible: Mask, reading: _Reading, embedded: QueryVectors | None
     ) -> list[Hit]:
         ranking = _rank(view, index, visible, reading, embedded)
         return hits.direct(ranking, read(view, index), query, 0)
@@ -117,7 +117,7 @@ def _time_of(ledger: Ledger, caller: Caller, query: RecallQuery) -> Time:
 
 
 def _rank(
-    view: View, index: Index, visible: Mask, reading: _Reading, embedded: Embedded | None
+    view: View, index: Index, visible: Mask, reading: _Reading, embedded: QueryVectors | None
 ) -> Ranking:
     query, asked = reading.query, reading.of(index, visible)
     breadth = _CANDIDATES + query.limit
@@ -173,7 +173,7 @@ def _guess_topic(ledger: Ledger, caller: Caller, reading: _Reading) -> str | Non
 
 
 def _hits(
-    view: View, index: Index, visible: Mask, reading: _Reading, embedded: Embedded | None
+    view: View, index: Index, visible: Mask, reading: _Reading, embedded: QueryVectors | None
 ) -> list[Hit]:
     query, least = reading.query, _min_retention(view.settings, reading.query)
     ranking = _rank(view, index, visible, reading, embedded)

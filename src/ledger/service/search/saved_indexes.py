@@ -6,21 +6,21 @@ from collections.abc import Iterator
 
 import sqlalchemy as sa
 
-from ledger.domain.erasure import LogErased
-from ledger.domain.scope import WHOLE_TENANT
-from ledger.projections import saved_indexes as model
-from ledger.projections.memories import MEMORIES
+from ledger.domain.audit.erasure import LogErased
+from ledger.domain.core.scope import WHOLE_TENANT
+from ledger.projections.memories import saved_indexes as model
+from ledger.projections.memories.memories import MEMORIES
 from ledger.recall import following, packing
 from ledger.recall.following import Shelf
 from ledger.recall.index import Index
 from ledger.service.engine.callers import Caller
-from ledger.service.engine.giving_way import give_way, share_beside_requests
 from ledger.service.engine.ledger import Ledger
+from ledger.service.engine.throttle import rest_after, share_beside_requests
 from ledger.service.process import faults
-from ledger.store import log, tenants
-from ledger.store.records import COMMON
-from ledger.store.tenants import Head
-from ledger.store.view import View
+from ledger.store.log import log, tenants
+from ledger.store.log.tenants import Head
+from ledger.store.models.records import COMMON
+from ledger.store.models.view import View
 from ledger.wire.errors import UnavailableError
 
 WORTH_SAVING = 5000
@@ -102,7 +102,7 @@ def _bring_up(ledger: Ledger, caller: Caller, user_id: str | None) -> Iterator[N
         with ledger.view(caller) as view:
             following.read_into(index, view, shelf, positions[start : start + _STEP_RECORDS])
         yield
-        give_way(started, lambda: share_beside_requests(ledger))
+        rest_after(started, lambda: share_beside_requests(ledger))
     with ledger.view(caller) as view:
         index = following.caught_up(index, view, shelf)
     if is_due(index):

@@ -1,0 +1,1 @@
+"""The Merkle tree, erasure, holds and retention."""

@@ -1,0 +1,1 @@
+"""Beliefs, their predicates, and relationships."""

@@ -1,0 +1,1 @@
+"""How messages become the turns of a thread."""

@@ -1,0 +1,1 @@
+"""What every capability shares: events, scope, time, values and input."""

@@ -1,0 +1,1 @@
+"""Decisions, outcomes, calibration and the reflex policy."""

@@ -1,0 +1,1 @@
+"""The extractor's runs and its prompt."""

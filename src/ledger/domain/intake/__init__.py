@@ -1,0 +1,1 @@
+"""Facts that agents and models propose, and the conflicts that they raise."""

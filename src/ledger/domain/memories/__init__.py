@@ -1,0 +1,1 @@
+"""Memories, how they fade, and how they are consolidated."""

@@ -1,0 +1,1 @@
+"""Users' profiles, the people around them, signals and reminders."""

@@ -1,0 +1,1 @@
+"""The Merkle tree, holds and retention rules."""

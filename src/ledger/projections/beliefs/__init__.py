@@ -1,0 +1,1 @@
+"""The read models of beliefs, predicates and relationships."""

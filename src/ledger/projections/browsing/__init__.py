@@ -1,0 +1,1 @@
+"""The console's queries, which have no tables of their own."""

@@ -1,0 +1,172 @@
+"""Which subjects, slots and users there are. It has no table of its own."""
+
+import heapq
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import groupby, islice
+from operator import itemgetter
+from typing import Any, NamedTuple
+
+import sqlalchemy as sa
+
+from ledger.domain.core.scope import USER_PREFIX, WHOLE_TENANT
+from ledger.domain.core.unicode import normalize
+from ledger.domain.slot_keys import slot_key
+from ledger.projections.beliefs.beliefs import BELIEFS, holding
+from ledger.projections.beliefs.relationships import RELATIONSHIPS
+from ledger.projections.decisions.decisions import DECISIONS
+from ledger.projections.memories.memories import MEMORIES
+from ledger.projections.people.signals import SIGNALS
+from ledger.store.db.sql import TEXT, Row, beyond_ascii
+from ledger.store.models.records import RecordTable
+from ledger.store.models.rows import Rows, read_cursor, write_cursor
+from ledger.store.models.view import View
+from ledger.wire.beliefs import Belief
+from ledger.wire.common import Page
+
+_MOST_SIGNALS = 1000
+_STEP_ROWS = 200
+_STEP_SUBJECTS = 2000
+_FIRST_NAME = "\x01"
+"""No name is empty or has a NUL. So this is the least, and the next after a name ends in it."""
+_NAMING = ("display_name", "name")
+_ACCENTS = re.compile("[\u0300-\u036f]")
+_SUBJECT, _COUNT, _NEWEST = BELIEFS.c.subject, sa.func.count(), sa.func.max(BELIEFS.c.record)
+# The databases know the case of A to Z only, so they leave other letters to `_plain`.
+_MAY_BE_SPELT = sa.or_(
+    _SUBJECT.ilike(sa.bindparam("pattern", type_=TEXT), escape="/"), beyond_ascii(_SUBJECT)
+)
+
+
+class Group(NamedTuple):
+    """The records that share a key. `is_whole`: they are all of them."""
+
+    key: Any
+    records: list[int]
+    is_whole: bool
+
+
+def subjects(view: View, start: str, limit: int, among: Sequence[str] | None) -> list[Row]:
+    """Name, number of beliefs and newest record, by name."""
+    rows = view.rows(BELIEFS)
+    rows = rows.between("subject", start, None) if among is None else rows.among("subject", among)
+    return _by_subject(rows, limit, _COUNT, _NEWEST)
+
+
+def slots(view: View, subject: str, cursor: str | None, limit: int, most: int) -> Page[Group]:
+    """A subject's slots, in no useful order, each with up to `most` of its beliefs."""
+    start = read_cursor(cursor)[0] if cursor else 0
+    groups = _groups(view, BELIEFS, "slot_key", start, most, subject=subject)
+    found = list(islice(groups, limit + 1))
+    return Page(found[:limit], write_cursor(found[-1].key) if len(found) > limit else None)
+
+
+def users(view: View, start: str, limit: int) -> list[str]:
+    """By id, those with a belief, a memory, a signal or a decision."""
+    tables: list[RecordTable[Any]] = [BELIEFS, MEMORIES, SIGNALS, DECISIONS]
+    each = (_groups(view, table, "user_id", start or _FIRST_NAME, 0) for table in tables)
+    return _first_distinct(heapq.merge(*(map(itemgetter(0), one) for one in each)), limit)
+
+
+def has_several_users(view: View) -> bool:
+    """Whether the tenant has now, whatever the view's scope and position."""
+    tenant = replace(view, scope=WHOLE_TENANT, position=view.head.position)
+    tables: list[RecordTable[Any]] = [MEMORIES, BELIEFS, RELATIONSHIPS, SIGNALS, DECISIONS]
+    found: set[str] = set()
+    for table in tables:
+        start, user = _FIRST_NAME, table.c.user_id
+        while len(found) < 2:
+            later = tenant.rows(table).between("user_id", start, None)
+            if not (rows := later.values(user, order_by=(user,), limit=1, along="user_id")):
+                break
+            found.add(rows[0][0])
+            start = _after(rows[0][0])
+    return len(found) > 1
+
+
+def users_with_signals(view: View, start: str, limit: int) -> list[Group]:
+    return list(islice(_groups(view, SIGNALS, "user_id", start, _MOST_SIGNALS), limit))
+
+
+def name_of(view: View, subject: str) -> str | None:
+    """The name that holds in the subject's own slot, outside any project."""
+    owner = subject.removeprefix(USER_PREFIX) if subject.startswith(USER_PREFIX) else None
+    keys = [slot_key(owner, None, one) for one in _NAMING]
+    rows = holding(view).where(subject=subject).among("slot_key", keys)
+    return next((name for _subject, name in _names(rows.among("predicate", _NAMING))), None)
+
+
+def called(view: View, text: str, start: str, limit: int) -> dict[str, str | None]:
+    """The subjects that have the text in them or in a name that holds, with that name."""
+    sought = _plain(text)
+    spelt = list(islice(_spelt_with(view, sought, start), limit))
+    found: dict[str, str | None] = dict.fromkeys(spelt)
+    end = spelt[-1] if len(spelt) == limit else None
+
+    def naming() -> Rows[Belief]:
+        return holding(view).among("predicate", _NAMING).between("subject", None, end)
+
+    for step in _steps(naming, start):
+        names = _names(naming().among("subject", step))
+        found |= {subject: name for subject, name in names if sought in _plain(name)}
+        if len(found) >= len(spelt) + limit:
+            break
+    return dict(sorted(found.items())[:limit])
+
+
+def _plain(text: str) -> str:
+    """Equal for texts that differ only in case and accents."""
+    apart = normalize("NFKD", normalize("NFKD", text).casefold())
+    return normalize("NFC", _ACCENTS.sub("", apart))
+
+
+def _names(rows: Rows[Belief]) -> list[tuple[str, str]]:
+    return [(one.subject, one.value) for one in rows.all() if isinstance(one.value, str)]
+
+
+def _spelt_with(view: View, sought: str, start: str) -> Iterator[str]:
+    pattern = f"%{sought.translate({ord(one): f'/{one}' for one in '/%_'})}%"
+    for step in _steps(lambda: view.rows(BELIEFS).filter(_MAY_BE_SPELT, pattern=pattern), start):
+        yield from (one for one in step if sought in _plain(one))
+
+
+def _steps(rows: Callable[[], Rows[Belief]], start: str) -> Iterator[list[str]]:
+    """The subjects of these beliefs, in order."""
+    while found := _by_subject(rows().between("subject", start, None), _STEP_SUBJECTS):
+        yield [subject for (subject,) in found]
+        if len(found) < _STEP_SUBJECTS:
+            return
+        start = _after(found[-1][0])
+
+
+def _by_subject(rows: Rows[Belief], limit: int, *more: sa.ColumnElement[Any]) -> list[Row]:
+    by_name = (_SUBJECT,)
+    return rows.values(
+        _SUBJECT, *more, group_by=by_name, order_by=by_name, limit=limit, along="subject"
+    )
+
+
+def _groups(
+    view: View, table: RecordTable[Any], column: str, start: int | str, most: int, **equal: str
+) -> Iterator[Group]:
+    """It walks an index from `start`, and leaps over a group that has more than `most`."""
+    key, step = table.c[column], most + _STEP_ROWS
+    while True:
+        rows = view.rows(table).where(**equal).between(column, start, None)
+        found = rows.values(key, table.c.record, order_by=(key,), limit=step, along=column)
+        groups = [(one, [row[1] for row in own]) for one, own in groupby(found, itemgetter(0))]
+        if len(found) == step:
+            last, records = groups[-1]
+            start = _after(last) if len(records) > most else groups.pop()[0]
+        yield from (Group(one, own[:most], len(own) <= most) for one, own in groups)
+        if len(found) < step:
+            return
+
+
+def _after(key: Any) -> Any:
+    return key + (_FIRST_NAME if isinstance(key, str) else 1)
+
+
+def _first_distinct(ordered: Iterable[str], limit: int) -> list[str]:
+    return [name for name, _same in islice(groupby(ordered), limit)]

@@ -1,0 +1,1 @@
+"""Which rows of imported files are in the log."""

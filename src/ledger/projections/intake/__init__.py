@@ -1,0 +1,1 @@
+"""The read models of intake items and agents."""

@@ -1,0 +1,1 @@
+"""The read models of shares and signing keys, and queries for knowledge objects."""

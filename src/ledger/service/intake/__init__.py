@@ -1,0 +1,1 @@
+"""Submitting facts, resolving conflicts, and defining agents."""

@@ -1,0 +1,1 @@
+"""Users, the people around them, signals and reminders."""

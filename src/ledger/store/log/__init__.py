@@ -1,0 +1,1 @@
+"""The log, its tenants and its receipts."""

@@ -1,0 +1,1 @@
+"""How read models are declared, filled, queried and cleared."""

@@ -1,0 +1,1 @@
+"""The threads that commit writes and run reads."""

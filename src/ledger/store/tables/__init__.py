@@ -1,0 +1,1 @@
+"""Operational tables, which are outside the log."""
