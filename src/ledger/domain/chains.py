@@ -16,7 +16,7 @@ class Move(NamedTuple):
     new: int | None
 
 
-class Link(NamedTuple):
+class ChainLink(NamedTuple):
     """A belief is in a chain, or, with `joined_at`, two chains are one from that position on."""
 
     record: int
@@ -26,7 +26,7 @@ class Link(NamedTuple):
 
 def follow(
     moves: Iterable[Move], chains: dict[int, int]
-) -> tuple[list[Link], list[tuple[int, Move]]]:
+) -> tuple[list[ChainLink], list[tuple[int, Move]]]:
     """Give the new links, and each move that touches a chain, with that chain.
 
     chains: by belief, for those of the moves that are in one and are not its first. It is added to.
@@ -38,9 +38,9 @@ def follow(
             chain = chains.get(old, old)
             if new >= position and new not in chains:
                 chains[new] = chain
-                links.append(Link(new, chain))
+                links.append(ChainLink(new, chain))
             elif (other := chains.get(new, new)) != chain:
-                links += [Link(chain, other, position), Link(other, chain, position)]
+                links += [ChainLink(chain, other, position), ChainLink(other, chain, position)]
         if old is not None or record in chains:
             placed.append((chains.get(record, record), move))
     return links, placed

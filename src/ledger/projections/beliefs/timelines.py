@@ -60,7 +60,7 @@ def key_of(slot: Slot) -> Row:
 
 
 class Timelines:
-    """A part of a sheet. It reads what is needed into that, and keeps all of it in order."""
+    """Keeps the beliefs of a unit of work in order of time, and reads more as needed."""
 
     def __init__(self, unit: UnitOfWork[Belief]) -> None:
         self._unit = unit

@@ -55,7 +55,7 @@ def _apply(ledger: Ledger, caller: Caller, connection: Connection) -> list[Erasu
     [end] = appender.lock(connection, ledger.catalog, [tenant_id])
     users = None
     for path in unapplied(connection, ledger.settings, end.head):
-        # A tail of its own, since one remembers records that an erasure then takes.
+        # An appender of its own, since one remembers records that an erasure then takes.
         end = appender.Appender(connection, ledger.catalog, end.head)
         write = Write(end, caller, ledger.settings, end.next_time(ledger.clock()))
         match note := restore_notes.read(path):

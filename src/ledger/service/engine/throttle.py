@@ -1,4 +1,4 @@
-"""Work that runs behind the writes gives way to requests, by resting between its steps."""
+"""Throttles work that runs behind the writes: while there are requests, it rests between steps."""
 
 import time
 from collections.abc import Callable

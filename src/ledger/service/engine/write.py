@@ -22,7 +22,7 @@ from ledger.wire.time import Time
 class Write:
     """One command's turn at the end of the log, under the head's lock. Do nothing slow in it.
 
-    Lookups go through the transaction's sheets, and so see the commands that came before.
+    Lookups go through the transaction's units of work, and so see earlier commands.
     `shown` has the records that the reply tells of, and `user_named` a user whom it names apart
     from those. Erasing any of them also erases the receipt.
     """

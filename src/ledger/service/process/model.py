@@ -66,7 +66,7 @@ class Model:
         return _call(chosen, messages) if callable(chosen) else self._post(messages)
 
     @cached_property
-    def _endpoint(self) -> "outgoing.Endpoint":
+    def _endpoint(self) -> "outgoing.RemoteService":
         from ledger import outgoing
 
         settings = self._settings

@@ -1,4 +1,4 @@
-"""Reading the log. Appending is in `tail.py`."""
+"""Reading the log. Appending is in `running/appender.py`."""
 
 import os
 from collections.abc import Iterator, Sequence

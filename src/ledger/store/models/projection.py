@@ -165,7 +165,7 @@ class Catalog:
 
 
 def save(projection: Projection, batch: Batch) -> None:
-    """Turn a batch, whose entries have been applied to its sheets, into pending rows."""
+    """Turn a batch, whose entries have been applied to its units of work, into pending rows."""
     if projection.project is not None:
         projection.project(batch)
     for table in projection.records:

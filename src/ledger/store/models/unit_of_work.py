@@ -1,7 +1,7 @@
-"""The records of one table that a transaction has read or changed.
+"""The unit of work: the records of one table that a transaction has read or changed.
 
-Commands decide against a sheet, so each sees the effects of those before it without a round trip
-to the database. Saving turns the changes into versions.
+Commands decide against it, so each sees the effects of those before it without a round trip to
+the database. Saving turns the changes into versions.
 """
 
 from collections import Counter, defaultdict
@@ -136,7 +136,7 @@ class UnitOfWork(Generic[R]):
         return self._counts.get((lookup, key), 0) >= (lookup.probe.most or 0)
 
     def part(self, make: Callable[["UnitOfWork[R]"], T]) -> T:
-        """This sheet's one instance of something, made on first use."""
+        """This unit's one instance of something, made on first use."""
         if make not in self._parts:
             self._parts[make] = make(self)
         made: T = self._parts[make]
@@ -149,7 +149,7 @@ class UnitOfWork(Generic[R]):
             watcher(record, state)
 
     def probe(self, probe: Probe, keys: Sequence[Row]) -> list[Row]:
-        """Stored rows, without this sheet's changes. The keys start after the generation."""
+        """Stored rows, without this unit's changes. The keys start after the generation."""
         return self._connection.probe(probe, [(*self._place, *key) for key in keys])
 
     def take(self, stored: Iterable[Row]) -> None:
@@ -246,7 +246,7 @@ class UnitOfWork(Generic[R]):
 
 
 def load(connection: Connection, units: Iterable[UnitOfWork[Any]]) -> None:
-    """Read what these sheets want, with one statement per lookup for all tenants."""
+    """Read what these units want, with one statement per lookup for all tenants."""
     keys: dict[Lookup[Any], list[Row]] = defaultdict(list)
     owners: dict[tuple[Lookup[Any], int], UnitOfWork[Any]] = {}
     for unit in units:
