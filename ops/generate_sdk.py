@@ -100,18 +100,18 @@ def _namespaces(modules: dict[str, ast.Module]) -> str:
                 case ast.Assign(targets=[ast.Name("NAMESPACES")], value=ast.Dict(names, classes)):
                     for name, one in zip(names, classes, strict=True):
                         imports.append(f"from ledger.client.{module} import {one.id}")
-                        made = f"{one.id}[M] = {one.id}(link, scope, mode)"
+                        made = f"{one.id}[M] = {one.id}(channel, scope, mode)"
                         lines.append(f"        self.{name.value}: {made}")
     return "\n".join(
         [
             '"""The attributes of a client."""',
             "from ledger.client.calls import M, Namespace",
-            "from ledger.client.links import Link",
-            "from ledger.domain.scope import Scope",
+            "from ledger.client.channels import Channel",
+            "from ledger.domain.core.scope import Scope",
             *imports,
             "class Namespaces(Namespace[M]):",
-            "    def __init__(self, link: Link, scope: Scope, mode: type[M]) -> None:",
-            "        super().__init__(link, scope, mode)",
+            "    def __init__(self, channel: Channel, scope: Scope, mode: type[M]) -> None:",
+            "        super().__init__(channel, scope, mode)",
             *sorted(lines),
         ]
     )

@@ -93,7 +93,7 @@ def scripted(monkeypatch):
             return left.pop(0) if len(left) > 1 else left[0]
 
         clock = type("Clock", (), {"sleep": staticmethod(pauses.append)})
-        monkeypatch.setattr("ledger.client.links.time", clock)
+        monkeypatch.setattr("ledger.client.channels.time", clock)
         transport = httpx.MockTransport(answer)
         return ledger.Client("http://ledger.test", transport=transport, **options), seen, pauses
 
