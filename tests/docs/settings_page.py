@@ -17,6 +17,7 @@ _START = f"""\
 Each setting is an environment variable. A value in which an env file has left quotes, a comment or
 `${{NAME}}` is refused by name. A path that exists, and a secret that you choose, may have such
 characters. `LEDGER_HOST`, `LEDGER_PORT` and `LEDGER_WORKERS` set the defaults of `ledger serve`.
+The `LEDGER_PORT=tcp://…` that Kubernetes sets for a Service named `ledger` is ignored.
 """
 
 
