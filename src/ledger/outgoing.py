@@ -27,7 +27,10 @@ _HEADER_VALUE = re.compile(r"[ -~]*")
 
 
 class NoReplyError(Exception):
-    """Its message says why and by way of which proxy. It quotes no text, URL or secret."""
+    """A call that got no reply.
+
+    Its message says why and by way of which proxy. It quotes no text, URL or secret.
+    """
 
 
 class Proxy(NamedTuple):

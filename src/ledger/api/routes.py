@@ -1,4 +1,4 @@
-"""A route is an endpoint with its use case. It parses the request and encodes the reply."""
+"""The routes of the API, each of which parses a request and encodes the reply."""
 
 import re
 from collections import defaultdict
@@ -32,7 +32,9 @@ Respond = Callable[[Ledger, HttpRequest, Caller, tuple[Any, ...]], Awaitable[ASG
 
 @dataclass(frozen=True)
 class Route:
-    """`respond` is for a reply that is not one JSON document. It runs the use case itself.
+    """An endpoint with the use case that serves it.
+
+    `respond` is for a reply that is not one JSON document. It runs the use case itself.
 
     So does `in_pieces`, for a document that may be too large to hold.
     """

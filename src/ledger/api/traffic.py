@@ -22,7 +22,10 @@ _METHODS = frozenset(method.value for method in HTTPMethod)
 
 
 class Traffic:
-    """It stands outside the router, and so also sees requests for unknown paths."""
+    """Middleware that counts, limits and times requests.
+
+    It stands outside the router, and so also sees requests for unknown paths.
+    """
 
     def __init__(self, app: ASGIApp, settings: Settings) -> None:
         self._app = app

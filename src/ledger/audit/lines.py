@@ -12,7 +12,10 @@ _LINE_BYTES = 32 * 1024 * 1024
 
 
 class VerificationError(LedgerError):
-    """`position` is the first that is bad or, where only a stretch is known, the first of that."""
+    """A log or an export that does not verify.
+
+    `position` is the first that is bad or, where only a stretch is known, the first of that.
+    """
 
     status, code = 422, "unverified"
 
@@ -44,7 +47,10 @@ class MoreTombstones(Struct, forbid_unknown_fields=True):
 
 
 class ExportLine(Struct, forbid_unknown_fields=True, gc=False):
-    """The time stays text, since it is hashed as it is written."""
+    """One event, as a line of an export.
+
+    The time stays text, since it is hashed as it is written.
+    """
 
     position: int
     record: int

@@ -59,7 +59,10 @@ class VerifierKey(NamedTuple):
 
 
 class Checkpoint(NamedTuple):
-    """`note` is the whole of it, with its signatures."""
+    """A signed statement of a log's size and root hash.
+
+    `note` is the whole of it, with its signatures.
+    """
 
     origin: str
     size: int

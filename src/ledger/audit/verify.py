@@ -61,7 +61,10 @@ def verify(file: IO[bytes], trust: Trust = NO_TRUST) -> Report:
 
 
 class Export:
-    """Nothing that `events` gives may be relied on until it has ended without an error."""
+    """An export file, verified as it is read.
+
+    Nothing that `events` gives may be relied on until it has ended without an error.
+    """
 
     checkpoint: Checkpoint
     report: Report

@@ -17,7 +17,10 @@ _HOW_IT_CONNECTS = (
 
 @dataclass(frozen=True)
 class Assistant:
-    """`reference` is how an entry names a variable of the assistant's own environment."""
+    """Where and how one assistant keeps its MCP servers.
+
+    `reference` is how an entry names a variable of the assistant's own environment.
+    """
 
     user_file: Callable[[], Path]
     project_file: str | None = None

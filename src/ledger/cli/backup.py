@@ -1,3 +1,5 @@
+"""The `ledger backup` command."""
+
 from pathlib import Path
 
 import click

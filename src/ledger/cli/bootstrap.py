@@ -1,3 +1,5 @@
+"""The `ledger bootstrap` command."""
+
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING

@@ -1,3 +1,5 @@
+"""The commands for checkpoints and the signing key."""
+
 import sys
 from typing import TYPE_CHECKING
 

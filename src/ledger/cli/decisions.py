@@ -1,3 +1,5 @@
+"""The command that writes decisions as CSV."""
+
 from pathlib import Path
 
 import click

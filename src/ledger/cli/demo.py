@@ -1,3 +1,5 @@
+"""The `ledger demo` command."""
+
 import click
 
 from ledger.cli.opening import opened_to_serve

@@ -1,3 +1,5 @@
+"""The `ledger disclose` command."""
+
 from pathlib import Path
 
 import click

@@ -1,3 +1,5 @@
+"""The `ledger embed` command."""
+
 import click
 
 from ledger.cli.common import json_option, print_json, progress_bar, tenant_option

@@ -1,3 +1,5 @@
+"""The `ledger erase` command."""
+
 import sys
 
 import click

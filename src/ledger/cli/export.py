@@ -1,3 +1,5 @@
+"""The `ledger export` command."""
+
 import os
 import sys
 import tempfile

@@ -1,3 +1,5 @@
+"""The `ledger extract` command."""
+
 from collections import Counter
 from collections.abc import Collection
 from typing import TYPE_CHECKING

@@ -1,3 +1,5 @@
+"""The commands for legal holds."""
+
 import click
 
 from ledger.cli.common import json_option, print_json, print_table, tenant_option, usage

@@ -1,3 +1,5 @@
+"""The `ledger import` command."""
+
 import codecs
 import re
 import sys

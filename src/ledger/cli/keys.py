@@ -1,3 +1,5 @@
+"""The commands for API keys."""
+
 from typing import TYPE_CHECKING
 
 import click

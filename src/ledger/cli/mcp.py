@@ -1,3 +1,5 @@
+"""The `ledger mcp` command."""
+
 import json
 import secrets
 from contextlib import closing

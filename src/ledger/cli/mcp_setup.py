@@ -1,3 +1,5 @@
+"""The `ledger mcp setup` command."""
+
 import json
 import os
 import sys

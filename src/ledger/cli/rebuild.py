@@ -1,3 +1,5 @@
+"""The `ledger rebuild` command."""
+
 import sys
 from itertools import islice
 from typing import TYPE_CHECKING

@@ -1,3 +1,5 @@
+"""The `ledger reclassify` command."""
+
 import click
 
 from ledger.cli.common import json_option, print_json, print_table, tenant_option

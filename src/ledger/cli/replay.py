@@ -1,3 +1,5 @@
+"""The `ledger replay` command."""
+
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import IO, TYPE_CHECKING, Any

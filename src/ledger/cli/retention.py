@@ -1,3 +1,5 @@
+"""The commands for retention rules."""
+
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 

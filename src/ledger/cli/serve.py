@@ -1,3 +1,5 @@
+"""The `ledger serve` command."""
+
 import socket
 
 import click

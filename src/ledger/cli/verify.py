@@ -19,7 +19,10 @@ _NOTE_CHARACTERS = 100_000
 
 
 class ExportFile(click.File):
-    """An export may be read twice, so a pipe is first copied to a file without a name."""
+    """A command's argument that names an export.
+
+    An export may be read twice, so a pipe is first copied to a file without a name.
+    """
 
     def __init__(self) -> None:
         super().__init__("rb")

@@ -17,7 +17,10 @@ from ledger.wire.relationships import Relationship
 
 
 class Assertions(Namespace[M]):
-    """An assertion is the act, and a belief is what results."""
+    """The calls that store and read beliefs.
+
+    An assertion is the act, and a belief is what results.
+    """
 
     @call
     def create(
@@ -97,7 +100,10 @@ class Assertions(Namespace[M]):
 
 
 class PredicateRules(Namespace[M]):
-    """Whether a predicate has one value at a time, or many."""
+    """The calls that declare and list predicates.
+
+    Whether a predicate has one value at a time, or many.
+    """
 
     @call
     def declare(

@@ -27,7 +27,7 @@ class Sync:
 
 
 class Async:
-    """Calls are awaited."""
+    """The mode of an async client. Calls are awaited."""
 
 
 M = TypeVar("M", bound=Sync | Async)

@@ -1,4 +1,4 @@
-"""A call is a generator of requests and pauses. A link carries them out, sync or async."""
+"""The channel to a ledger, which carries out a call's requests and pauses, sync or async."""
 
 import time
 from abc import ABC, abstractmethod

@@ -1,4 +1,4 @@
-"""A delivery is what was said in one step of a conversation. Sending it twice stores it once."""
+"""Deliveries: what was said in one step of a conversation. Sending one twice stores it once."""
 
 import json
 import re
@@ -37,7 +37,10 @@ class WaitingItem(NamedTuple):
 
 
 class ItemText(Struct, frozen=True):
-    """An `WaitingItem` as JSON in ASCII, under the name that the ledger will know it by."""
+    """A session item as the outbox stores it.
+
+    A `WaitingItem` as JSON in ASCII, under the name that the ledger will know it by.
+    """
 
     name: str
     json: str
@@ -46,7 +49,9 @@ class ItemText(Struct, frozen=True):
 
 
 class Delivery(Struct, frozen=True):
-    """Its fields are the format of the outbox's files.
+    """What was said in one step of a conversation.
+
+    Its fields are the format of the outbox's files.
 
     said_at: microseconds since 1970, on this machine's clock.
     blocked: the message ids of earlier turns that a guardrail has blocked, which are retracted.

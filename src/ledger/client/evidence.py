@@ -10,7 +10,10 @@ from ledger.domain.core.scope import Scope
 
 @dataclass(eq=False)
 class Notes:
-    """`ids` is an ordered set. `position` is None until something has been read."""
+    """The records that a decision block has read.
+
+    `ids` is an ordered set. `position` is None until something has been read.
+    """
 
     channel: Channel
     scope: Scope

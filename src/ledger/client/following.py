@@ -20,7 +20,10 @@ _SHORTEST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS = 0.05, 0.5
 
 
 class EventStream(Generic[M]):
-    """`position` is that of the last event given: the `after` with which to go on another time."""
+    """An iterator over a log's events, which waits for new ones.
+
+    `position` is that of the last event given: the `after` with which to go on another time.
+    """
 
     def __init__(self, channel: Channel, scope: Scope, mode: type[M], after: int) -> None:
         self.position = after

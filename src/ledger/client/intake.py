@@ -33,7 +33,10 @@ def _is_query(text: str) -> bool:
 
 
 class Intake(Namespace[M]):
-    """Candidate assertions are checked for duplicates and contradictions before they count."""
+    """The calls that submit facts and resolve conflicts.
+
+    Candidate assertions are checked for duplicates and contradictions before they count.
+    """
 
     @call
     def submit(

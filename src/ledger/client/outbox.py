@@ -1,4 +1,4 @@
-"""The outbox keeps turns on disk until the ledger has them, and sends each user's in order.
+"""The outbox, which keeps turns on disk until the ledger has them, and sends them in order.
 
 Any number of senders may work at once: each sends a file only after those before it have arrived,
 and a delivery that is sent twice is stored once. It needs no event loop.

@@ -46,7 +46,7 @@ def queue_in(name: str) -> str:
 
 
 class OutboxFolder:
-    """Its methods take and give the names of files."""
+    """The folder in which deliveries wait. Its methods take and give the names of files."""
 
     def __init__(self, path: Path) -> None:
         self.path = path.absolute()

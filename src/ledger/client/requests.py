@@ -33,7 +33,9 @@ _encode_body = msgspec.json.Encoder(
 
 
 class Request(NamedTuple):
-    """`names` fill the endpoint's path. `body` is None for a query.
+    """One call, ready to be sent.
+
+    `names` fill the endpoint's path. `body` is None for a query.
 
     key_is_made_up: the caller gave none, so only this call's own retries can repeat it.
     said_at: of a write that has waited, on the ledger's clock.

@@ -21,7 +21,10 @@ class RetryOptions(TypedDict, total=False):
 
 @dataclass(frozen=True)
 class Retry:
-    """The delay doubles from `base_delay_ms` up to `max_delay_ms`, less a random part of half."""
+    """How often a failed call is tried again, and after how long.
+
+    The delay doubles from `base_delay_ms` up to `max_delay_ms`, less a random part of half.
+    """
 
     max_retries: int = 3
     base_delay_ms: float = 500

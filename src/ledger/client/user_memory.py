@@ -43,7 +43,10 @@ def require_timeout(seconds: float) -> None:
 
 
 class UserMemory:
-    """Its client is scoped to the user, so no model can reach another's records."""
+    """One user's context, turns and memory tools, for an adapter.
+
+    Its client is scoped to the user, so no model can reach another's records.
+    """
 
     def __init__(
         self,

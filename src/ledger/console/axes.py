@@ -23,7 +23,10 @@ class Tick(NamedTuple):
 
 @dataclass(frozen=True)
 class TimeAxis:
-    """`start` and `end` are in microseconds. A margin on each side shows what runs on."""
+    """The time axis of a chart.
+
+    `start` and `end` are in microseconds. A margin on each side shows what runs on.
+    """
 
     start: int
     end: int

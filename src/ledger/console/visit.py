@@ -36,7 +36,7 @@ class Shown:
 
 @dataclass(frozen=True)
 class Redirect:
-    """`url` starts with `ROOT`."""
+    """An answer that sends the browser to another page. `url` starts with `ROOT`."""
 
     url: str
 
@@ -50,7 +50,9 @@ PageResult = Shown | Redirect | Unchanged
 
 @dataclass(frozen=True)
 class Screen:
-    """`answer` gets the visit, the path's parameter if any, and the query or form as `takes`.
+    """One page or form of the console.
+
+    `answer` gets the visit, the path's parameter if any, and the query or form as `takes`.
 
     A screen that `travels` shows the ledger at `as_of`, and any other only hands that on.
     The fields that a person has `typed` are trimmed, unless they are `exact`. If one is wrong,

@@ -17,7 +17,10 @@ class Move(NamedTuple):
 
 
 class ChainLink(NamedTuple):
-    """A belief is in a chain, or, with `joined_at`, two chains are one from that position on."""
+    """One row of the chains table.
+
+    A belief is in a chain, or, with `joined_at`, two chains are one from that position on.
+    """
 
     record: int
     chain: int

@@ -29,7 +29,7 @@ class _Content(Struct):
 
 
 class _Message(Struct):
-    """One with another `recipient` than `all` calls a tool."""
+    """One message of the file. One with another `recipient` than `all` calls a tool."""
 
     author: _Author
     content: _Content | None = None

@@ -50,7 +50,10 @@ class ImportedTurn(NamedTuple):
 
 
 class Chat(NamedTuple):
-    """`turns` are those of the branch that the user kept, oldest first."""
+    """One conversation of an export.
+
+    `turns` are those of the branch that the user kept, oldest first.
+    """
 
     id: str | None
     title: str | None

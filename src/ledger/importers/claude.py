@@ -14,7 +14,10 @@ _ROLES = {"human": "user", "assistant": "assistant"}
 
 
 class _Message(Struct):
-    """`text` may have the model's thinking, and notices of tools. Old exports lack `content`."""
+    """One message of the file.
+
+    `text` may have the model's thinking, and notices of tools. Old exports lack `content`.
+    """
 
     sender: Literal["human", "assistant"]
     uuid: str | None = None

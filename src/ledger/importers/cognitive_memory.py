@@ -31,7 +31,7 @@ _User = str | int | None
 
 
 class _Memory(Struct, rename="camel"):
-    """Later versions say `category` for `memoryType`."""
+    """One memory of the file. Later versions say `category` for `memoryType`."""
 
     id: Text
     content: Text

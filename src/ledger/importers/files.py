@@ -48,7 +48,9 @@ class Header(NamedTuple):
 
 @dataclass
 class File:
-    """A file is CSV, JSON Lines, or one JSON document, whatever its name says.
+    """A file to import.
+
+    A file is CSV, JSON Lines, or one JSON document, whatever its name says.
 
     `warnings` are what its reader has to say about the file as a whole.
     """

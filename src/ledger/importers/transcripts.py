@@ -34,7 +34,10 @@ class _Message(Struct):
 
 
 class _Line(Struct, rename="camel"):
-    """The fields from `origin` on mark text that the harness or another agent wrote."""
+    """One line of a transcript.
+
+    The fields from `origin` on mark text that the harness or another agent wrote.
+    """
 
     type: str = ""
     message: _Message | str | None = None
@@ -48,7 +51,10 @@ class _Line(Struct, rename="camel"):
 
 
 class Harvest(Struct):
-    """`items` are oldest first. `unreadable` has each broken line or file, and why."""
+    """What was found in a folder of transcripts.
+
+    `items` are oldest first. `unreadable` has each broken line or file, and why.
+    """
 
     files: int = 0
     messages: int = 0

@@ -1,4 +1,4 @@
-"""A conversation's state is named by a handle, which the assistant passes to each tool.
+"""The handles that name a conversation's state, which the assistant passes to each tool.
 
 A connection is no substitute: some clients open one for each call, and some share one among all
 their chats. Calls without a handle use the connection's own state, until it has met two chats.
@@ -21,7 +21,7 @@ _GIVE_A_HANDLE = (session_tools.ko_set_context, session_tools.ko_pause, session_
 
 
 class ToolText(NamedTuple):
-    """`snapshot_of` names a project whose snapshot is due."""
+    """The text that a tool answers with. `snapshot_of` names a project whose snapshot is due."""
 
     text: str
     snapshot_of: str | None = None

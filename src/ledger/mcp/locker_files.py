@@ -1,4 +1,4 @@
-"""Conversations over stdio are kept in files, since the ledger may be on another machine."""
+"""The files that hold conversations over stdio, since the ledger may be on another machine."""
 
 import tempfile
 import time

@@ -1,4 +1,4 @@
-"""Pauses are kept beside the connection too, so that the caller's next one starts with them."""
+"""Pauses that outlast a connection, so that the caller's next one starts with them."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

@@ -29,7 +29,10 @@ _SETTING_OF = {"endpoint": "LEDGER_URL", "api_key": "LEDGER_API_KEY"}
 
 
 class Remote:
-    """A bad setting is told by each call, since the assistant shows no error at the start."""
+    """Runs the tools on the server at `LEDGER_URL`.
+
+    A bad setting is told by each call, since the assistant shows no error at the start.
+    """
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings

@@ -36,7 +36,9 @@ class Todo(Struct):
 
 
 class State(Chats, kw_only=True):
-    """`written` has the `ko_type` of each object that was written, by its name.
+    """What MCP keeps for one conversation.
+
+    `written` has the `ko_type` of each object that was written, by its name.
 
     In a connection's state, `set_by` is its first chat, until that passes its handle.
     """
@@ -62,7 +64,9 @@ class SessionStore(Protocol):
 
 
 class Session:
-    """`home_project` is the one that warm starts are confined to. `clock` gives microseconds.
+    """One MCP conversation, as a tool sees it.
+
+    `home_project` is the one that warm starts are confined to. `clock` gives microseconds.
 
     Over stdio it lasts as long as the process. Over HTTP it lasts one request, and its `locker`
     keeps the state. `locker_of` gives the one for a conversation's handle, and `lasting_pauses`

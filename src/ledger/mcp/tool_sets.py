@@ -30,7 +30,10 @@ may have been settled."""
 
 @dataclass(frozen=True)
 class ToolSet:
-    """`instructions` puts the guidance together with what `preamble` read."""
+    """A set of MCP tools, with their instructions.
+
+    `instructions` puts the guidance together with what `preamble` read.
+    """
 
     tools: Mapping[str, Tool]
     preamble: Callable[[Session], str]

@@ -1,4 +1,4 @@
-"""A tool is a function of a session. Its signature gives the schema, and its docstring the text."""
+"""What a tool is: a function whose signature gives the schema, and whose docstring the text."""
 
 import inspect
 import json
@@ -45,7 +45,10 @@ _Handle = Annotated[str | None, about("This chat's handle.")]
 
 
 class _PlainSchema(GenerateJsonSchema):
-    """Some clients cannot follow `anyOf`, and every word of a schema takes room in a prompt."""
+    """Writes a tool's JSON schema in its simplest form.
+
+    Some clients cannot follow `anyOf`, and every word of a schema takes room in a prompt.
+    """
 
     def nullable_schema(self, schema: Any) -> JsonSchemaValue:
         return self.generate_inner(schema["schema"])

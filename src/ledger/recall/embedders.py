@@ -30,7 +30,7 @@ _MAY_REFUSE_A_TEXT = set(range(400, 501)) - {401, 407, 408, 429}
 
 
 class EmbedderError(UnavailableError):
-    """Its message shows in status, so it quotes no text and no secret."""
+    """An embedder's failure. Its message shows in status, so it quotes no text and no secret."""
 
 
 class RefusedError(EmbedderError):

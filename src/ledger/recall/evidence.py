@@ -19,7 +19,9 @@ _SHORT_ANSWER_WORDS = 12
 
 
 class MatchFeatures(NamedTuple):
-    """For each candidate, in the order of `rows`.
+    """How well each candidate matches a query.
+
+    For each candidate, in the order of `rows`.
 
     similarity: its cosine to the query, or NaN without a vector.
     around: the rows of the two turns before it and the two after.

@@ -46,7 +46,10 @@ def is_searchable(record: Indexed) -> bool:
 
 
 class Index:
-    """Rows are only added. A record that changes gets a new row, and its old one dies."""
+    """The in-memory search index of one scope.
+
+    Rows are only added. A record that changes gets a new row, and its old one dies.
+    """
 
     def __init__(self, user_id: str | None = None) -> None:
         self.user_id = user_id

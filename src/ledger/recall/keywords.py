@@ -16,7 +16,9 @@ _BESIDE_THE_FOCUS = 0.3
 
 
 class Keywords:
-    """For each row of the index:
+    """A query's keyword scores.
+
+    For each row of the index:
 
     scores: BM25, divided by the best.
     coverage: the share of the query's words that it has, with rare ones counting for more. Of a

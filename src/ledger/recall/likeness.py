@@ -25,7 +25,9 @@ class Meaning(NamedTuple):
 
 
 class Likeness(NamedTuple):
-    """For each of some rows, or NaN where it has no vector.
+    """A query's similarity to the vectors of an index.
+
+    For each of some rows, or NaN where it has no vector.
 
     similarity: the cosine of its start or of its best piece.
     standing: how far that stands out from the rest of the scope, in standard deviations, less luck.

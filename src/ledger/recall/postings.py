@@ -16,7 +16,10 @@ class _Run(NamedTuple):
 
 
 class Postings:
-    """Runs of like size are merged, so adding is cheap and there are few runs to search."""
+    """The inverted index: for each term, the rows that have it.
+
+    Runs of like size are merged, so adding is cheap and there are few runs to search.
+    """
 
     def __init__(self) -> None:
         self._runs: list[_Run] = []

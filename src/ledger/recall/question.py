@@ -21,7 +21,9 @@ _WORD = re.compile(r"(\w+)(?:['’]s)?\b ?")
 
 
 class Question(NamedTuple):
-    """`speaker`, `date`, `dated` and `named` have a value for each row of the index.
+    """A query, as it is read against an index.
+
+    `speaker`, `date`, `dated` and `named` have a value for each row of the index.
 
     text: the query, or the focus of a long one.
     topic: the query without speakers' names or "user", which would match on any subject.

@@ -21,7 +21,10 @@ _OFFERS = (2, 1, 0, 1, 3)
 
 
 class Splitter:
-    """It halves a refused batch, and keeps for a while to the size that was taken."""
+    """Finds the texts in a batch that an embedder refuses.
+
+    It halves a refused batch, and keeps for a while to the size that was taken.
+    """
 
     def __init__(self, vectors: Callable[[list[str]], Floats]) -> None:
         self._vectors = vectors

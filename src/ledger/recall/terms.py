@@ -33,7 +33,9 @@ class Sought(NamedTuple):
 
 
 class _Identifier(NamedTuple):
-    """So `getUser` meets `get_user` and "get user", and 10.0.1.12 is not 10.0.12.1.
+    """A name from code, or an address, with its parts.
+
+    So `getUser` meets `get_user` and "get user", and 10.0.1.12 is not 10.0.12.1.
 
     whole: it without punctuation.
     parts: those that are not among the text's words already.

@@ -10,7 +10,10 @@ from ledger.wire.memories import Memory
 
 
 class Traits(NamedTuple):
-    """Each is a column of the index. `pieced`: it has vectors beyond that of its start."""
+    """The facts about a record that the scorer uses.
+
+    Each is a column of the index. `pieced`: it has vectors beyond that of its start.
+    """
 
     length: int
     pieced: bool

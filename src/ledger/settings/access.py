@@ -1,3 +1,5 @@
+"""The settings for tokens, OAuth and rate limits."""
+
 from pydantic import BaseModel, Field, FilePath, NonNegativeFloat, PositiveInt
 
 

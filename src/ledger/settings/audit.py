@@ -1,3 +1,5 @@
+"""The settings for checkpoints and erasure."""
+
 from pathlib import Path
 
 from pydantic import BaseModel, Field, PositiveFloat, field_validator

@@ -1,3 +1,5 @@
+"""The settings for running a server."""
+
 from typing import Literal
 
 from pydantic import BaseModel, Field, PositiveFloat, PositiveInt

@@ -23,7 +23,10 @@ class MemoryPolicy(Input, kw_only=True):
 
 
 class NewAgent(Input, kw_only=True):
-    """`id` is the `agent_id` that the definition governs. Left out, one is minted."""
+    """An agent's definition, to be stored.
+
+    `id` is the `agent_id` that the definition governs. Left out, one is minted.
+    """
 
     id: Id | None = None
     name: Name
@@ -48,7 +51,7 @@ class AgentChange(Input, kw_only=True):
 
 
 class Agent(Record, frozen=True, kw_only=True):
-    """`version` counts its changes, from 1."""
+    """An agent's definition. `version` counts its changes, from 1."""
 
     name: str
     description: str | None
@@ -63,7 +66,10 @@ class Agent(Record, frozen=True, kw_only=True):
 
 
 class AgentInstructions(Struct, frozen=True):
-    """`instructions` is the composed system prompt of that `version` of the agent."""
+    """An agent's system prompt.
+
+    `instructions` is the composed system prompt of that `version` of the agent.
+    """
 
     agent_id: str
     version: int

@@ -12,14 +12,20 @@ _Size = Annotated[int, Meta(ge=1, le=2**53)]
 
 
 class SignedCheckpoint(Struct, frozen=True):
-    """`checkpoint` is a signed note of three lines: origin, size and root."""
+    """A signed statement of the log's size and root hash, with its key.
+
+    `checkpoint` is a signed note of three lines: origin, size and root.
+    """
 
     checkpoint: str
     verifier_key: str
 
 
 class InclusionQuery(Input):
-    """`size` is that of the checkpoint to prove against; by default, the head."""
+    """A request for the proof that an event is in the log.
+
+    `size` is that of the checkpoint to prove against; by default, the head.
+    """
 
     position: _Size
     size: _Size | None = None
@@ -40,7 +46,7 @@ class Proof(Struct, frozen=True):
 
 
 class ExportQuery(Input):
-    """Give one of `user_id` and `decision_id`."""
+    """A request for a selective export. Give one of `user_id` and `decision_id`."""
 
     user_id: Name | None = None
     decision_id: Id | None = None

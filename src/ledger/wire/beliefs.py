@@ -71,7 +71,10 @@ class Supersession(Scoped, kw_only=True):
 
 
 class Retraction(Scoped, kw_only=True):
-    """`with_turns` also retracts the memories that it is derived from."""
+    """A request to stop believing something.
+
+    `with_turns` also retracts the memories that it is derived from.
+    """
 
     reason: Text | None = None
     restore_previous: bool = False
@@ -96,7 +99,10 @@ class BeliefQuery(PagedPast, kw_only=True):
 
 
 class Signature(Struct, frozen=True):
-    """Ed25519 over the SHA-256 of `text`, which is the write as its author sent it. In base64."""
+    """An author's signature of a knowledge object.
+
+    Ed25519 over the SHA-256 of `text`, which is the write as its author sent it. In base64.
+    """
 
     public_key: str
     signature: str
@@ -112,7 +118,9 @@ class KnowledgeMark(Struct, frozen=True):
 
 
 class Belief(Record, frozen=True, kw_only=True):
-    """It holds from `valid_from` up to `valid_to`, unless it is retracted or `corrected`.
+    """A fact that the ledger holds: a subject, a predicate and a value.
+
+    It holds from `valid_from` up to `valid_to`, unless it is retracted or `corrected`.
 
     `restates` names the belief that this one asserts anew, as its remainder or its restoration.
     `cardinality` is what the predicate's was when this was asserted.

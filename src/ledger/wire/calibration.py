@@ -11,7 +11,7 @@ Period = Literal["day", "week", "month", "year"]
 
 
 class CalibrationQuery(Past, kw_only=True):
-    """`from` and `to` select decisions by `decided_at`."""
+    """A selection of decisions to score. `from` and `to` select decisions by `decided_at`."""
 
     question: Name | None = None
     policy: Name | None = None
@@ -27,7 +27,10 @@ class CalibrationSeriesQuery(CalibrationQuery, kw_only=True):
 
 
 class CalibrationBin(Struct, frozen=True):
-    """`accuracy_low` and `accuracy_high` are the 95% Wilson interval."""
+    """The decisions in one range of confidence.
+
+    `accuracy_low` and `accuracy_high` are the 95% Wilson interval.
+    """
 
     lower: float
     upper: float

@@ -26,7 +26,10 @@ class Input(Struct, forbid_unknown_fields=True, kw_only=True):
 
 
 class Scoped(Input, kw_only=True):
-    """`user_id` names the owner; `agent_id` narrows the scope as the header does."""
+    """An input that may name a user and an agent.
+
+    `user_id` names the owner; `agent_id` narrows the scope as the header does.
+    """
 
     user_id: Name | None = None
     agent_id: Name | None = None

@@ -19,7 +19,9 @@ def turn_digest(text: str) -> str:
 
 
 class ContextQuery(Past, kw_only=True):
-    """`user_id` is required unless the scope names the user. A token is 3 bytes of UTF-8.
+    """A request for a user's context.
+
+    `user_id` is required unless the scope names the user. A token is 3 bytes of UTF-8.
 
     `without` names turns that the prompt already has, by up to 500 digests joined with "-". A
     digest is the first 8 hex digits of the SHA-256 of a turn's trimmed text.
@@ -32,7 +34,9 @@ class ContextQuery(Past, kw_only=True):
 
 
 class Context(Struct, frozen=True):
-    """A decision can cite `ids` as its `evidence` and `position` as its `seen_position`.
+    """What is known of a user, as text for a prompt.
+
+    A decision can cite `ids` as its `evidence` and `position` as its `seen_position`.
 
     `omitted` counts the records that were left out, and `tokens` is the estimate for `text`.
     `text` holds `standing`, which is the same for every query, and then `relevant`.

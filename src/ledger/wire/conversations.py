@@ -17,7 +17,9 @@ _ANY_LENGTH = Meta(extra={"any_length": True})
 
 
 class Message(Input, kw_only=True):
-    """`content` is text, or a list of parts whose text counts. Tool calls are not stored.
+    """One message of a chat.
+
+    `content` is text, or a list of parts whose text counts. Tool calls are not stored.
 
     In a group chat, `user_id` names the owner of this message.
     """
@@ -44,7 +46,9 @@ class NewMessages(Owned, kw_only=True):
 
 
 class Added(Struct, frozen=True):
-    """`items` are the new memories, and `skipped` counts the messages that made none.
+    """What adding messages did.
+
+    `items` are the new memories, and `skipped` counts the messages that made none.
 
     `masked` counts the passwords, keys and card numbers that were masked in the messages.
     """
@@ -57,7 +61,10 @@ class Added(Struct, frozen=True):
 
 
 class ThreadQuery(Paged, kw_only=True):
-    """For a thread with several users, name one or set `all_users`."""
+    """A request for a thread's turns.
+
+    For a thread with several users, name one or set `all_users`.
+    """
 
     thread: Name
     all_users: bool = False

@@ -11,7 +11,9 @@ TraceId = Annotated[str, Meta(pattern=r"^[0-9a-f]{32}(?!\n)$")]
 
 
 class NewDecision(Owned, kw_only=True):
-    """`confidence` is the chance that `choice` is right. `scope` is the caller's own label.
+    """A decision, to be recorded.
+
+    `confidence` is the chance that `choice` is right. `scope` is the caller's own label.
 
     A left-out `trace_id` is that of the request's `traceparent`.
     """
@@ -35,7 +37,9 @@ class NewDecision(Owned, kw_only=True):
 
 
 class NewOutcome(Owned, kw_only=True):
-    """Give `correct`, or `actual` to have it compared with the decision's `choice`.
+    """What came of a decision, to be recorded.
+
+    Give `correct`, or `actual` to have it compared with the decision's `choice`.
 
     A left-out `id` follows from `decision_id` and the `Idempotency-Key`, or else is random.
     """
@@ -48,7 +52,10 @@ class NewOutcome(Owned, kw_only=True):
 
 
 class DecisionBatch(Owned, kw_only=True):
-    """`agent_id` and `shared` apply to every item, and `user_id` to those that give none."""
+    """Decisions and outcomes, to be recorded together.
+
+    `agent_id` and `shared` apply to every item, and `user_id` to those that give none.
+    """
 
     decisions: list[NewDecision] = field(default_factory=list)
     outcomes: list[NewOutcome] = field(default_factory=list)
@@ -63,7 +70,10 @@ class Selection(Past, kw_only=True):
 
 
 class DecisionFilter(Selection, kw_only=True):
-    """Both bounds of confidence are included. `evidence` is the id of a record that was cited."""
+    """Conditions on the decisions to list.
+
+    Both bounds of confidence are included. `evidence` is the id of a record that was cited.
+    """
 
     verdict: Literal["correct", "wrong", "unresolved"] | None = None
     min_confidence: Fraction | None = None
@@ -93,7 +103,9 @@ class Verdict(Struct, frozen=True):
 
 
 class Decision(Record, frozen=True, kw_only=True):
-    """`verdict` is the outcome that counts for the reader.
+    """A choice that an agent made, with its confidence.
+
+    `verdict` is the outcome that counts for the reader.
 
     `user_verdict` is the last one from a user-bound credential. `resolved_position` is where the
     verdict that counts for its user came to count.
@@ -121,7 +133,9 @@ class Decision(Record, frozen=True, kw_only=True):
 
 
 class Outcome(Record, frozen=True, kw_only=True):
-    """Once `matched`, it has its decision's owner, question, policy and subject.
+    """What came of a decision.
+
+    Once `matched`, it has its decision's owner, question, policy and subject.
 
     `compared` says that it gave `actual`. Its `correct` is then null until it is matched.
     """
@@ -144,7 +158,9 @@ class DecisionCounts(Struct):
 
 
 class DecisionReceipt(Struct):
-    """`unmatched` has the ids of the given outcomes that do not count yet.
+    """What recording decisions and outcomes did.
+
+    `unmatched` has the ids of the given outcomes that do not count yet.
 
     It also has those of earlier outcomes that do not fit a given decision, and so never will.
     """

@@ -15,7 +15,9 @@ JSON = "application/json"
 
 @dataclass(frozen=True, eq=False)
 class Endpoint(Generic[T]):
-    """A last `{name}` in the path may have slashes.
+    """One call of the API: its method, path, input and reply.
+
+    A last `{name}` in the path may have slashes.
 
     takes: the body or the query. Plain `Input` has no fields.
     unless_created: the status when the write made no record, if that differs.

@@ -6,7 +6,9 @@ from ledger.wire.common import Id, Input, Name
 
 
 class NewErasure(Input):
-    """Give one of `user_id`, `subject` and `id`. `thread` narrows a user to one conversation.
+    """A request to erase records for good.
+
+    Give one of `user_id`, `subject` and `id`. `thread` narrows a user to one conversation.
 
     `keep` has ids to spare this once. `reference` stays in the log for good, so it must not be
     personal.
@@ -30,7 +32,9 @@ class Kept(Struct, frozen=True):
 
 
 class Erasure(Struct, frozen=True):
-    """`ids` is given by a dry run only.
+    """What an erasure took, or would take.
+
+    `ids` is given by a dry run only.
 
     `scrub_pending` says that a long reader or a full disk kept the text in SQLite's files.
     A job will finish.

@@ -17,7 +17,9 @@ class ConfidenceScore(Struct, frozen=True):
 
 
 class ExtractorScore(Struct, frozen=True, kw_only=True):
-    """Each proposal was `accepted`, `reinforced`, `held` or `rejected`.
+    """How one extractor's proposals have fared.
+
+    Each proposal was `accepted`, `reinforced`, `held` or `rejected`.
 
     Of the accepted, `changed` were since superseded or ended, `wrong` corrected or retracted, and
     `undone` taken back with their label. Errors that nobody has found are in no count.
@@ -38,7 +40,9 @@ class ExtractorScore(Struct, frozen=True, kw_only=True):
 
 
 class ExtractorStatus(Struct, frozen=True):
-    """`waiting` user turns will be sent; `stuck` ones failed, and wait for `ledger extract`.
+    """Whether the extractor works, and how much waits for it.
+
+    `waiting` user turns will be sent; `stuck` ones failed, and wait for `ledger extract`.
 
     It is `failed` while any turn's last try did, and `reason` says why.
     """

@@ -9,7 +9,10 @@ from ledger.wire.decisions import Decision, Outcome
 
 
 class DecisionReplayQuery(Scoped, kw_only=True):
-    """`subject` is whose beliefs to show beside the evidence; by default, the decision's."""
+    """A request to see what was known when a decision was made.
+
+    `subject` is whose beliefs to show beside the evidence; by default, the decision's.
+    """
 
     subject: Name | None = None
 
@@ -29,7 +32,9 @@ class Evidence(Struct, frozen=True):
 
 
 class DecisionReplay(Struct, frozen=True, kw_only=True):
-    """`beliefs` are those about the subject that held at `position`, whether cited or not.
+    """A decision, with what was known when it was made.
+
+    `beliefs` are those about the subject that held at `position`, whether cited or not.
 
     `instructions` are those that the deciding agent had then, if it had a definition.
     """
@@ -48,7 +53,10 @@ class AnyRecord(Struct, frozen=True):
 
 
 class Impact(Struct, frozen=True):
-    """Each list is newest first. `others` has what is neither a decision nor a belief."""
+    """What rests on a belief.
+
+    Each list is newest first. `others` has what is neither a decision nor a belief.
+    """
 
     decisions: list[Decision]
     beliefs: list[Belief]

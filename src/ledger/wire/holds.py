@@ -5,7 +5,10 @@ from ledger.wire.time import Time
 
 
 class NewHold(Input, kw_only=True):
-    """Give one of `user_id`, `subject` and `ids`. `reference` names the matter."""
+    """A legal hold, to be placed.
+
+    Give one of `user_id`, `subject` and `ids`. `reference` names the matter.
+    """
 
     reference: Name
     user_id: Name | None = None
@@ -18,7 +21,10 @@ class HoldQuery(PagedPast, kw_only=True):
 
 
 class Hold(Record, frozen=True, kw_only=True):
-    """A hold on a user has that user as its `user_id`. It stands until `released_at`."""
+    """A legal hold, which keeps records from erasure.
+
+    A hold on a user has that user as its `user_id`. It stands until `released_at`.
+    """
 
     reference: str
     subject: str | None

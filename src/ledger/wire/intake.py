@@ -32,7 +32,9 @@ IntakeAction = Literal["keep", "replace", "correct"]
 
 
 class Submission(Owned, kw_only=True):
-    """`agent_id` is required unless the scope names the agent, or `default_agent` is set: then
+    """Facts that an agent proposes.
+
+    `agent_id` is required unless the scope names the agent, or `default_agent` is set: then
     the agent is `default`, and the candidates are shared.
 
     `user_id` and `shared` apply to every candidate. `context` is kept with each item, unless
@@ -46,7 +48,10 @@ class Submission(Owned, kw_only=True):
 
 
 class IntakeResolution(Scoped, kw_only=True):
-    """keep: drop the candidate. replace: it holds from now on. correct: it held all along."""
+    """An answer to a conflict.
+
+    keep: drop the candidate. replace: it holds from now on. correct: it held all along.
+    """
 
     action: IntakeAction
     reason: Text | None = None
@@ -117,7 +122,7 @@ class IntakeItem(Record, frozen=True, kw_only=True):
 
 
 class IntakeResult(Struct, frozen=True):
-    """`items` has one entry for each candidate, in their order."""
+    """What became of a submission. `items` has one entry for each candidate, in their order."""
 
     correlation_id: str
     accepted: int
@@ -128,7 +133,10 @@ class IntakeResult(Struct, frozen=True):
 
 
 class IntakeStats(Struct, frozen=True):
-    """`pending` and `resolved` are among the `conflicts`."""
+    """Counts of what became of proposed facts.
+
+    `pending` and `resolved` are among the `conflicts`.
+    """
 
     total: int
     accepted: int

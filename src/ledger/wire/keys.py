@@ -11,7 +11,7 @@ Role = Literal["reader", "writer", "auditor", "admin"]
 
 
 class NewKey(Input):
-    """`user_id` and `agent_id` bind the key to that scope."""
+    """An API key, to be made. `user_id` and `agent_id` bind the key to that scope."""
 
     role: Role = "writer"
     user_id: Name | None = None
@@ -25,7 +25,10 @@ class KeyQuery(Input):
 
 
 class Key(Struct, frozen=True):
-    """`key` is the secret. Only the reply that creates it has it; the ledger keeps its hash."""
+    """An API key.
+
+    `key` is the secret. Only the reply that creates it has it; the ledger keeps its hash.
+    """
 
     id: str
     role: Role

@@ -70,7 +70,10 @@ class KnowledgeChange(Scoped, kw_only=True):
 
 
 class KnowledgeLookup(Past, kw_only=True):
-    """Tries `project`, then no project, then what others shared or made public."""
+    """A request for one knowledge object.
+
+    Tries `project`, then no project, then what others shared or made public.
+    """
 
     subject: Name
     predicate: Name
@@ -91,7 +94,9 @@ class KnowledgeSearch(Scoped, kw_only=True):
 
 
 class BriefingQuery(Scoped, kw_only=True):
-    """`limit` and `max_bytes` never cut what is pinned.
+    """A request for knowledge objects as text for a prompt.
+
+    `limit` and `max_bytes` never cut what is pinned.
 
     Objects pinned in other projects are there too, unless `confined`.
     """
@@ -105,7 +110,9 @@ class BriefingQuery(Scoped, kw_only=True):
 
 
 class KnowledgeObject(Record, frozen=True, kw_only=True):
-    """`hash` is of its key and value. Unless `access` is own, it is `user_id`'s and read-only.
+    """A piece of knowledge, kept under a subject and a predicate.
+
+    `hash` is of its key and value. Unless `access` is own, it is `user_id`'s and read-only.
 
     `signed_by` is the public key that last signed a write of this value.
     """
@@ -167,7 +174,7 @@ class Seeds(Scoped, kw_only=True):
 
 
 class Seeded(Struct):
-    """`added` has the places in `items` of those that were new."""
+    """What seeding added. `added` has the places in `items` of those that were new."""
 
     added: list[int]
 
@@ -177,7 +184,10 @@ class SeedRemoval(Scoped, kw_only=True):
 
 
 class Unseeded(Struct):
-    """`turns` were stored for an extractor, and their facts go with them."""
+    """What undoing a seeding took back.
+
+    `turns` were stored for an extractor, and their facts go with them.
+    """
 
     items: list[KnowledgeObject]
     turns: int = 0

@@ -41,7 +41,10 @@ class EventQuery(Input):
 
 
 class ProjectionStatus(Struct, frozen=True):
-    """`position` is how far reads are served; `rebuild_position`, how far a rebuild has come."""
+    """How far a read model has come.
+
+    `position` is how far reads are served; `rebuild_position`, how far a rebuild has come.
+    """
 
     position: int
     state: Literal["live", "catching_up", "rebuilding", "failed"]

@@ -25,7 +25,9 @@ TurnRole = Literal["user", "assistant"]
 
 
 class NewMemory(Owned, kw_only=True):
-    """Unless the ledger is set otherwise, `importance` is 0.5 and `stability` 0.3.
+    """A memory, to be stored.
+
+    Unless the ledger is set otherwise, `importance` is 0.5 and `stability` 0.3.
 
     Memories of one owner with the same `thread` are the turns of one conversation.
     """
@@ -54,14 +56,19 @@ class MemoryQuery(Paged, kw_only=True):
 
 
 class MemoryRetraction(Scoped, kw_only=True):
-    """`with_facts` also retracts the beliefs that are derived from it."""
+    """A request to retract a memory.
+
+    `with_facts` also retracts the beliefs that are derived from it.
+    """
 
     reason: Text | None = None
     with_facts: bool = False
 
 
 class Memory(Record, frozen=True, kw_only=True):
-    """`decay_days` is what its type's was when it was recorded; null never fades.
+    """A stored text: a turn of a conversation, or a note.
+
+    `decay_days` is what its type's was when it was recorded; null never fades.
 
     A summary names its originals in `summarises`, and they name it in `superseded_by`.
     One that was added as a message has a `role`. An edited turn stands in its thread where its
@@ -101,7 +108,10 @@ class NewLink(Owned, kw_only=True):
 
 
 class Link(Record, frozen=True, kw_only=True):
-    """`added` is what this link gave; `strength`, what the pair had with it."""
+    """A link between two memories.
+
+    `added` is what this link gave; `strength`, what the pair had with it.
+    """
 
     from_: str = field(name="from")
     to: str
@@ -126,7 +136,7 @@ class FadingMemory(Struct, frozen=True):
 
 
 class Compression(Struct, frozen=True):
-    """`summary_id` is null in a dry run."""
+    """Memories that were replaced by a summary. `summary_id` is null in a dry run."""
 
     summary_id: str | None
     original_ids: list[str]
@@ -139,7 +149,10 @@ class PromotionCandidate(Struct, frozen=True):
 
 
 class Consolidation(Struct, frozen=True):
-    """With `more`, there was too much for one call, and another will go on."""
+    """What a consolidation did, or would do.
+
+    With `more`, there was too much for one call, and another will go on.
+    """
 
     decayed: list[FadingMemory]
     compressed: list[Compression]

@@ -11,14 +11,19 @@ from ledger.wire.signals import SignalSnapshot, SignalType
 
 
 class Identification(Owned, kw_only=True):
-    """`user_id` is required unless the scope names the user. `limit` holds for each list."""
+    """A request to find who is meant by a name.
+
+    `user_id` is required unless the scope names the user. `limit` holds for each list.
+    """
 
     display_name: Text | None = None
     limit: Limit = 1000
 
 
 class NewPerson(Owned, kw_only=True):
-    """It reads as "the user, `relationship`, the person".
+    """A person whom a user knows, to be registered.
+
+    It reads as "the user, `relationship`, the person".
 
     `subject` tells apart two people of one name; by default it is made from the name, and another
     `role` than the known one is then held as a conflict.
@@ -42,7 +47,9 @@ class Rapport(Owned, kw_only=True):
 
 
 class Person(Struct, frozen=True):
-    """`name` and `role` are the values of its `beliefs`. `relationships` are with the user.
+    """A person whom a user knows.
+
+    `name` and `role` are the values of its `beliefs`. `relationships` are with the user.
 
     `conflict` is the registration that was held, because it may be of a namesake.
     """

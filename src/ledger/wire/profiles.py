@@ -18,7 +18,10 @@ class ProfileQuery(Paged, kw_only=True):
 
 
 class Profile(Record, frozen=True, kw_only=True):
-    """`email` is in lower case. It and `orcid` are each unique in the tenant."""
+    """A user's email address and ORCID iD.
+
+    `email` is in lower case. It and `orcid` are each unique in the tenant.
+    """
 
     email: str | None
     orcid: str | None

@@ -14,7 +14,9 @@ HitKind = Literal["belief", "memory", "relationship"]
 
 
 class RecallQuery(Past, kw_only=True):
-    """Without `kinds` it searches every kind, or with `memory_types` only memories.
+    """A search of what is stored.
+
+    Without `kinds` it searches every kind, or with `memory_types` only memories.
 
     A record must have all the `tags`, and each entry of `metadata`. It must have occurred or begun
     from `from` up to, but without, `to`. A recall of the past strengthens nothing.
@@ -40,7 +42,9 @@ class RecallQuery(Past, kw_only=True):
 
 
 class Hit(Struct, frozen=True, kw_only=True):
-    """The whole record is in the field that `kind` names, as it was before this recall.
+    """One result of a recall.
+
+    The whole record is in the field that `kind` names, as it was before this recall.
 
     outdated: it is a memory, and a belief that is derived from it no longer holds.
     current: the beliefs that hold in that one's place. They come before it.
@@ -76,7 +80,10 @@ class Reinforcement(Record, frozen=True, kw_only=True):
 
 
 class EmbedderStatus(Struct, frozen=True):
-    """Unless it is `ready`, recall goes by keyword alone, and `reason` says why."""
+    """Whether the embedder works.
+
+    Unless it is `ready`, recall goes by keyword alone, and `reason` says why.
+    """
 
     state: Literal["off", "idle", "loading", "ready", "failed"]
     model: str | None = None

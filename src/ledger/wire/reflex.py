@@ -10,7 +10,9 @@ from ledger.wire.time import Time
 
 
 class ReflexQuery(Past, kw_only=True):
-    """`target` is the mean accuracy that acting must reach. No data can prove a target of 1.
+    """A request for the thresholds at which an agent may act alone.
+
+    `target` is the mean accuracy that acting must reach. No data can prove a target of 1.
 
     Only the decisions of `policy` count. Left out, it is the default label, `baseline/v1`.
     """
@@ -20,7 +22,9 @@ class ReflexQuery(Past, kw_only=True):
 
 
 class ReflexThreshold(Struct, frozen=True, omit_defaults=True):
-    """A null `threshold` means never act.
+    """The lowest confidence at which an agent may act alone on one question.
+
+    A null `threshold` means never act.
 
     `support` counts the resolved decisions at or above it, of `resolved` in all. `coverage` is the
     share of all decisions, resolved or not, at or above it.
@@ -39,7 +43,10 @@ class ReflexThreshold(Struct, frozen=True, omit_defaults=True):
 
 
 class ReflexPolicy(Struct, frozen=True):
-    """`thresholds` is by question. `version` changes only when a threshold does."""
+    """The thresholds at which an agent may act alone.
+
+    `thresholds` is by question. `version` changes only when a threshold does.
+    """
 
     version: str
     target: float

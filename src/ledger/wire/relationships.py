@@ -10,7 +10,9 @@ from ledger.wire.time import Time
 
 
 class NewRelationship(Owned, kw_only=True):
-    """It reads as "from, type, to". A left-out `valid_from` is now; null is an unknown start.
+    """A relationship, to be stored.
+
+    It reads as "from, type, to". A left-out `valid_from` is now; null is an unknown start.
 
     `inverse_type` is the type's name from the other end. A standard type knows its own.
     """
@@ -26,7 +28,10 @@ class NewRelationship(Owned, kw_only=True):
 
 
 class RelationshipEnd(Scoped, kw_only=True):
-    """A left-out `valid_to` is now. A date alone includes its day."""
+    """A request to end a relationship.
+
+    A left-out `valid_to` is now. A date alone includes its day.
+    """
 
     valid_to: Time | None = None
     reason: Text | None = None
@@ -37,7 +42,7 @@ class RelationshipRetraction(Scoped, kw_only=True):
 
 
 class RelationshipQuery(PagedPast, kw_only=True):
-    """`subject` matches either end."""
+    """Conditions on the relationships to list. `subject` matches either end."""
 
     subject: Name | None = None
     from_subject: Name | None = None
@@ -47,7 +52,10 @@ class RelationshipQuery(PagedPast, kw_only=True):
 
 
 class Relationship(Record, frozen=True, kw_only=True):
-    """It holds from `valid_from` up to `valid_to`, unless it is retracted."""
+    """How one subject is related to another.
+
+    It holds from `valid_from` up to `valid_to`, unless it is retracted.
+    """
 
     from_subject: str
     to_subject: str

@@ -5,7 +5,10 @@ from ledger.wire.time import Time
 
 
 class NewReminder(Owned, kw_only=True):
-    """`user_id` is required unless the scope names the user. A left-out `due_at` is now."""
+    """A reminder, to be stored.
+
+    `user_id` is required unless the scope names the user. A left-out `due_at` is now.
+    """
 
     content: Text
     due_at: Time | None = None
@@ -13,7 +16,10 @@ class NewReminder(Owned, kw_only=True):
 
 
 class Dismissal(Scoped, kw_only=True):
-    """Give `content`, or the same as `reminder_content`. Case and spacing do not matter."""
+    """A request to dismiss reminders by their text.
+
+    Give `content`, or the same as `reminder_content`. Case and spacing do not matter.
+    """
 
     content: Text | None = None
     reminder_content: Text | None = None
@@ -25,7 +31,10 @@ class ReminderQuery(PagedPast, kw_only=True):
 
 
 class Reminder(Record, frozen=True, kw_only=True):
-    """`due` says whether `due_at` had come when it was read."""
+    """Something to bring up with a user at a given time.
+
+    `due` says whether `due_at` had come when it was read.
+    """
 
     content: str
     due_at: Time

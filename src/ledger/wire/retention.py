@@ -13,7 +13,9 @@ RetainedKind = Literal[
 
 
 class RetentionPeriod(Input, kw_only=True):
-    """`days` count from when a record was first recorded.
+    """How long a kind of record is kept.
+
+    `days` count from when a record was first recorded.
 
     The beliefs that are derived from an expired record stay, unless `with_derived` is set.
     """
@@ -34,7 +36,10 @@ class RetentionRule(Record, frozen=True, kw_only=True):
 
 
 class RetentionRequest(Input, kw_only=True):
-    """A dry run may try a `rule` in place of those that are set."""
+    """A request to apply the retention rules.
+
+    A dry run may try a `rule` in place of those that are set.
+    """
 
     dry_run: bool = False
     rule: Retention | None = None
@@ -52,7 +57,10 @@ class Expiry(Struct, frozen=True):
 
 
 class RetentionRun(Struct, frozen=True):
-    """With `more`, there was too much for one call, and another will go on."""
+    """What the retention rules erased, or would erase.
+
+    With `more`, there was too much for one call, and another will go on.
+    """
 
     items: list[Expiry]
     more: bool = False

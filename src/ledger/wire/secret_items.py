@@ -20,7 +20,10 @@ def mask_item(item: Json) -> tuple[Json, int]:
 
 
 class _Walk:
-    """`in_text`: the value is from JSON inside a string, such as a tool's arguments or result."""
+    """One pass over a session item, which masks its texts.
+
+    `in_text`: the value is from JSON inside a string, such as a tool's arguments or result.
+    """
 
     def __init__(self) -> None:
         self.count = 0

@@ -32,7 +32,7 @@ Trajectory = Literal["neutral", "stable", "warming", "cooling"]
 
 
 class NewSignal(Owned, kw_only=True):
-    """`user_id` is required unless the scope names the user."""
+    """A signal, to be recorded. `user_id` is required unless the scope names the user."""
 
     type: SignalType
     content: Text
@@ -79,7 +79,7 @@ class SignalSnapshot(Struct, frozen=True):
 
 
 class SignalBucket(Struct, frozen=True):
-    """`mean_intensity` is signed: negative signals count below zero."""
+    """The signals of one period. `mean_intensity` is signed: negative signals count below zero."""
 
     start: Time
     count: int

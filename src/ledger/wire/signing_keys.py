@@ -6,7 +6,7 @@ from ledger.wire.common import Name, Owned, Record
 
 
 class NewSigningKey(Owned, kw_only=True):
-    """`public_key` is 32 bytes in base64."""
+    """A public signing key, to be registered. `public_key` is 32 bytes in base64."""
 
     public_key: Name
     algorithm: Literal["ed25519"] = "ed25519"

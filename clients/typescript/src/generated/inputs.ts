@@ -52,7 +52,7 @@ export interface ConsolidationRequest {
   dryRun?: boolean | undefined;
 }
 
-/** `agent_id` and `shared` apply to every item, and `user_id` to those that give none. */
+/** Decisions and outcomes, to be recorded together. `agent_id` and `shared` apply to every item, and `user_id` to those that give none. */
 export interface DecisionBatch {
   userId?: string | null | undefined;
   agentId?: string | null | undefined;
@@ -65,7 +65,7 @@ export interface Declaration {
   cardinality: "many" | "one";
 }
 
-/** Give `content`, or the same as `reminder_content`. Case and spacing do not matter. */
+/** A request to dismiss reminders by their text. Give `content`, or the same as `reminder_content`. Case and spacing do not matter. */
 export interface Dismissal {
   userId?: string | null | undefined;
   agentId?: string | null | undefined;
@@ -73,7 +73,7 @@ export interface Dismissal {
   reminderContent?: string | null | undefined;
 }
 
-/** `user_id` is required unless the scope names the user. `limit` holds for each list. */
+/** A request to find who is meant by a name. `user_id` is required unless the scope names the user. `limit` holds for each list. */
 export interface Identification {
   userId?: string | null | undefined;
   agentId?: string | null | undefined;
@@ -82,7 +82,7 @@ export interface Identification {
   limit?: number | undefined;
 }
 
-/** keep: drop the candidate. replace: it holds from now on. correct: it held all along. */
+/** An answer to a conflict. keep: drop the candidate. replace: it holds from now on. correct: it held all along. */
 export interface IntakeResolution {
   userId?: string | null | undefined;
   agentId?: string | null | undefined;
@@ -122,7 +122,7 @@ export interface MemoryPolicy {
   allowedPredicates?: ReadonlyArray<string> | null | undefined;
 }
 
-/** `with_facts` also retracts the beliefs that are derived from it. */
+/** A request to retract a memory. `with_facts` also retracts the beliefs that are derived from it. */
 export interface MemoryRetraction {
   userId?: string | null | undefined;
   agentId?: string | null | undefined;
@@ -130,7 +130,7 @@ export interface MemoryRetraction {
   withFacts?: boolean | undefined;
 }
 
-/** `content` is text, or a list of parts whose text counts. Tool calls are not stored. In a group chat, `user_id` names the owner of this message. */
+/** One message of a chat. `content` is text, or a list of parts whose text counts. Tool calls are not stored. In a group chat, `user_id` names the owner of this message. */
 export interface Message {
   role: "assistant" | "developer" | "function" | "system" | "tool" | "user";
   content?: string | ReadonlyArray<string | { [key: string]: unknown }> | null | undefined;
@@ -142,7 +142,7 @@ export interface Message {
   toolCallId?: string | null | undefined;
 }
 
-/** `id` is the `agent_id` that the definition governs. Left out, one is minted. */
+/** An agent's definition, to be stored. `id` is the `agent_id` that the definition governs. Left out, one is minted. */
 export interface NewAgent {
   id?: string | null | undefined;
   name: string;
@@ -154,7 +154,7 @@ export interface NewAgent {
   memoryPolicy?: MemoryPolicy | undefined;
 }
 
-/** `confidence` is the chance that `choice` is right. `scope` is the caller's own label. A left-out `trace_id` is that of the request's `traceparent`. */
+/** A decision, to be recorded. `confidence` is the chance that `choice` is right. `scope` is the caller's own label. A left-out `trace_id` is that of the request's `traceparent`. */
 export interface NewDecision {
   userId?: string | null | undefined;
   agentId?: string | null | undefined;
@@ -177,7 +177,7 @@ export interface NewDecision {
   traceId?: string | null | undefined;
 }
 
-/** Give one of `user_id`, `subject` and `id`. `thread` narrows a user to one conversation. `keep` has ids to spare this once. `reference` stays in the log for good, so it must not be personal. */
+/** A request to erase records for good. Give one of `user_id`, `subject` and `id`. `thread` narrows a user to one conversation. `keep` has ids to spare this once. `reference` stays in the log for good, so it must not be personal. */
 export interface NewErasure {
   userId?: string | null | undefined;
   subject?: string | null | undefined;
@@ -188,7 +188,7 @@ export interface NewErasure {
   thread?: string | null | undefined;
 }
 
-/** Give one of `user_id`, `subject` and `ids`. `reference` names the matter. */
+/** A legal hold, to be placed. Give one of `user_id`, `subject` and `ids`. `reference` names the matter. */
 export interface NewHold {
   reference: string;
   userId?: string | null | undefined;
@@ -196,7 +196,7 @@ export interface NewHold {
   ids?: ReadonlyArray<string> | null | undefined;
 }
 
-/** `user_id` and `agent_id` bind the key to that scope. */
+/** An API key, to be made. `user_id` and `agent_id` bind the key to that scope. */
 export interface NewKey {
   role?: "admin" | "auditor" | "reader" | "writer" | undefined;
   userId?: string | null | undefined;
@@ -233,7 +233,7 @@ export interface NewLink {
   strength?: number | undefined;
 }
 
-/** Unless the ledger is set otherwise, `importance` is 0.5 and `stability` 0.3. Memories of one owner with the same `thread` are the turns of one conversation. */
+/** A memory, to be stored. Unless the ledger is set otherwise, `importance` is 0.5 and `stability` 0.3. Memories of one owner with the same `thread` are the turns of one conversation. */
 export interface NewMemory {
   userId?: string | null | undefined;
   agentId?: string | null | undefined;
@@ -265,7 +265,7 @@ export interface NewMessages {
   metadata?: { [key: string]: unknown } | undefined;
 }
 
-/** Give `correct`, or `actual` to have it compared with the decision's `choice`. A left-out `id` follows from `decision_id` and the `Idempotency-Key`, or else is random. */
+/** What came of a decision, to be recorded. Give `correct`, or `actual` to have it compared with the decision's `choice`. A left-out `id` follows from `decision_id` and the `Idempotency-Key`, or else is random. */
 export interface NewOutcome {
   userId?: string | null | undefined;
   agentId?: string | null | undefined;
@@ -277,7 +277,7 @@ export interface NewOutcome {
   observedAt?: string | Date | null | undefined;
 }
 
-/** It reads as "the user, `relationship`, the person". `subject` tells apart two people of one name; by default it is made from the name, and another `role` than the known one is then held as a conflict. */
+/** A person whom a user knows, to be registered. It reads as "the user, `relationship`, the person". `subject` tells apart two people of one name; by default it is made from the name, and another `role` than the known one is then held as a conflict. */
 export interface NewPerson {
   userId?: string | null | undefined;
   agentId?: string | null | undefined;
@@ -290,7 +290,7 @@ export interface NewPerson {
   subject?: string | null | undefined;
 }
 
-/** It reads as "from, type, to". A left-out `valid_from` is now; null is an unknown start. `inverse_type` is the type's name from the other end. A standard type knows its own. */
+/** A relationship, to be stored. It reads as "from, type, to". A left-out `valid_from` is now; null is an unknown start. `inverse_type` is the type's name from the other end. A standard type knows its own. */
 export interface NewRelationship {
   userId?: string | null | undefined;
   agentId?: string | null | undefined;
@@ -305,7 +305,7 @@ export interface NewRelationship {
   metadata?: { [key: string]: unknown } | null | undefined;
 }
 
-/** `user_id` is required unless the scope names the user. A left-out `due_at` is now. */
+/** A reminder, to be stored. `user_id` is required unless the scope names the user. A left-out `due_at` is now. */
 export interface NewReminder {
   userId?: string | null | undefined;
   agentId?: string | null | undefined;
@@ -315,7 +315,7 @@ export interface NewReminder {
   aboutSubject?: string | null | undefined;
 }
 
-/** `recipient` is a user's id, email or ORCID. `ko_hashes` may also hold ids. */
+/** Knowledge objects, to be shared with someone. `recipient` is a user's id, email or ORCID. `ko_hashes` may also hold ids. */
 export interface NewShares {
   userId?: string | null | undefined;
   agentId?: string | null | undefined;
@@ -323,7 +323,7 @@ export interface NewShares {
   koHashes: ReadonlyArray<string>;
 }
 
-/** `user_id` is required unless the scope names the user. */
+/** A signal, to be recorded. `user_id` is required unless the scope names the user. */
 export interface NewSignal {
   userId?: string | null | undefined;
   agentId?: string | null | undefined;
@@ -336,7 +336,7 @@ export interface NewSignal {
   occurredAt?: string | Date | null | undefined;
 }
 
-/** `public_key` is 32 bytes in base64. */
+/** A public signing key, to be registered. `public_key` is 32 bytes in base64. */
 export interface NewSigningKey {
   userId?: string | null | undefined;
   agentId?: string | null | undefined;
@@ -365,7 +365,7 @@ export interface Rapport {
   aboutPerson?: string | null | undefined;
 }
 
-/** Without `kinds` it searches every kind, or with `memory_types` only memories. A record must have all the `tags`, and each entry of `metadata`. It must have occurred or begun from `from` up to, but without, `to`. A recall of the past strengthens nothing. In a tenant with several users, name one or set `all_users`. */
+/** A search of what is stored. Without `kinds` it searches every kind, or with `memory_types` only memories. A record must have all the `tags`, and each entry of `metadata`. It must have occurred or begun from `from` up to, but without, `to`. A recall of the past strengthens nothing. In a tenant with several users, name one or set `all_users`. */
 export interface RecallQuery {
   userId?: string | null | undefined;
   agentId?: string | null | undefined;
@@ -389,7 +389,7 @@ export interface RecallQuery {
   allUsers?: boolean | undefined;
 }
 
-/** A left-out `valid_to` is now. A date alone includes its day. */
+/** A request to end a relationship. A left-out `valid_to` is now. A date alone includes its day. */
 export interface RelationshipEnd {
   userId?: string | null | undefined;
   agentId?: string | null | undefined;
@@ -409,19 +409,19 @@ export interface Retention {
   kind: "belief" | "decision" | "intake_item" | "memory" | "relationship" | "reminder" | "signal" | "turn";
 }
 
-/** `days` count from when a record was first recorded. The beliefs that are derived from an expired record stay, unless `with_derived` is set. */
+/** How long a kind of record is kept. `days` count from when a record was first recorded. The beliefs that are derived from an expired record stay, unless `with_derived` is set. */
 export interface RetentionPeriod {
   days: number;
   withDerived?: boolean | undefined;
 }
 
-/** A dry run may try a `rule` in place of those that are set. */
+/** A request to apply the retention rules. A dry run may try a `rule` in place of those that are set. */
 export interface RetentionRequest {
   dryRun?: boolean | undefined;
   rule?: Retention | null | undefined;
 }
 
-/** `with_turns` also retracts the memories that it is derived from. */
+/** A request to stop believing something. `with_turns` also retracts the memories that it is derived from. */
 export interface Retraction {
   userId?: string | null | undefined;
   agentId?: string | null | undefined;
@@ -430,7 +430,7 @@ export interface Retraction {
   withTurns?: boolean | undefined;
 }
 
-/** `user_id` names the owner; `agent_id` narrows the scope as the header does. */
+/** An input that may name a user and an agent. `user_id` names the owner; `agent_id` narrows the scope as the header does. */
 export interface Scoped {
   userId?: string | null | undefined;
   agentId?: string | null | undefined;
@@ -450,7 +450,7 @@ export interface Seeds {
   dryRun?: boolean | undefined;
 }
 
-/** Without `ko_hashes`, all that is shared with the recipient. */
+/** A request to stop sharing. Without `ko_hashes`, all that is shared with the recipient. */
 export interface ShareRevocation {
   userId?: string | null | undefined;
   agentId?: string | null | undefined;
@@ -473,7 +473,7 @@ export interface Signed {
   subject?: string | null | undefined;
 }
 
-/** `agent_id` is required unless the scope names the agent, or `default_agent` is set: then the agent is `default`, and the candidates are shared. `user_id` and `shared` apply to every candidate. `context` is kept with each item, unless another of the candidates belongs to a user who does not own that item. */
+/** Facts that an agent proposes. `agent_id` is required unless the scope names the agent, or `default_agent` is set: then the agent is `default`, and the candidates are shared. `user_id` and `shared` apply to every candidate. `context` is kept with each item, unless another of the candidates belongs to a user who does not own that item. */
 export interface Submission {
   userId?: string | null | undefined;
   agentId?: string | null | undefined;

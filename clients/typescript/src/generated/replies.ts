@@ -7,7 +7,7 @@ export interface Acknowledged {
   acknowledged: number;
 }
 
-/** `items` are the new memories, and `skipped` counts the messages that made none. `masked` counts the passwords, keys and card numbers that were masked in the messages. */
+/** What adding messages did. `items` are the new memories, and `skipped` counts the messages that made none. `masked` counts the passwords, keys and card numbers that were masked in the messages. */
 export interface Added {
   items: Array<Memory>;
   skipped: number;
@@ -16,7 +16,7 @@ export interface Added {
   masked: number;
 }
 
-/** `version` counts its changes, from 1. */
+/** An agent's definition. `version` counts its changes, from 1. */
 export interface Agent {
   id: string;
   position: number;
@@ -36,7 +36,7 @@ export interface Agent {
   deleted: boolean;
 }
 
-/** `instructions` is the composed system prompt of that `version` of the agent. */
+/** An agent's system prompt. `instructions` is the composed system prompt of that `version` of the agent. */
 export interface AgentInstructions {
   agentId: string;
   version: number;
@@ -54,7 +54,7 @@ export interface Association {
   strength: number;
 }
 
-/** It holds from `valid_from` up to `valid_to`, unless it is retracted or `corrected`. `restates` names the belief that this one asserts anew, as its remainder or its restoration. `cardinality` is what the predicate's was when this was asserted. `doubted`: something that it is derived from has been corrected, retracted or superseded. One that a model proposed has the `extractor`'s label, and the `quote` of the intake item `proposal_id`. Its latest turn occurred at `said_at`. `ended`: a turn closed its interval. `undone`: it was retracted with all that its extractor did, and not for being wrong. */
+/** A fact that the ledger holds: a subject, a predicate and a value. It holds from `valid_from` up to `valid_to`, unless it is retracted or `corrected`. `restates` names the belief that this one asserts anew, as its remainder or its restoration. `cardinality` is what the predicate's was when this was asserted. `doubted`: something that it is derived from has been corrected, retracted or superseded. One that a model proposed has the `extractor`'s label, and the `quote` of the intake item `proposal_id`. Its latest turn occurred at `said_at`. `ended`: a turn closed its interval. `undone`: it was retracted with all that its extractor did, and not for being wrong. */
 export interface Belief {
   id: string;
   position: number;
@@ -109,7 +109,7 @@ export interface Calibration {
   bins: Array<CalibrationBin>;
 }
 
-/** `accuracy_low` and `accuracy_high` are the 95% Wilson interval. */
+/** The decisions in one range of confidence. `accuracy_low` and `accuracy_high` are the 95% Wilson interval. */
 export interface CalibrationBin {
   lower: number;
   upper: number;
@@ -134,7 +134,7 @@ export interface CalibrationBucket {
   accuracyHigh: number | null;
 }
 
-/** `summary_id` is null in a dry run. */
+/** Memories that were replaced by a summary. `summary_id` is null in a dry run. */
 export interface Compression {
   summaryId: string | null;
   originalIds: Array<string>;
@@ -148,7 +148,7 @@ export interface ConfidenceScore {
   wrong: number;
 }
 
-/** With `more`, there was too much for one call, and another will go on. */
+/** What a consolidation did, or would do. With `more`, there was too much for one call, and another will go on. */
 export interface Consolidation {
   decayed: Array<FadingMemory>;
   compressed: Array<Compression>;
@@ -157,7 +157,7 @@ export interface Consolidation {
   more: boolean;
 }
 
-/** A decision can cite `ids` as its `evidence` and `position` as its `seen_position`. `omitted` counts the records that were left out, and `tokens` is the estimate for `text`. `text` holds `standing`, which is the same for every query, and then `relevant`. */
+/** What is known of a user, as text for a prompt. A decision can cite `ids` as its `evidence` and `position` as its `seen_position`. `omitted` counts the records that were left out, and `tokens` is the estimate for `text`. `text` holds `standing`, which is the same for every query, and then `relevant`. */
 export interface Context {
   text: string;
   ids: Array<string>;
@@ -168,7 +168,7 @@ export interface Context {
   relevant: string;
 }
 
-/** `verdict` is the outcome that counts for the reader. `user_verdict` is the last one from a user-bound credential. `resolved_position` is where the verdict that counts for its user came to count. */
+/** A choice that an agent made, with its confidence. `verdict` is the outcome that counts for the reader. `user_verdict` is the last one from a user-bound credential. `resolved_position` is where the verdict that counts for its user came to count. */
 export interface Decision {
   id: string;
   position: number;
@@ -202,14 +202,14 @@ export interface DecisionCounts {
   outcomes: number;
 }
 
-/** `unmatched` has the ids of the given outcomes that do not count yet. It also has those of earlier outcomes that do not fit a given decision, and so never will. */
+/** What recording decisions and outcomes did. `unmatched` has the ids of the given outcomes that do not count yet. It also has those of earlier outcomes that do not fit a given decision, and so never will. */
 export interface DecisionReceipt {
   recorded: DecisionCounts;
   skipped: DecisionCounts;
   unmatched: Array<string>;
 }
 
-/** `beliefs` are those about the subject that held at `position`, whether cited or not. `instructions` are those that the deciding agent had then, if it had a definition. */
+/** A decision, with what was known when it was made. `beliefs` are those about the subject that held at `position`, whether cited or not. `instructions` are those that the deciding agent had then, if it had a definition. */
 export interface DecisionReplay {
   decision: Decision;
   outcome: Outcome | null;
@@ -238,14 +238,14 @@ export interface Disclosure {
   withheld: number;
 }
 
-/** Unless it is `ready`, recall goes by keyword alone, and `reason` says why. */
+/** Whether the embedder works. Unless it is `ready`, recall goes by keyword alone, and `reason` says why. */
 export interface EmbedderStatus {
   state: "failed" | "idle" | "loading" | "off" | "ready";
   model: string | null;
   reason: string | null;
 }
 
-/** `ids` is given by a dry run only. `scrub_pending` says that a long reader or a full disk kept the text in SQLite's files. A job will finish. */
+/** What an erasure took, or would take. `ids` is given by a dry run only. `scrub_pending` says that a long reader or a full disk kept the text in SQLite's files. A job will finish. */
 export interface Erasure {
   records: number;
   events: number;
@@ -286,7 +286,7 @@ export interface Expiry {
   held: number;
 }
 
-/** Each proposal was `accepted`, `reinforced`, `held` or `rejected`. Of the accepted, `changed` were since superseded or ended, `wrong` corrected or retracted, and `undone` taken back with their label. Errors that nobody has found are in no count. */
+/** How one extractor's proposals have fared. Each proposal was `accepted`, `reinforced`, `held` or `rejected`. Of the accepted, `changed` were since superseded or ended, `wrong` corrected or retracted, and `undone` taken back with their label. Errors that nobody has found are in no count. */
 export interface ExtractorScore {
   extractor: string;
   calls: number;
@@ -302,7 +302,7 @@ export interface ExtractorScore {
   byConfidence: Array<ConfidenceScore>;
 }
 
-/** `waiting` user turns will be sent; `stuck` ones failed, and wait for `ledger extract`. It is `failed` while any turn's last try did, and `reason` says why. */
+/** Whether the extractor works, and how much waits for it. `waiting` user turns will be sent; `stuck` ones failed, and wait for `ledger extract`. It is `failed` while any turn's last try did, and `reason` says why. */
 export interface ExtractorStatus {
   state: "failed" | "off" | "ready";
   extractor: string | null;
@@ -346,7 +346,7 @@ export interface HistoryLine {
   body: string | null;
 }
 
-/** The whole record is in the field that `kind` names, as it was before this recall. outdated: it is a memory, and a belief that is derived from it no longer holds. current: the beliefs that hold in that one's place. They come before it. via: the hit that it is linked to, if it was found that way. explanation: with `explain`, the points that each kind of evidence gave. */
+/** One result of a recall. The whole record is in the field that `kind` names, as it was before this recall. outdated: it is a memory, and a belief that is derived from it no longer holds. current: the beliefs that hold in that one's place. They come before it. via: the hit that it is linked to, if it was found that way. explanation: with `explain`, the points that each kind of evidence gave. */
 export interface Hit {
   kind: "belief" | "memory" | "relationship";
   id: string;
@@ -363,7 +363,7 @@ export interface Hit {
   current: Array<string>;
 }
 
-/** A hold on a user has that user as its `user_id`. It stands until `released_at`. */
+/** A legal hold, which keeps records from erasure. A hold on a user has that user as its `user_id`. It stands until `released_at`. */
 export interface Hold {
   id: string;
   position: number;
@@ -391,7 +391,7 @@ export interface Identity {
   position: number;
 }
 
-/** Each list is newest first. `others` has what is neither a decision nor a belief. */
+/** What rests on a belief. Each list is newest first. `others` has what is neither a decision nor a belief. */
 export interface Impact {
   decisions: Array<Decision>;
   beliefs: Array<Belief>;
@@ -432,7 +432,7 @@ export interface IntakeItem {
   saidAt: string | null;
 }
 
-/** `items` has one entry for each candidate, in their order. */
+/** What became of a submission. `items` has one entry for each candidate, in their order. */
 export interface IntakeResult {
   correlationId: string;
   accepted: number;
@@ -442,7 +442,7 @@ export interface IntakeResult {
   items: Array<IntakeItem>;
 }
 
-/** `pending` and `resolved` are among the `conflicts`. */
+/** Counts of what became of proposed facts. `pending` and `resolved` are among the `conflicts`. */
 export interface IntakeStats {
   total: number;
   accepted: number;
@@ -477,8 +477,8 @@ export interface ItemsOfMemory {
   items: Array<Memory>;
 }
 
-export interface ItemsOfProposal {
-  items: Array<Proposal>;
+export interface ItemsOfProjectSuggestion {
+  items: Array<ProjectSuggestion>;
 }
 
 export interface ItemsOfReminder {
@@ -500,7 +500,7 @@ export interface Kept {
   ids: Array<string>;
 }
 
-/** `key` is the secret. Only the reply that creates it has it; the ledger keeps its hash. */
+/** An API key. `key` is the secret. Only the reply that creates it has it; the ledger keeps its hash. */
 export interface Key {
   id: string;
   role: "admin" | "auditor" | "reader" | "writer";
@@ -519,7 +519,7 @@ export interface KnowledgeMark {
   signature: Signature | null;
 }
 
-/** `hash` is of its key and value. Unless `access` is own, it is `user_id`'s and read-only. `signed_by` is the public key that last signed a write of this value. */
+/** A piece of knowledge, kept under a subject and a predicate. `hash` is of its key and value. Unless `access` is own, it is `user_id`'s and read-only. `signed_by` is the public key that last signed a write of this value. */
 export interface KnowledgeObject {
   id: string;
   position: number;
@@ -566,7 +566,7 @@ export interface LedgerStatus {
   extractor: ExtractorStatus | null;
 }
 
-/** `added` is what this link gave; `strength`, what the pair had with it. */
+/** A link between two memories. `added` is what this link gave; `strength`, what the pair had with it. */
 export interface Link {
   id: string;
   position: number;
@@ -589,7 +589,7 @@ export interface Me {
   masksSecrets: boolean;
 }
 
-/** `decay_days` is what its type's was when it was recorded; null never fades. A summary names its originals in `summarises`, and they name it in `superseded_by`. One that was added as a message has a `role`. An edited turn stands in its thread where its first version did, at `first_position`. A turn is `abandoned` if its thread went on without it. */
+/** A stored text: a turn of a conversation, or a note. `decay_days` is what its type's was when it was recorded; null never fades. A summary names its originals in `summarises`, and they name it in `superseded_by`. One that was added as a message has a `role`. An edited turn stands in its thread where its first version did, at `first_position`. A turn is `abandoned` if its thread went on without it. */
 export interface Memory {
   id: string;
   position: number;
@@ -629,7 +629,7 @@ export interface MemoryPolicy {
   allowedPredicates: Array<string> | null;
 }
 
-/** Once `matched`, it has its decision's owner, question, policy and subject. `compared` says that it gave `actual`. Its `correct` is then null until it is matched. */
+/** What came of a decision. Once `matched`, it has its decision's owner, question, policy and subject. `compared` says that it gave `actual`. Its `correct` is then null until it is matched. */
 export interface Outcome {
   id: string;
   position: number;
@@ -739,7 +739,7 @@ export interface PageOfSigningKey {
   nextCursor: string | null;
 }
 
-/** `name` and `role` are the values of its `beliefs`. `relationships` are with the user. `conflict` is the registration that was held, because it may be of a namesake. */
+/** A person whom a user knows. `name` and `role` are the values of its `beliefs`. `relationships` are with the user. `conflict` is the registration that was held, because it may be of a namesake. */
 export interface Person {
   subject: string;
   name: Json;
@@ -755,7 +755,7 @@ export interface Predicate {
   builtIn: boolean;
 }
 
-/** `email` is in lower case. It and `orcid` are each unique in the tenant. */
+/** A user's email address and ORCID iD. `email` is in lower case. It and `orcid` are each unique in the tenant. */
 export interface Profile {
   id: string;
   position: number;
@@ -767,7 +767,16 @@ export interface Profile {
   orcid: string | null;
 }
 
-/** `position` is how far reads are served; `rebuild_position`, how far a rebuild has come. */
+/** A project for an object that has none, and the words that speak for it. */
+export interface ProjectSuggestion {
+  id: string;
+  subject: string;
+  predicate: string;
+  project: string;
+  words: Array<string>;
+}
+
+/** How far a read model has come. `position` is how far reads are served; `rebuild_position`, how far a rebuild has come. */
 export interface ProjectionStatus {
   position: number;
   state: "catching_up" | "failed" | "live" | "rebuilding";
@@ -787,23 +796,14 @@ export interface Proof {
   size: number;
 }
 
-/** A project for an object that has none, and the words that speak for it. */
-export interface Proposal {
-  id: string;
-  subject: string;
-  predicate: string;
-  project: string;
-  words: Array<string>;
-}
-
-/** `thresholds` is by question. `version` changes only when a threshold does. */
+/** The thresholds at which an agent may act alone. `thresholds` is by question. `version` changes only when a threshold does. */
 export interface ReflexPolicy {
   version: string;
   target: number;
   thresholds: { [key: string]: ReflexThreshold };
 }
 
-/** A null `threshold` means never act. `support` counts the resolved decisions at or above it, of `resolved` in all. `coverage` is the share of all decisions, resolved or not, at or above it. `suspended_at` is when a run of failures last withdrew it. Only later outcomes support it, and it is `suspended` until they do. Both are left out if that has never happened. */
+/** The lowest confidence at which an agent may act alone on one question. A null `threshold` means never act. `support` counts the resolved decisions at or above it, of `resolved` in all. `coverage` is the share of all decisions, resolved or not, at or above it. `suspended_at` is when a run of failures last withdrew it. Only later outcomes support it, and it is `suspended` until they do. Both are left out if that has never happened. */
 export interface ReflexThreshold {
   threshold: number | null;
   measured: boolean;
@@ -814,7 +814,7 @@ export interface ReflexThreshold {
   suspendedAt: string | null;
 }
 
-/** It holds from `valid_from` up to `valid_to`, unless it is retracted. */
+/** How one subject is related to another. It holds from `valid_from` up to `valid_to`, unless it is retracted. */
 export interface Relationship {
   id: string;
   position: number;
@@ -834,7 +834,7 @@ export interface Relationship {
   reinforcements: number;
 }
 
-/** `due` says whether `due_at` had come when it was read. */
+/** Something to bring up with a user at a given time. `due` says whether `due_at` had come when it was read. */
 export interface Reminder {
   id: string;
   position: number;
@@ -863,19 +863,19 @@ export interface RetentionRule {
   removedAt: string | null;
 }
 
-/** With `more`, there was too much for one call, and another will go on. */
+/** What the retention rules erased, or would erase. With `more`, there was too much for one call, and another will go on. */
 export interface RetentionRun {
   items: Array<Expiry>;
   more: boolean;
   scrubPending: boolean;
 }
 
-/** `added` has the places in `items` of those that were new. */
+/** What seeding added. `added` has the places in `items` of those that were new. */
 export interface Seeded {
   added: Array<number>;
 }
 
-/** It is of one value. A value that replaces that one is not shared. */
+/** One knowledge object that is shared with one recipient. It is of one value. A value that replaces that one is not shared. */
 export interface Share {
   id: string;
   position: number;
@@ -907,7 +907,7 @@ export interface Signal {
   resolvedBy: string | null;
 }
 
-/** `mean_intensity` is signed: negative signals count below zero. */
+/** The signals of one period. `mean_intensity` is signed: negative signals count below zero. */
 export interface SignalBucket {
   start: string;
   count: number;
@@ -920,14 +920,14 @@ export interface SignalSnapshot {
   aggregateIntensity: number;
 }
 
-/** Ed25519 over the SHA-256 of `text`, which is the write as its author sent it. In base64. */
+/** An author's signature of a knowledge object. Ed25519 over the SHA-256 of `text`, which is the write as its author sent it. In base64. */
 export interface Signature {
   publicKey: string;
   signature: string;
   text: string;
 }
 
-/** `checkpoint` is a signed note of three lines: origin, size and root. */
+/** A signed statement of the log's size and root hash, with its key. `checkpoint` is a signed note of three lines: origin, size and root. */
 export interface SignedCheckpoint {
   checkpoint: string;
   verifierKey: string;
@@ -944,7 +944,7 @@ export interface SigningKey {
   label: string | null;
 }
 
-/** `turns` were stored for an extractor, and their facts go with them. */
+/** What undoing a seeding took back. `turns` were stored for an extractor, and their facts go with them. */
 export interface Unseeded {
   items: Array<KnowledgeObject>;
   turns: number;
@@ -1000,7 +1000,7 @@ export interface Gives {
   "GET /v1/knowledge": KnowledgePage;
   "GET /v1/knowledge/briefing": Briefing;
   "GET /v1/knowledge/lookup": KnowledgeObject;
-  "GET /v1/knowledge/proposals": ItemsOfProposal;
+  "GET /v1/knowledge/proposals": ItemsOfProjectSuggestion;
   "GET /v1/knowledge/stats": KnowledgeStats;
   "GET /v1/me": Me;
   "GET /v1/memories": PageOfMemory;
@@ -1045,7 +1045,7 @@ export interface Gives {
   "POST /v1/knowledge": KnowledgeObject;
   "POST /v1/knowledge/bootstrap": Seeded;
   "POST /v1/knowledge/bootstrap/undo": Unseeded;
-  "POST /v1/knowledge/reclassify": ItemsOfProposal;
+  "POST /v1/knowledge/reclassify": ItemsOfProjectSuggestion;
   "POST /v1/knowledge/search": ItemsOfKnowledgeObject;
   "POST /v1/memories": Memory;
   "POST /v1/memories/batch": ItemsOfMemory;

@@ -31,7 +31,7 @@ SCREENS = [screen for module in (*_READING, *_WRITING) for screen in module.SCRE
 
 
 class MenuEntry(NamedTuple):
-    """It is offered to those who may run `needs`."""
+    """A link in the console's menu. It is offered to those who may run `needs`."""
 
     title: str
     path: str

@@ -27,7 +27,10 @@ _PAGE = 20
 
 
 class ConflictsQuery(Paging, kw_only=True):
-    """`settled` is a conflict that has just been resolved. It is shown alone."""
+    """The query of the conflicts page.
+
+    `settled` is a conflict that has just been resolved. It is shown alone.
+    """
 
     show: Literal["waiting", "unresolved", "resolved"] = "waiting"
     settled: Id | None = None

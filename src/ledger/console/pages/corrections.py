@@ -11,7 +11,10 @@ from ledger.wire.time import Time
 
 
 class Choice(Input):
-    """`done` is the time of the correction that has just been made."""
+    """The query of the correction page.
+
+    `done` is the time of the correction that has just been made.
+    """
 
     remedy: Remedy | None = None
     done: Time | None = None

@@ -16,7 +16,9 @@ from ledger.wire.errors import ConflictError, ValidationError
 
 
 class ErasureForm(Input, kw_only=True):
-    """To confirm, `typed` repeats the name, and `previewed` is the preview's version.
+    """The form that previews or confirms an erasure.
+
+    To confirm, `typed` repeats the name, and `previewed` is the preview's version.
 
     A button that asks for the page at `start` confirms nothing.
     """
@@ -37,7 +39,10 @@ class Asked(Struct):
 
 
 class Done(Struct):
-    """`held` has each hold's reference, and how many records it kept."""
+    """What a finished erasure reports.
+
+    `held` has each hold's reference, and how many records it kept.
+    """
 
     records: int
     events: int

@@ -13,7 +13,7 @@ from ledger.wire.holds import Hold, HoldQuery, NewHold
 
 
 class HoldsQuery(Paging, kw_only=True):
-    """`changed` is the hold that has just been placed or released."""
+    """The query of the holds page. `changed` is the hold that has just been placed or released."""
 
     released: bool = False
     changed: Id | None = None

@@ -8,7 +8,7 @@ from ledger.wire.common import Id, Input, Name, Position
 
 
 class LogFilters(Input):
-    """A poll gives `seen`, the head when its page was made."""
+    """The query of the log page. A poll gives `seen`, the head when its page was made."""
 
     type: Name | None = None
     user: Name | None = None

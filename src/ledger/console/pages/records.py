@@ -13,7 +13,10 @@ _SOURCES = 25
 
 
 class BeliefPaging(Paging, kw_only=True):
-    """`cursor` is for the history, and `cited` for the decisions."""
+    """The cursors of a belief's page.
+
+    `cursor` is for the history, and `cited` for the decisions.
+    """
 
     cited: Text | None = None
 

@@ -26,13 +26,16 @@ class Terms(Input, kw_only=True):
 
 
 class Trial(Terms, kw_only=True):
-    """`changed` is the rule that has just been set or removed."""
+    """The query of the retention page. `changed` is the rule that has just been set or removed."""
 
     changed: Id | None = None
 
 
 class RetentionForm(Terms, kw_only=True):
-    """`seen` is the kind's rule as it was shown. Without `days`, it is removed."""
+    """The form that sets or removes a retention rule.
+
+    `seen` is the kind's rule as it was shown. Without `days`, it is removed.
+    """
 
     seen: Id | None = None
 

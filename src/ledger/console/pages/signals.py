@@ -12,7 +12,10 @@ from ledger.wire.signals import SignalQuery
 
 
 class SignalsQuery(Paging, kw_only=True):
-    """`users_from` is where the list of users starts. `window` is a trajectory's, in hours."""
+    """The query of the signals page.
+
+    `users_from` is where the list of users starts. `window` is a trajectory's, in hours.
+    """
 
     user: Name | None = None
     users_from: Name | None = None

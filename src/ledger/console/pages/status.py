@@ -9,7 +9,10 @@ from ledger.wire.common import Input, Text
 
 
 class Watched(Input):
-    """`rebuild` is the sealed name of the read model whose rebuild this session asked for."""
+    """The query of the status page.
+
+    `rebuild` is the sealed name of the read model whose rebuild this session asked for.
+    """
 
     rebuild: Text | None = None
 

@@ -14,7 +14,10 @@ class Directory(Paging, kw_only=True):
 
 
 class UserQuery(Paging, kw_only=True):
-    """`cursor` is for the facts, and each other list has one under its own name."""
+    """The query of a user's page.
+
+    `cursor` is for the facts, and each other list has one under its own name.
+    """
 
     id: Name
     others: Text | None = None
@@ -23,7 +26,10 @@ class UserQuery(Paging, kw_only=True):
 
 
 class Thread(Paging, kw_only=True):
-    """Without `user`, it is the turns of everyone in a thread of this name."""
+    """The query of a thread's page.
+
+    Without `user`, it is the turns of everyone in a thread of this name.
+    """
 
     name: Name
     user: Name | None = None

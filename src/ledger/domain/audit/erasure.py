@@ -8,7 +8,10 @@ from ledger.wire.errors import ValidationError
 
 
 class LogErased(Event, kw_only=True):
-    """It names positions, as ranges with both ends, and never a person."""
+    """The event that records an erasure.
+
+    It names positions, as ranges with both ends, and never a person.
+    """
 
     TYPE = "log.erased"
     STARTS_RECORD = True

@@ -13,7 +13,10 @@ from ledger.wire.holds import Hold, NewHold
 
 
 class HoldPlaced(Event, kw_only=True):
-    """A hold on a user is that user's record, so that it can be erased with them once released."""
+    """The event that places a legal hold.
+
+    A hold on a user is that user's record, so that it can be erased with them once released.
+    """
 
     TYPE = "hold.placed"
     STARTS_RECORD = True

@@ -5,7 +5,10 @@ from ledger.wire.audit import FORMAT
 
 
 class LogKeyChanged(Event, kw_only=True):
-    """`old` and `new` are verifier keys. `signature` is the old key's, if that still existed."""
+    """The event that hands a log to a new signing key.
+
+    `old` and `new` are verifier keys. `signature` is the old key's, if that still existed.
+    """
 
     TYPE = "log.key_changed"
     STARTS_RECORD = True

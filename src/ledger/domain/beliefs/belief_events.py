@@ -39,7 +39,10 @@ class BeliefAsserted(Event, kw_only=True):
 
 
 class BeliefAmended(Event, kw_only=True):
-    """Each attribute that is present takes its new value."""
+    """The event that changes a belief's attributes.
+
+    Each attribute that is present takes its new value.
+    """
 
     TYPE = "belief.amended"
 
@@ -65,7 +68,7 @@ class BeliefReinforced(BeliefAmended, kw_only=True):
 
 
 class BeliefSuperseded(Event, kw_only=True):
-    """The world changed at `valid_to`."""
+    """The event that ends a belief in favour of a newer one. The world changed at `valid_to`."""
 
     TYPE = "belief.superseded"
 
@@ -75,7 +78,7 @@ class BeliefSuperseded(Event, kw_only=True):
 
 
 class BeliefCorrected(Event, kw_only=True):
-    """It was never true."""
+    """The event that replaces a wrong belief. It was never true."""
 
     TYPE = "belief.corrected"
 
@@ -91,7 +94,10 @@ class BeliefRetracted(Event, kw_only=True):
 
 
 class BeliefEnded(Event, kw_only=True):
-    """It stopped holding at `valid_to`, and nothing took its place."""
+    """The event that ends a belief.
+
+    It stopped holding at `valid_to`, and nothing took its place.
+    """
 
     TYPE = "belief.ended"
 
@@ -99,7 +105,10 @@ class BeliefEnded(Event, kw_only=True):
 
 
 class BeliefRestored(Event, kw_only=True):
-    """What an extractor did to it is undone, so these are as they were."""
+    """The event that puts a belief back as it was.
+
+    What an extractor did to it is undone, so these are as they were.
+    """
 
     TYPE = "belief.restored"
 

@@ -1,4 +1,4 @@
-"""A belief is doubted when something that it is derived from has fallen."""
+"""The rule of doubt: a belief is doubted when something that it is derived from has fallen."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping

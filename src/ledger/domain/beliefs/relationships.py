@@ -32,7 +32,10 @@ class RelationshipAsserted(Event, kw_only=True):
 
 
 class RelationshipReinforced(Event, kw_only=True):
-    """Each attribute that is present takes its new value."""
+    """The event that states a relationship again.
+
+    Each attribute that is present takes its new value.
+    """
 
     TYPE = "relationship.reinforced"
 

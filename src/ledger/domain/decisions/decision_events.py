@@ -32,7 +32,10 @@ class DecisionRecorded(Event, kw_only=True):
 
 
 class DecisionResolved(Event, kw_only=True):
-    """This outcome now counts; if it is `user_bound`, only in that user's scope."""
+    """The event that settles which outcome counts for a decision.
+
+    This outcome now counts; if it is `user_bound`, only in that user's scope.
+    """
 
     TYPE = "decision.resolved"
 

@@ -40,7 +40,9 @@ class TurnRetry(Struct, frozen=True):
 
 
 class Run(Record, frozen=True, kw_only=True):
-    """It names records by position alone and holds no text, so it can outlive its turns.
+    """One run of the extractor.
+
+    It names records by position alone and holds no text, so it can outlive its turns.
 
     turns: the user turns that it saw. A failed run has none.
     effects: in the model's order.
@@ -77,7 +79,7 @@ class ExtractionFailed(_Called, kw_only=True):
 
 
 class ExtractionUndone(Event, kw_only=True):
-    """Its turns count as unseen again."""
+    """The event that undoes a run. Its turns count as unseen again."""
 
     TYPE = "extraction.undone"
 

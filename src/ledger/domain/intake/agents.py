@@ -13,7 +13,10 @@ from ledger.wire.errors import ConflictError, ForbiddenError
 
 
 class AgentUpdated(Event, kw_only=True):
-    """It states the whole definition. After a deletion, it defines the agent again."""
+    """The event that changes an agent's definition.
+
+    It states the whole definition. After a deletion, it defines the agent again.
+    """
 
     TYPE = "agent.updated"
 

@@ -29,7 +29,10 @@ from ledger.wire.intake import (
 
 
 class IntakeVerdict(Struct, frozen=True):
-    """`claims` are to be asserted, in order. `against` is the belief that it clashes with."""
+    """What intake decided about one candidate.
+
+    `claims` are to be asserted, in order. `against` is the belief that it clashes with.
+    """
 
     status: IntakeStatus
     reason: IntakeReason

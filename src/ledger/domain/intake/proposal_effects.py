@@ -48,7 +48,9 @@ class Fact(Struct, frozen=True, kw_only=True):
 
 
 class Plan(Struct, frozen=True, kw_only=True):
-    """`replaced` give way from `start` or, if it `corrects`, altogether.
+    """What a proposal would do to the beliefs of its slot.
+
+    `replaced` give way from `start` or, if it `corrects`, altogether.
 
     repeated: has the value already, so no belief is made.
     newer: holds another value of a `one` slot, and was said later.

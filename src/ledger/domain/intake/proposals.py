@@ -34,11 +34,14 @@ _LEAST_SECRET = 4
 
 
 class UnreadableError(LedgerError):
-    """Its message shows in status, so it quotes nothing."""
+    """A model's reply that cannot be read. Its message shows in status, so it quotes nothing."""
 
 
 class SourceTurn(Struct, frozen=True):
-    """`named`: its speaker is a name. `own_user`: its message had a `user_id` of its own."""
+    """A turn that a proposal may quote.
+
+    `named`: its speaker is a name. `own_user`: its message had a `user_id` of its own.
+    """
 
     memory: Memory
     named: bool = False

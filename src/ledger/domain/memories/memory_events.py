@@ -62,13 +62,16 @@ class TurnRecorded(MemoryRecorded, kw_only=True):
 
 
 class TurnAbandoned(Event, kw_only=True):
-    """Its thread went on without it, after an edit or a regenerated answer."""
+    """The event that marks a turn as left behind.
+
+    Its thread went on without it, after an edit or a regenerated answer.
+    """
 
     TYPE = "memory.turn_abandoned"
 
 
 class TurnResumed(Event, kw_only=True):
-    """Its thread went back to it."""
+    """The event that takes that mark off a turn. Its thread went back to it."""
 
     TYPE = "memory.turn_resumed"
 
@@ -80,13 +83,16 @@ class MemorySuperseded(Event, kw_only=True):
 
 
 class MemoryRestored(Event, kw_only=True):
-    """Its summary is gone, so it stands again."""
+    """The event that brings back a consolidated memory. Its summary is gone, so it stands again."""
 
     TYPE = "memory.restored"
 
 
 class MemoryRetracted(Event, kw_only=True):
-    """`by_caller` is set only where the reason is the one that consolidation gives."""
+    """The event that retracts a memory.
+
+    `by_caller` is set only where the reason is the one that consolidation gives.
+    """
 
     TYPE = "memory.retracted"
 
@@ -95,7 +101,10 @@ class MemoryRetracted(Event, kw_only=True):
 
 
 class MemoryExpirySet(Event, kw_only=True):
-    """It is to be retracted at this time, or with None, no longer."""
+    """The event that sets when a memory expires.
+
+    It is to be retracted at this time, or with None, no longer.
+    """
 
     TYPE = "memory.expiry_set"
 
@@ -113,7 +122,10 @@ class LinkRecorded(Event, kw_only=True):
 
 
 class RecallRecorded(Event, kw_only=True):
-    """It names memories by position alone, so it can outlive them."""
+    """The event that strengthens recalled memories.
+
+    It names memories by position alone, so it can outlive them.
+    """
 
     TYPE = "recall.recorded"
     STARTS_RECORD = True

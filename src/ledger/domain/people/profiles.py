@@ -19,7 +19,7 @@ _ORCID = re.compile(
 
 
 class ProfileChanged(Event, kw_only=True):
-    """It states the whole profile."""
+    """The event that changes a profile. It states the whole profile."""
 
     TYPE = "profile.changed"
 

@@ -1,4 +1,6 @@
-"""Doubt is worked out on reading. So a retraction costs the same however much rests on it, and
+"""Queries that work out doubt.
+
+It is worked out on reading. So a retraction costs the same however much rests on it, and
 the past, a rebuild and an older store need nothing of their own.
 """
 

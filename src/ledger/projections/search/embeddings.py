@@ -43,7 +43,10 @@ embeddings = sa.Table(
 
 
 class Embedding(NamedTuple):
-    """`vector` is empty if it was refused or skipped. `point` is it for pgvector, if in use."""
+    """The vector of one record.
+
+    `vector` is empty if it was refused or skipped. `point` is it for pgvector, if in use.
+    """
 
     record: Belief | Memory
     vector: bytes

@@ -29,7 +29,10 @@ pieces = sa.Table(
 
 
 class RecordPieces(NamedTuple):
-    """The vector of a refused piece is all zeros. `points` are for pgvector, where that is."""
+    """The vectors of one record's pieces.
+
+    The vector of a refused piece is all zeros. `points` are for pgvector, where that is.
+    """
 
     record: Belief | Memory
     vectors: bytes

@@ -25,7 +25,10 @@ _NONCE_BYTES = 12
 
 
 class SessionCipher:
-    """A secret gives both the name that a state is kept under, and the key to it."""
+    """Encrypts the state of an MCP session.
+
+    A secret gives both the name that a state is kept under, and the key to it.
+    """
 
     def __init__(self, secret: bytes) -> None:
         self.id = sha256(b"id" + secret).hexdigest()

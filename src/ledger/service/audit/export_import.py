@@ -24,7 +24,9 @@ from ledger.wire.time import Time
 
 
 class Moved(Struct):
-    """Counts are of events. `skipped` ones were there; of those, `erased` have lost their bodies.
+    """What the import of a log did.
+
+    Counts are of events. `skipped` ones were there; of those, `erased` have lost their bodies.
 
     Unless `written`, the counts are what would be. `tombstones_lost` says that the log has
     erasures, and that their tombstones did not come with it.

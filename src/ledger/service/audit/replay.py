@@ -33,7 +33,10 @@ Moment = int | Time | None
 
 
 class ReplayedState(Struct):
-    """`records` is by kind. Of what is valid for a time, it has that which holds."""
+    """The read models as they stood at one position.
+
+    `records` is by kind. Of what is valid for a time, it has that which holds.
+    """
 
     tenant: str
     position: int
@@ -48,7 +51,10 @@ class Point(Struct):
 
 
 class Change(Struct):
-    """`before` is null if the record did not exist yet. `fields` are those that differ."""
+    """How one record differs between two positions.
+
+    `before` is null if the record did not exist yet. `fields` are those that differ.
+    """
 
     kind: str
     id: str

@@ -23,7 +23,10 @@ from ledger.wire.errors import ValidationError
 
 
 class ErasureSet(NamedTuple):
-    """`taken` is oldest first. `kept` has what the request's `keep` or a hold saved."""
+    """The records that an erasure takes and those that it keeps.
+
+    `taken` is oldest first. `kept` has what the request's `keep` or a hold saved.
+    """
 
     taken: list[Found]
     kept: list[Record]

@@ -35,7 +35,10 @@ AccuracyTarget = Annotated[float, Meta(gt=0, le=0.999999)]
 
 
 class PolicyQuery(Past, kw_only=True):
-    """Without `question`, it is the one with the most decisions."""
+    """The query for a question's policies.
+
+    Without `question`, it is the one with the most decisions.
+    """
 
     question: Name | None = None
     policy: Name | None = None
@@ -59,7 +62,10 @@ class Pair(Struct, frozen=True):
 
 
 class ThenAndNow(Struct, frozen=True):
-    """`uncited` held about the subject then, and `learnt` is new since. `partial`: not all do."""
+    """A decision with what was known then and is known today.
+
+    `uncited` held about the subject then, and `learnt` is new since. `partial`: not all do.
+    """
 
     replay: DecisionReplay
     known_at: Time
@@ -76,7 +82,10 @@ class PolicyScores(Struct, frozen=True):
 
 
 class Policies(Struct, frozen=True):
-    """It has the `questions` with the most decisions, and lists the policies by that too."""
+    """The scores of the policies that answer one question.
+
+    It has the `questions` with the most decisions, and lists the policies by that too.
+    """
 
     question: str | None
     questions: list[str]

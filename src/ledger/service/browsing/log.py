@@ -18,7 +18,10 @@ _STEP_EVENTS = 500
 
 
 class LogSearch(Input, kw_only=True):
-    """`user` is the owner, and `text` is sought in the body. `upto` is by default the head."""
+    """A search of the log.
+
+    `user` is the owner, and `text` is sought in the body. `upto` is by default the head.
+    """
 
     type: Name | None = None
     user: Name | None = None

@@ -37,14 +37,17 @@ class Sequel(Struct, frozen=True):
 
 
 class History(Struct, frozen=True):
-    """`beliefs` has, by id, those that the events are about or name as a successor."""
+    """A belief's events, with the beliefs that they name.
+
+    `beliefs` has, by id, those that the events are about or name as a successor.
+    """
 
     events: Page[HistoryLine]
     beliefs: dict[str, Belief]
 
 
 class Reach(Struct, frozen=True):
-    """`derived` has the newest of `derived_count` records."""
+    """What rests on a record. `derived` has the newest of `derived_count` records."""
 
     derived: list[AnyRecord]
     derived_count: int

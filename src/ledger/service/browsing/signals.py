@@ -29,7 +29,7 @@ class TrendQuery(Past, kw_only=True):
 
 
 class UserSignals(Struct, frozen=True):
-    """Unless it `is_whole`, there are more than `count`."""
+    """How many signals one user has. Unless it `is_whole`, there are more than `count`."""
 
     user_id: str
     count: int
@@ -37,7 +37,10 @@ class UserSignals(Struct, frozen=True):
 
 
 class SignalPeriod(Struct, frozen=True):
-    """`mean_intensity` is signed. `trajectory` is over the window before the period's end."""
+    """One user's signals in one period.
+
+    `mean_intensity` is signed. `trajectory` is over the window before the period's end.
+    """
 
     start: Time
     count: int

@@ -33,14 +33,14 @@ class SubjectQuery(PagedPast, kw_only=True):
 
 
 class SlotQuery(PagedPast, kw_only=True):
-    """With `slot`, it pages through the beliefs of that one."""
+    """The query for a subject's slots. With `slot`, it pages through the beliefs of that one."""
 
     only_holding: bool = False
     slot: SlotKey | None = None
 
 
 class SubjectSummary(Struct, frozen=True):
-    """`beliefs` counts those in any status."""
+    """One subject in a list. `beliefs` counts those in any status."""
 
     name: str
     known_as: str | None

@@ -21,7 +21,10 @@ _TURNS_BEFORE = 2
 
 
 class ShownTurn(Struct, frozen=True):
-    """`partial`: there are too many facts for one page, so it may have more."""
+    """A turn with the facts drawn from it.
+
+    `partial`: there are too many facts for one page, so it may have more.
+    """
 
     memory: Memory
     facts: list[ShownBelief]
@@ -29,7 +32,7 @@ class ShownTurn(Struct, frozen=True):
 
 
 class TurnLocation(Struct, frozen=True):
-    """`cursor` starts the turn's thread a little before it."""
+    """Where a turn is in its thread. `cursor` starts the turn's thread a little before it."""
 
     turn: Memory
     cursor: str | None

@@ -16,7 +16,7 @@ T = TypeVar("T")
 
 
 class Stage:
-    """Each command takes a minute."""
+    """The ledger and clock on which the demo's story is played. Each command takes a minute."""
 
     def __init__(self, ledger: Ledger, caller: Caller, end: Appender) -> None:
         self._ledger = ledger

@@ -56,7 +56,7 @@ def play(stage: Stage) -> None:
 
 
 class _Story:
-    """`ids` has the latest belief for each subject and predicate."""
+    """The demo's story. `ids` has the latest belief for each subject and predicate."""
 
     def __init__(self, stage: Stage) -> None:
         self.stage = stage

@@ -17,7 +17,10 @@ _REMEMBERED = 10_000
 
 
 class Authenticator:
-    """A cached key is confirmed again by each transaction that it is used for."""
+    """Reads API keys and JWTs, and caches the keys.
+
+    A cached key is confirmed again by each transaction that it is used for.
+    """
 
     def __init__(
         self,

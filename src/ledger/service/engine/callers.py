@@ -25,7 +25,9 @@ _TOKEN = re.compile(r"ledger_([0-9a-f]{1,12})_([0-9a-f]{12})_[0-9a-f]{48}")
 
 @dataclass(slots=True)
 class Credential:
-    """`bound` is the scope that it cannot leave.
+    """What an API key or a token allows.
+
+    `bound` is the scope that it cannot leave.
 
     `access_epoch` is the tenant's when the key was last found good. It is None for a credential
     with no key behind it, such as a local command's. `issued_at` is that of a user's JWT.

@@ -6,7 +6,10 @@ T = TypeVar("T")
 
 
 class Findings(Generic[T]):
-    """A retry may find otherwise and is still the same request, so a receipt sees only `text`."""
+    """What a task has worked out, for the write that ends it.
+
+    A retry may find otherwise and is still the same request, so a receipt sees only `text`.
+    """
 
     text = "findings"
 

@@ -23,7 +23,10 @@ class Claims(Struct):
 
 
 class Verifier:
-    """One algorithm is fixed by the settings, so a token cannot choose how it is checked."""
+    """Verifies JWTs.
+
+    One algorithm is fixed by the settings, so a token cannot choose how it is checked.
+    """
 
     def __init__(self, settings: Settings) -> None:
         secret, key_file = settings.jwt_secret, settings.jwt_public_key_file

@@ -19,7 +19,10 @@ U = TypeVar("U", bound="UseCase[..., Any]")
 
 
 class Reply(Struct, Generic[T]):
-    """`position` is the last one written, else the one read at. `created`: it made a record."""
+    """What a use case gives.
+
+    `position` is the last one written, else the one read at. `created`: it made a record.
+    """
 
     value: T
     position: int
@@ -28,7 +31,10 @@ class Reply(Struct, Generic[T]):
 
 @dataclass(frozen=True, eq=False)
 class UseCase(Generic[P, T]):
-    """`whole_tenant` marks one that cannot honour a scope, and so refuses one."""
+    """Something that an edge can ask the ledger to do.
+
+    `whole_tenant` marks one that cannot honour a scope, and so refuses one.
+    """
 
     function: Callable[..., Any]
     role: Role

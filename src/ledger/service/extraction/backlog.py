@@ -24,7 +24,10 @@ _LOOK_AGAIN_SECONDS = 0.25
 
 
 class Estimate(NamedTuple):
-    """`tokens` leaves out the beliefs that the model is shown, and its replies."""
+    """What extracting a backlog would cost.
+
+    `tokens` leaves out the beliefs that the model is shown, and its replies.
+    """
 
     turns: int
     calls: int

@@ -42,7 +42,10 @@ _QUERY_CHARACTERS = 2000
 
 
 class Passage(NamedTuple):
-    """`new` is in the conversation's order, starts with a user turn, and should fit the `room`."""
+    """The turns that one run shows to the model.
+
+    `new` is in the conversation's order, starts with a user turn, and should fit the `room`.
+    """
 
     new: list[SourceTurn]
     earlier: list[SourceTurn]

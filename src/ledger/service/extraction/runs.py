@@ -31,11 +31,17 @@ _BEAT_SECONDS = 0.1
 
 
 class StoppedError(Exception):
-    """The run is no longer this process's to finish, so it records nothing."""
+    """A run that was given up.
+
+    The run is no longer this process's to finish, so it records nothing.
+    """
 
 
 class RunResult(NamedTuple):
-    """`is_void`: its turns were erased, retracted or seen meanwhile, so nothing was written."""
+    """What one run of the extractor did.
+
+    `is_void`: its turns were erased, retracted or seen meanwhile, so nothing was written.
+    """
 
     passage: Passage
     extractor: str

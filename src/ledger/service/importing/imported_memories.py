@@ -24,7 +24,10 @@ _LAST_TIME = Time.of("9999-12-31")
 
 
 class ImportedMemory(NewMemory, kw_only=True):
-    """`metadata[system]` may have the time of its last change there, as `updated_at`."""
+    """A memory from another system.
+
+    `metadata[system]` may have the time of its last change there, as `updated_at`.
+    """
 
     system: Name
     expires_at: Time | None = None

@@ -71,7 +71,9 @@ class BadRow(Struct, frozen=True):
 
 
 class Summary(Struct):
-    """`skipped` were there already, or erased. Unless `written`, the counts are what would be.
+    """What an import did.
+
+    `skipped` were there already, or erased. Unless `written`, the counts are what would be.
 
     `kinds` divides `imported`. `left_out` had ended, and were not there to retract.
     With `stopped`, there were too many bad rows to read on.

@@ -13,7 +13,7 @@ from ledger.wire.errors import UnavailableError, ValidationError
 
 
 class Backup(Struct, frozen=True):
-    """`positions` has each tenant's last position in the copy."""
+    """A backup that was made. `positions` has each tenant's last position in the copy."""
 
     file: str
     bytes: int

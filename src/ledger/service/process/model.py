@@ -38,7 +38,10 @@ _UNFINISHED = {
 
 
 class ModelError(UnavailableError):
-    """Its message is logged and shows in status, so it quotes no text and no secret."""
+    """A failed call to the extractor's model.
+
+    Its message is logged and shows in status, so it quotes no text and no secret.
+    """
 
     tokens = 0
 

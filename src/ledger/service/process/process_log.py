@@ -25,7 +25,10 @@ def journal() -> "FilteringBoundLogger":
 
 
 class LibraryRecords(logging.Handler):
-    """A library's message can quote a request, so only the HTTP server's own is passed on."""
+    """Passes libraries' log records to the process's log.
+
+    A library's message can quote a request, so only the HTTP server's own is passed on.
+    """
 
     def emit(self, record: logging.LogRecord) -> None:
         error = record.exc_info[0] if record.exc_info else None

@@ -33,7 +33,7 @@ class CaseQuery(Input):
 
 
 class Ruling(Input):
-    """`seen` is the `version` of the case that was shown."""
+    """A person's answer to a conflict. `seen` is the `version` of the case that was shown."""
 
     action: IntakeAction
     reason: Text | None = None
@@ -41,7 +41,9 @@ class Ruling(Input):
 
 
 class Case(Struct, frozen=True, kw_only=True):
-    """`against` is the belief that the item first clashed with, which a correction is about.
+    """A conflict, with all that a person needs to resolve it.
+
+    `against` is the belief that the item first clashed with, which a correction is about.
 
     `holding` hold now in the item's place, and `others` at another time that it concerns.
     `changes` are what its resolution did.

@@ -29,7 +29,7 @@ _CHANGES_SHOWN = 10
 
 
 class Correction(Input, kw_only=True):
-    """`seen` is the `position` of the target that was shown."""
+    """A person's correction of a record. `seen` is the `position` of the target that was shown."""
 
     remedy: Remedy
     seen: Position
@@ -48,7 +48,9 @@ class TargetQuery(Input):
 
 
 class Correctable(Struct, frozen=True):
-    """A retraction may restore `previous`, and take the `linked` turns or facts with it.
+    """A record, with what correcting it would touch.
+
+    A retraction may restore `previous`, and take the `linked` turns or facts with it.
 
     With a memory's facts go its `held` proposals.
     """

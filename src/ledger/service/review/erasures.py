@@ -31,21 +31,29 @@ _OWNERS_SHOWN = 20
 
 
 class PreviewQuery(Input):
-    """The page begins at the position `start`, so keeping a record makes no other skip a page."""
+    """The query for one page of an erasure's preview.
+
+    The page begins at the position `start`, so keeping a record makes no other skip a page.
+    """
 
     command: NewErasure
     start: Position = 0
 
 
 class Confirmation(Input):
-    """`seen` is the `version` of the preview."""
+    """An erasure that a person has previewed and confirmed.
+
+    `seen` is the `version` of the preview.
+    """
 
     command: NewErasure
     seen: Text
 
 
 class Preview(Struct, frozen=True, kw_only=True):
-    """`records` are one page of what would go, oldest first, and `spared` are the command's `keep`.
+    """What an erasure would take.
+
+    `records` are one page of what would go, oldest first, and `spared` are the command's `keep`.
 
     `owners` has the users with the most, of `owner_count`. An erasure that `takes_anything` and no
     records takes a user's keys. `older` and `newer` are where the pages beside this one start.

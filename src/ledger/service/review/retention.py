@@ -9,7 +9,10 @@ from ledger.wire.retention import RetainedKind, RetentionPeriod, RetentionRule
 
 
 class RuleChange(Input, kw_only=True):
-    """`seen` is the kind's rule, if it had one. Without a `period`, that rule is removed."""
+    """A person's change to a retention rule.
+
+    `seen` is the kind's rule, if it had one. Without a `period`, that rule is removed.
+    """
 
     kind: RetainedKind
     seen: Id | None

@@ -19,7 +19,7 @@ _DAMAGE = {sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB}
 
 
 class DamagedError(UnavailableError):
-    """The database's file has to be restored."""
+    """Damage that was found in the database. The database's file has to be restored."""
 
 
 def is_blank(path: Path) -> bool:

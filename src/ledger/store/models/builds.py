@@ -24,7 +24,10 @@ _SWEPT_PER_EVENT = 10
 
 
 class Build(NamedTuple):
-    """`following` is served, but behind the log. `retired` counts `position` down to zero."""
+    """One generation of a read model, with the position that it has reached.
+
+    `following` is served, but behind the log. `retired` counts `position` down to zero.
+    """
 
     tenant_id: int
     name: str

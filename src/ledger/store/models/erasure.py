@@ -23,7 +23,10 @@ _CHUNK_OUTLINES = 32
 
 
 class Found(NamedTuple):
-    """Where only an `outline` was asked for, it has just the fields that every record has."""
+    """A record that an erasure has found, with its table.
+
+    Where only an `outline` was asked for, it has just the fields that every record has.
+    """
 
     table: RecordTable[Any]
     record: Record

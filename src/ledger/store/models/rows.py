@@ -76,7 +76,10 @@ class _Shape(NamedTuple):
 
 
 class Rows(Generic[R]):
-    """Expressions given to `filter` and `values` should be constants, so that they compile once."""
+    """A query on a record table.
+
+    Expressions given to `filter` and `values` should be constants, so that they compile once.
+    """
 
     def __init__(
         self, table: RecordTable[R], target: Target, scope: Scope, position: int, past: bool

@@ -21,7 +21,9 @@ from ledger.wire.time import Time
 
 @dataclass(slots=True)
 class View:
-    """`now` is the time that the view stands at: for a view of the past, that past time.
+    """One tenant's read models, as one scope sees them at one position.
+
+    `now` is the time that the view stands at: for a view of the past, that past time.
 
     With `on_behalf`, the caller is not the scope's user, and has only named them in its call.
     """

@@ -16,7 +16,10 @@ class _Inbox(deque[Result]):
 
 
 class FutureResolver:
-    """An event loop is woken once for all the results that are ready when it comes to them."""
+    """Hands results from a thread to the futures that wait for them.
+
+    An event loop is woken once for all the results that are ready when it comes to them.
+    """
 
     def __init__(self) -> None:
         self._inboxes: WeakKeyDictionary[asyncio.AbstractEventLoop, _Inbox] = WeakKeyDictionary()

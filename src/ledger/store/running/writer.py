@@ -32,7 +32,10 @@ _HANDLED_SIGNALS = [
 
 
 class Committable(Protocol[T_co]):
-    """It may be run again after a rollback, so it must change nothing outside the database."""
+    """A command, as the writer sees it.
+
+    It may be run again after a rollback, so it must change nothing outside the database.
+    """
 
     tenant_id: int
     weight: int
