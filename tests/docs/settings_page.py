@@ -14,10 +14,15 @@ _START = f"""\
 <!-- Written by `{COMMAND}`. Edit src/ledger/settings instead. -->
 # Settings
 
-Each setting is an environment variable. A value in which an env file has left quotes, a comment or
-`${{NAME}}` is refused by name. A path that exists, and a secret that you choose, may have such
-characters. `LEDGER_HOST`, `LEDGER_PORT` and `LEDGER_WORKERS` set the defaults of `ledger serve`.
+Each setting is an environment variable, and none is required. For example,
+`LEDGER_EMBEDDER=none ledger serve` starts a server without an embedding model.
+
+`LEDGER_HOST`, `LEDGER_PORT` and `LEDGER_WORKERS` set the defaults of `ledger serve`.
 The `LEDGER_PORT=tcp://…` that Kubernetes sets for a Service named `ledger` is ignored.
+
+In an env file, write each value alone. Some programs that read such files leave quotes, a comment
+or `${{NAME}}` in the value. The ledger refuses such a value, and names the variable. A path that
+exists, and a secret that you choose, may contain those characters.
 """
 
 
@@ -34,7 +39,7 @@ def render():
 
 def _table(group):
     title, names = group
-    return f"\n## {title}\n\n| Variable | Default | Sets |\n|---|---|---|\n" + "".join(
+    return f"\n## {title}\n\n| Variable | Default | Meaning |\n|---|---|---|\n" + "".join(
         map(_row, names)
     )
 

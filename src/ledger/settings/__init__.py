@@ -39,58 +39,64 @@ class Settings(
 
     home: Path = Field(
         default_factory=lambda: platformdirs.user_data_path("cognition-ledger", appauthor=False),
-        description="The folder for the SQLite file and the signing key, which only its owner "
-        "can read. By default, in your user data folder.",
+        description="The folder for the SQLite file and the signing key. Only its owner can read "
+        "it. By default, it is in your user data folder.",
     )
     database_url: str | None = Field(
         default=None,
         repr=False,
-        description="A `postgresql://` URL, to use PostgreSQL 15 or newer.",
+        description="A `postgresql://` URL, to use PostgreSQL 15 or newer. Leave it unset to use "
+        "SQLite.",
     )
     pool_size: PositiveInt = Field(
         default=8,
-        description="Database connections in each process, besides the writer's and `/ready`'s.",
+        description="How many database connections each process may open, besides one for writes "
+        "and one for `/ready`.",
     )
     lock_timeout_seconds: PositiveFloat = Field(
-        default=10, description="The longest wait for a lock or a connection."
+        default=10, description="How long a request may wait for a lock or a connection."
     )
     statement_timeout_seconds: PositiveFloat = Field(
-        default=30, description="The longest statement on PostgreSQL."
+        default=30, description="How long one statement may run on PostgreSQL."
     )
     queue_size: PositiveInt = Field(
         default=2000,
-        description="How many writes, reads or tasks (such as recalls) may wait in a process, "
-        "of each. One tenant may take half.",
+        description="How many writes may wait in one process. As many reads may wait, and as many "
+        "tasks, such as recalls. One tenant may fill half of each queue.",
     )
 
     max_request_bytes: PositiveInt = Field(
         default=8 * 1024 * 1024,
-        description="A request's body. It may hold a million lists and objects, or 1,000 for "
-        "each item if batches are larger.",
+        description="The largest body of a request. A body may also hold at most a million lists "
+        "and objects, or 1,000 times `LEDGER_MAX_BATCH_ITEMS` if that is more.",
     )
     max_batch_items: PositiveInt = Field(
-        default=_DEFAULT.batch_items, description="Items in any list of a request."
+        default=_DEFAULT.batch_items, description="The most items in any list of a request."
     )
     max_text_bytes: PositiveInt = Field(
-        default=_DEFAULT.text_bytes, description="A value or a text."
+        default=_DEFAULT.text_bytes, description="The largest value or text."
     )
     # Four names must fit in one PostgreSQL index entry, of about 2,700 bytes.
     max_name_bytes: int = Field(
         default=_DEFAULT.name_bytes,
         ge=128,
         le=640,
-        description="A name. At most 640, so that an index entry fits.",
+        description="The longest name, such as a subject or a user's id. It can be at most 640, "
+        "so that names fit in a database index.",
     )
     max_nesting: int = Field(
-        default=_DEFAULT.nesting, ge=1, le=200, description="The depth of a JSON value."
+        default=_DEFAULT.nesting, ge=1, le=200, description="How deeply a JSON value may be nested."
     )
 
     mask_secrets: bool = Field(
         default=True,
-        description="Whether passwords, keys and card numbers in conversations are masked.",
+        description="Whether passwords, keys and card numbers in conversations are masked before "
+        "they are stored.",
     )
     signal_half_life_hours: dict[SignalType, _Hours] = Field(
-        default_factory=dict, description='Half-lives of new signals, as in `{"frustration": 12}`.'
+        default_factory=dict,
+        description='How fast each type of new signal fades, as in `{"frustration": 12}`. A type '
+        "that you leave out halves in 24 hours.",
     )
 
     @field_validator("*", mode="before")

@@ -11,25 +11,25 @@ class AuditSettings(BaseModel):
     installation: str | None = Field(
         default=None,
         pattern=r"^[A-Za-z0-9][A-Za-z0-9./_-]{0,127}$",
-        description="The start of the origin of logs not signed yet, such as "
-        "`ledger.example.org`. By default, `ledger-` and 16 hex digits.",
+        description="Your installation's name in checkpoints, such as `ledger.example.org`. A log "
+        "that has been signed keeps its name. By default, `ledger-` and 16 hex digits.",
     )
     signing_key_file: Path | None = Field(
         default=None,
-        description="A file of 64 hex digits, which only rotation rewrites. By default, "
-        "`LEDGER_HOME/signing.key`.",
+        description="The file with the key that signs checkpoints, as 64 hex digits. Only "
+        "rotating the key rewrites it. By default, `LEDGER_HOME/signing.key`.",
     )
     checkpoint_folder: Path | None = Field(
         default=None,
-        description="Where checkpoints are written. By default, `LEDGER_HOME/checkpoints`.",
+        description="The folder for signed checkpoints. By default, `LEDGER_HOME/checkpoints`.",
     )
     checkpoint_interval_seconds: PositiveFloat = Field(
-        default=3600, description="How often a server signs each log."
+        default=3600, description="How often a server signs each tenant's log."
     )
     erasure_folder: Path | None = Field(
         default=None,
-        description="Where erasures, revocations and holds are noted. "
-        "By default, `LEDGER_HOME/erasures`.",
+        description="The folder in which erasures, revoked keys and legal holds are noted, so "
+        "that a restore cannot undo them. By default, `LEDGER_HOME/erasures`.",
     )
 
     @field_validator("signing_key_file", "checkpoint_folder", "erasure_folder")

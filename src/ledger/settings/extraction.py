@@ -10,29 +10,39 @@ ChatFunction = Callable[[list[dict[str, str]]], object]
 
 class ExtractionSettings(BaseModel):
     extractor: str | ChatFunction | None = Field(
-        default=None, description="The model that proposes facts from messages. By default, none."
+        default=None,
+        description="The name of the model that proposes facts from messages. By default there is "
+        "none, and no facts are drawn.",
     )
     extractor_url: str | None = Field(
         default=None,
         pattern=r"^https?://\S+$",
         repr=False,
         validate_default=True,
-        description="An OpenAI-compatible endpoint that serves that model.",
+        description="The OpenAI-compatible endpoint that serves the extractor.",
     )
     extractor_api_key: SecretStr | None = Field(
-        default=None, description="The key for that endpoint."
+        default=None, description="The API key for the extractor's endpoint."
     )
     extractor_run_tokens: int = Field(
-        default=2000, ge=200, description="New turns in one call, at three bytes a token."
+        default=2000,
+        ge=200,
+        description="How many tokens of new turns go into one call to the extractor, counting "
+        "three bytes as a token.",
     )
     extractor_calls: PositiveInt = Field(
-        default=4, description="Calls that a process makes at once, besides those waited for."
+        default=4,
+        description="How many calls to the extractor one process makes at once. A call that a "
+        "client is waiting for may go beyond that.",
     )
     extractor_timeout_seconds: float = Field(
-        default=60, gt=0, le=3600, description="The longest call."
+        default=60, gt=0, le=3600, description="How long one call to the extractor may take."
     )
     extractor_wait_seconds: float = Field(
-        default=20, gt=0, le=3600, description="How long `wait` waits for the facts."
+        default=20,
+        gt=0,
+        le=3600,
+        description="How long `add` waits for the facts, if you give it `wait`.",
     )
 
     @field_validator("extractor")

@@ -6,31 +6,41 @@ from pydantic import BaseModel, Field, SecretStr
 class KnowledgeSettings(BaseModel):
     user: str | None = Field(
         default=None,
-        description="The local user. By default, the login name, saved in `LEDGER_HOME/user`.",
+        description="The user whose memory local commands such as `ledger mcp` work on. By "
+        "default, your login name, which is saved in `LEDGER_HOME/user`.",
     )
     project: str | None = Field(
         default=None,
-        description="The first project of `ledger mcp`. Its preamble and `ko_context` then "
+        description="The project in which `ledger mcp` starts. Its preamble and `ko_context` then "
         "leave out other projects.",
     )
     url: str | None = Field(
         default=None,
         pattern=r"^https?://\S+$",
-        description="The server for the SDK, `mcp`, `bootstrap` and `reclassify`.",
+        description="The server that the SDK and the commands `mcp`, `bootstrap` and `reclassify` "
+        "work on.",
     )
-    api_key: SecretStr | None = Field(default=None, description="The key for that server.")
+    api_key: SecretStr | None = Field(
+        default=None, description="The API key for the server at `LEDGER_URL`."
+    )
 
     mcp_preamble: bool = Field(
-        default=True, description="Whether MCP's instructions carry what is remembered."
+        default=True,
+        description="Whether the MCP server's instructions include a summary of what is "
+        "remembered.",
     )
     mcp_snapshot: bool = Field(
-        default=True, description="Whether a project's first tool result does."
+        default=True,
+        description="Whether the first MCP tool result in a project includes what is remembered "
+        "about that project.",
     )
     mcp_allowed_origins: list[str] = Field(
-        default_factory=list, description="A JSON list of other origins that may call `/mcp`."
+        default_factory=list,
+        description="The other web origins that may call `/mcp`, as a JSON list.",
     )
     public_url: str | None = Field(
         default=None,
         pattern=r"^https://[^\s/?#@]+/?$",
-        description="The server's `https` origin, for OAuth.",
+        description="The `https` origin at which clients reach the server. OAuth needs it, "
+        "except on loopback.",
     )

@@ -8,23 +8,28 @@ from pydantic import BaseModel, Field, PositiveFloat, PositiveInt
 class OperationsSettings(BaseModel):
     max_pending_bytes: PositiveInt = Field(
         default=64 * 1024 * 1024,
-        description="Request bodies that a worker holds, beyond the first 64 KiB of each. Two of "
-        "the largest always fit. Unread replies get as much again.",
+        description="How many bytes of request bodies a worker may hold at once, not counting the "
+        "first 64 KiB of each. Two of the largest requests always fit. Replies that wait to be "
+        "read may take as much again.",
     )
     metrics_token: str | None = Field(
         default=None,
         min_length=16,
         repr=False,
-        description="A token of 16 characters or more, which turns on `/metrics`.",
+        description="The bearer token for `/metrics`, which is off without one. It needs 16 "
+        "characters or more.",
     )
     traces_url: str | None = Field(
         default=None,
         pattern=r"^https?://\S+$",
         repr=False,
-        description="An OTLP/HTTP collector, to which a server sends its spans.",
+        description="The OTLP/HTTP collector to which a server sends its spans.",
     )
     log_requests: Literal["problems", "all"] = Field(
         default="problems",
-        description="`problems` logs 5xx and slow requests, and `all` logs every one.",
+        description="Which requests are logged. `problems` logs those that are slow or get a 5xx, "
+        "and `all` logs every one.",
     )
-    slow_request_seconds: PositiveFloat = Field(default=1, description="What counts as slow.")
+    slow_request_seconds: PositiveFloat = Field(
+        default=1, description="How long a request must take to be logged as slow."
+    )
