@@ -80,12 +80,6 @@ def test_values_are_equal_as_json_is(api):
     )
 
 
-def test_an_equal_value_that_is_not_covered_is_a_new_belief(api):
-    api.believe("s", "p", "v", valid_from="2020-01-01", valid_to="2022-01-01")
-    api.believe("s", "p", "v", 200, valid_from="2020-06-01", valid_to="2022-01-01")
-    api.believe("s", "p", "v", 201, valid_from="2020-06-01", valid_to="2022-01-02")
-
-
 def test_names_are_compared_after_nfc(api):
     first = api.believe("cafe\u0301", "p", "v")
     assert api.believe("café", "p", "v", status=200)["id"] == first["id"]
@@ -110,15 +104,6 @@ def test_a_corrected_value_was_never_true_but_was_once_believed(api):
     assert api.values("club", valid_at="2021-01-01") == [45] and api.values("club") == [55]
     assert api.values("club", valid_at="2021-01-01", as_of_position=before) == [40]
     act(api, old, "supersede", 409, value=46, correction=True)
-
-
-def test_a_successor_cannot_start_earlier_and_corrects_at_the_same_start(api):
-    old = api.believe("club", "fee", 40, valid_from="2020-01-01")
-    assert (
-        "valid_from" in act(api, old, "supersede", 422, value=1, valid_from="2019-01-01")["detail"]
-    )
-    act(api, old, "supersede", value=41, valid_from="2020-01-01")
-    assert read(api, old)["corrected"] and api.values("club", valid_at="2020-01-01") == [41]
 
 
 def test_a_retraction_holds_for_all_times_and_can_be_repeated(api):

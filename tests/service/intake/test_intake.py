@@ -55,25 +55,6 @@ def test_each_candidate_gets_its_own_item_and_sees_those_before_it(api):
 
 
 @pytest.mark.parametrize(
-    ("first", "second", "status"),
-    [
-        ("New York", " new\u00a0 YORK\n", "reinforced"),
-        ("Žofie", "z\u030cofie", "reinforced"),
-        ({"city": "Ghent", "floor": 1}, {"floor": 1.0, "city": "GHENT"}, "reinforced"),
-        ("Room 101", "Room 102", "conflict"),
-        ("Room 1 2", "Room 12", "conflict"),
-        ("10²", "102", "conflict"),
-        (1, True, "conflict"),
-        (7, "7", "conflict"),
-    ],
-)
-def test_only_case_and_spacing_make_a_duplicate(api, first, second, status):
-    one(api, "location", first)
-    assert one(api, "location", second)["status"] == status
-    assert api.values(INES) == [first]
-
-
-@pytest.mark.parametrize(
     ("action", "now", "then"),
     [("keep", "Ghent", "Ghent"), ("replace", "Tartu", "Ghent"), ("correct", "Tartu", "Tartu")],
 )

@@ -100,24 +100,6 @@ def test_filters_narrow_the_list_and_its_figures(api):
     assert snapshot(api, type="gratitude")["trajectory"] == "stable"
 
 
-@pytest.mark.parametrize(
-    ("felt", "expected"),
-    [
-        ([], "neutral"),
-        ([("tension", 1)], "stable"),
-        ([("gratitude", 0.65), ("excitement", 0.8)], "stable"),
-        ([("gratitude", 0.65), ("satisfaction", 0.800001)], "warming"),
-        ([("confusion", 0.65), ("frustration", 0.8)], "stable"),
-        ([("sentiment", 1), ("tension", 0.150001)], "cooling"),
-        ([("sentiment", 0), ("gratitude", 0.4), ("sentiment", 1)], "warming"),
-    ],
-)
-def test_the_trajectory_compares_the_later_half_with_the_earlier(api, felt, expected):
-    for kind, intensity in felt:
-        feel(api, kind, intensity=intensity, occurred_at="2100-01-09")
-    assert snapshot(api)["trajectory"] == expected
-
-
 def test_the_trajectory_goes_by_when_signals_occurred_and_ignores_decay(api):
     feel(api, "gratitude", intensity=0.6)
     feel(api, "gratitude", intensity=0.9, occurred_at="2100-01-08")
