@@ -35,7 +35,7 @@ class Event(Struct, kw_only=True, omit_defaults=True):
     import_key: str | None = None
 
     def upcast(self) -> "Event":
-        """This event in today's version. The class of a replaced version overrides it."""
+        """This event in the next version, if any. The class of a replaced version overrides it."""
         return self
 
 

@@ -138,7 +138,9 @@ class Catalog:
                 raise ValidationError(f"event {position} cannot be read: {error}") from None
             if recorded_at != time.micros:
                 time = Time.from_micros(recorded_at)
-            entries.append(Entry(position, record, time, event.upcast()))
+            while (newer := event.upcast()) is not event:
+                event = newer
+            entries.append(Entry(position, record, time, event))
         return entries
 
     def fold(
