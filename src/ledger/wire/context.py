@@ -11,6 +11,7 @@ ContextFormat = Literal["xml", "markdown"]
 
 MOST_DIGESTS = 500
 _DIGESTS = rf"^[0-9a-f]{{8}}(-[0-9a-f]{{8}}){{0,{MOST_DIGESTS - 1}}}(?!\n)$"
+TurnDigests = Annotated[str, Meta(pattern=_DIGESTS)]
 
 
 def turn_digest(text: str) -> str:
@@ -30,7 +31,7 @@ class ContextQuery(Past, kw_only=True):
     format: ContextFormat = "xml"
     query: Text | None = None
     max_tokens: Annotated[int, Meta(ge=16, le=1_000_000)] = 2000
-    without: Annotated[str, Meta(pattern=_DIGESTS)] | None = None
+    without: TurnDigests | None = None
 
 
 class Context(Struct, frozen=True):

@@ -47,9 +47,10 @@ def test_every_kind_of_record_shows_and_can_be_cited(api):
     found = context(api)
     root = ElementTree.fromstring(found["text"])
     assert [(section.tag, len(section)) for section in root] == [
-        *[("pinned", 1), ("beliefs", 2), ("reminders", 1), ("conflicts", 1), ("people", 1)],
-        *[("relationships", 1), ("memories", 1), ("signals", 1)],
+        *[("pinned", 1), ("beliefs", 2), ("people", 1), ("relationships", 1), ("relevant", 3)]
     ]
+    assert [section.tag for section in root[-1]] == ["reminders", "conflicts", "signals"]
+    assert root[-1][-1].tail.endswith("\nsesame: sesame\n")
     location = root.find("beliefs/belief")
     assert (location.text, location.get("since")) == ("Ghent", "2024-05-01")
     assert location.get("confidence") == "0.99"
@@ -91,6 +92,12 @@ def test_any_text_reads_back_as_itself(text):
     expected = " ".join(["Belief:", *text.split()])
     assert [(part.type, part.content) for part in inline.children] == [("text", expected)]
 
+    turn = MARKUP["xml"].turn(text, {}, text)
+    assert ElementTree.fromstring(f"<a>{turn}</a>").text == f"{text}: {text}\n"
+    assert len(turn.splitlines()) == 1
+    blocks = MarkdownIt().parse(MARKUP["markdown"].turn(text, {}, text))
+    assert [block.tag for block in blocks if block.nesting == 1] == ["ul", "li", "p"]
+
 
 @pytest.mark.parametrize("format", ["xml", "markdown"])
 def test_the_text_fits_any_budget_and_counts_what_it_leaves_out(api, format):
@@ -129,7 +136,7 @@ def test_one_huge_value_does_not_push_out_the_rest(api):
 def test_the_more_confident_belief_is_kept(api):
     sure = api.believe(INES, "hobby", "bees", confidence=0.95)
     many(api, ["chess", "darts", "go"], confidence=0.5)
-    assert context(api, max_tokens=55)["ids"] == [sure["id"]]
+    assert context(api, max_tokens=75)["ids"] == [sure["id"]]
 
 
 def test_only_what_holds_for_this_user_and_agent_shows(api):
@@ -150,5 +157,5 @@ def test_a_client_can_write_the_same_text_from_an_identity(api):
     api.believe(INES, "location", "Ghent")
     api.post("/v1/users/people", {"user_id": "ines", "name": "Odo", "relationship": "knows"})
     identity = decode(Identity, encode(api.post("/v1/users/identify", {"user_id": "ines"})))
-    assert context_of(identity).text == context(api)["text"]
+    assert context_of(identity).standing == context(api)["standing"]
     assert "user:ines knows person:odo</person>" in context_of(identity).text

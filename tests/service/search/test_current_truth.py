@@ -96,7 +96,7 @@ def test_context_marks_an_outdated_turn_and_a_summary_of_it(ines, clock, query):
 def test_context_shows_the_relevant_part_of_a_long_turn(ines, filler, max_tokens):
     turn = remember(ines, filler * 300 + "Odo cannot eat peanuts. " + filler * 100)
     context = ines.get("/v1/context", query="peanuts", max_tokens=max_tokens)
-    shown = ElementTree.fromstring(context["text"]).findtext("relevant/memory")
+    shown = ElementTree.fromstring(context["text"]).findtext("relevant").split("note: ")[1].strip()
     assert "Odo cannot eat peanuts." in shown and shown[0] == shown[-1] == "…"
     assert context["ids"] == [turn["id"]] and context["tokens"] <= max_tokens
 

@@ -7,6 +7,7 @@ from typing import get_args
 from msgspec import inspect
 
 from ledger.wire.common import Id
+from ledger.wire.context import MOST_DIGESTS, TurnDigests
 from ledger.wire.decisions import TraceId
 
 _KINDS = {
@@ -24,6 +25,7 @@ _PATTERNS = {
     for shape, words in (
         (Id, "an id: up to 128 letters, digits and . _ : - that start with a letter or digit"),
         (TraceId, "32 characters, each 0 to 9 or a to f"),
+        (TurnDigests, f"up to {MOST_DIGESTS} digests of 8 hex digits, joined with -"),
     )
 }
 _EXPECTED = re.compile(r"Expected `([^`]+)`(.*)", re.DOTALL)

@@ -15,10 +15,11 @@ _XML_TEXT = str.maketrans(
 )
 # An underscore within a word and a hash sign after one mean nothing, so they stay readable.
 _MARKDOWN_SYNTAX = re.compile(r"[\\`*\[\]<>~|]|&(?=#?\w+;)|(?<![^\W_])[_#]|_(?![^\W_])")
+_LIST_MARKER_OR_COLON = re.compile(r"^[-+]|(?<=\d)[.)]|:")
 
 
 class Markup(Protocol):
-    """Each part but the closing one ends with a newline. Only `line` takes stored text."""
+    """Each part but the closing one ends with a newline. `line` and `turn` take stored text."""
 
     def opening(self, omitted: int) -> str: ...
     def closing(self, omitted: int) -> str: ...
@@ -26,6 +27,8 @@ class Markup(Protocol):
     def line(
         self, kind: str, names: TagAttributes, attributes: TagAttributes, text: str
     ) -> str: ...
+    def day(self, date: str) -> str: ...
+    def turn(self, speaker: str, attributes: TagAttributes, text: str) -> str: ...
 
 
 class _Xml:
@@ -40,6 +43,14 @@ class _Xml:
 
     def line(self, kind: str, names: TagAttributes, attributes: TagAttributes, text: str) -> str:
         return f"<{kind}{_xml_attributes({**names, **attributes})}>{_xml(text)}</{kind}>\n"
+
+    def day(self, date: str) -> str:
+        return f"{date}\n"
+
+    def turn(self, speaker: str, attributes: TagAttributes, text: str) -> str:
+        """Tags would outweigh most turns, so only one that has attributes gets them."""
+        said = self.line("memory", {}, attributes, text) if attributes else f"{_xml(text)}\n"
+        return f"{_xml(speaker).replace(':', '&#58;')}: {said}"
 
 
 class _Markdown:
@@ -56,6 +67,13 @@ class _Markdown:
         """The ledger's own word comes first, so stored text never starts a block."""
         label = _markdown(" ".join([kind.capitalize(), *names.values()]))
         return f"- {label}{_in_brackets(attributes)}: {_markdown(text)}\n"
+
+    def day(self, date: str) -> str:
+        return f"\n{date}\n"
+
+    def turn(self, speaker: str, attributes: TagAttributes, text: str) -> str:
+        name = _LIST_MARKER_OR_COLON.sub(r"\\\g<0>", _markdown(speaker))
+        return f"- {name}{_in_brackets(attributes)}: {_markdown(text)}\n"
 
 
 MARKUP: dict[ContextFormat, Markup] = {"xml": _Xml(), "markdown": _Markdown()}

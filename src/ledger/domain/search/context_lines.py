@@ -1,10 +1,10 @@
 """Each kind of record as one line of a context, with how much it matters."""
 
 from collections.abc import Sequence
-from enum import IntEnum
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from ledger.domain.beliefs.items import in_words, indexed_value, is_store_item, title_of
 from ledger.domain.core.likeness import as_text, likeness
@@ -21,45 +21,62 @@ from ledger.wire.signals import Signal
 from ledger.wire.time import Time
 
 Section = Literal[
-    "pinned",
-    "relevant",
-    "reminders",
-    "conflicts",
-    "beliefs",
-    "people",
-    "relationships",
-    "memories",
-    "signals",
+    "pinned", "beliefs", "people", "relationships", "reminders", "conflicts", "signals", "memories"
 ]
 
 
-class Rank(IntEnum):
-    PINNED = 0
-    BEST_HIT = 1
-    URGENT = 2
-    HIT = 3
-    PROFILE = 4
-    REST = 5
-    TENANT = 6
+class Utterance(Struct, frozen=True):
+    """Where a memory stands in the timeline. `speaker` is None for a note, which nobody said."""
+
+    time: Time
+    position: int
+    thread: str | None
+    speaker: str | None
+    is_by_assistant: bool
 
 
 class Line(Struct, frozen=True):
-    """Within a `rank`, the higher `weight` goes first. `names` say what `text` is about."""
+    """The higher `weight` is chosen first. `names` say what `text` is about.
+
+    is_own: it is the user's, and not tenant knowledge.
+    is_profile: it is the one value of something about the user, such as their name.
+    began: for a belief, when it began to hold or else was recorded, and its position.
+    """
 
     section: Section
-    rank: Rank
     weight: float
     ids: Sequence[str]
     kind: str
     names: TagAttributes
     attributes: TagAttributes
     text: str
+    is_own: bool = True
+    is_profile: bool = False
+    began: tuple[Time, int] | None = None
+    said: Utterance | None = None
+
+    @property
+    def slot(self) -> tuple[object, ...]:
+        """The values of one predicate share it."""
+        return (self.is_own, *self.names.values()) if self.kind == "belief" else (*self.ids,)
 
 
 def of_record(record: Belief | Memory | Relationship) -> Line:
     if isinstance(record, Relationship):
         return _of_relationship(record)
-    return _of_belief(record) if isinstance(record, Belief) else _of_memory(record)
+    line = _of_belief(record) if isinstance(record, Belief) else _of_memory(record)
+    if record.pinned:
+        # Retention changes by the day, and what is pinned must keep its place.
+        weight = record.importance if isinstance(record, Memory) else record.confidence
+        line = replace(line, section="pinned", weight=weight)
+    return line if record.user_id is not None else replace(line, is_own=False)
+
+
+def dated(line: Line) -> Line:
+    """For one of several values, which the reader must be able to put in order."""
+    if line.began is None or "since" in line.attributes:
+        return line
+    return replace(line, attributes={**line.attributes, **_given(recorded=day_of(line.began[0]))})
 
 
 def records_of(person: Person) -> list[Belief | Relationship]:
@@ -69,7 +86,7 @@ def records_of(person: Person) -> list[Belief | Relationship]:
 def _of_item(item: Belief) -> Line:
     names, attributes = {"name": title_of(item)}, _given(**_standing(item))
     text = in_words(indexed_value(item))
-    return Line("beliefs", Rank.REST, item.confidence, [item.id], "item", names, attributes, text)
+    return Line("beliefs", item.confidence, [item.id], "item", names, attributes, text)
 
 
 def _of_belief(belief: Belief) -> Line:
@@ -78,13 +95,14 @@ def _of_belief(belief: Belief) -> Line:
     is_profile = belief.cardinality == "one" and belief.subject == f"{USER_PREFIX}{belief.user_id}"
     return Line(
         "beliefs",
-        Rank.PROFILE if is_profile else Rank.REST,
         belief.confidence,
         [belief.id],
         "belief",
         {"subject": belief.subject, "predicate": belief.predicate},
         _given(status=_doubt([belief]), project=belief.project, **_standing(belief)),
         as_text(belief.value),
+        is_profile=is_profile,
+        began=(belief.valid_from or belief.recorded_at, belief.position),
     )
 
 
@@ -92,7 +110,6 @@ def _of_relationship(edge: Relationship) -> Line:
     attributes = _given(**_standing(edge))
     return Line(
         "relationships",
-        Rank.REST,
         edge.confidence,
         [edge.id],
         "relationship",
@@ -103,12 +120,20 @@ def _of_relationship(edge: Relationship) -> Line:
 
 
 def _of_memory(memory: Memory) -> Line:
-    attributes = _given(
-        project=memory.project, speaker=memory.speaker, date=_day(memory.occurred_at)
-    )
-    weight = memory.importance * memory.retention
+    role, speaker = memory.role, memory.speaker or memory.role
+    if role is not None and speaker != role and "assistant" in (role, speaker):
+        speaker = f"{speaker} ({role})"
+    is_by_assistant = (role or speaker or "").lower() == "assistant"
+    position = memory.first_position or memory.position
     return Line(
-        "memories", Rank.REST, weight, [memory.id], "memory", {}, attributes, memory.content
+        "memories",
+        memory.importance * memory.retention,
+        [memory.id],
+        "memory",
+        {},
+        _given(project=memory.project),
+        memory.content,
+        said=Utterance(memory.occurred_at, position, memory.thread, speaker, is_by_assistant),
     )
 
 
@@ -126,7 +151,6 @@ def of_person(user_id: str, person: Person) -> Line:
     least_sure = min(records, key=lambda one: one.confidence)
     return Line(
         "people",
-        Rank.REST,
         least_sure.confidence,
         [record.id for record in records],
         "person",
@@ -147,9 +171,7 @@ def of_reminder(reminder: Reminder) -> Line:
         **{"due" if reminder.due else "upcoming": f"{reminder.due_at.text[:16]}Z"},
     )
     weight = 1.0 if reminder.due else 0.6
-    return Line(
-        "reminders", Rank.REST, weight, [reminder.id], "reminder", {}, attributes, reminder.content
-    )
+    return Line("reminders", weight, [reminder.id], "reminder", {}, attributes, reminder.content)
 
 
 def of_conflicts(items: Sequence[IntakeItem]) -> list[Line]:
@@ -165,7 +187,6 @@ def of_conflicts(items: Sequence[IntakeItem]) -> list[Line]:
     return [
         Line(
             "conflicts",
-            Rank.REST,
             item.confidence / 2,
             [one.id for one in (item, *earlier)],
             "unconfirmed",
@@ -175,7 +196,7 @@ def of_conflicts(items: Sequence[IntakeItem]) -> list[Line]:
                 reason=item.reason,
                 act="end" if item.act == "end" else None,
                 confidence=_score(item.confidence),
-                date=_day(item.recorded_at),
+                date=day_of(item.recorded_at),
             ),
             as_text(item.value),
         )
@@ -186,11 +207,9 @@ def of_conflicts(items: Sequence[IntakeItem]) -> list[Line]:
 def of_signal(signal: Signal) -> Line:
     weight, names = signal.current_intensity, {"type": signal.type}
     attributes = _given(
-        about=signal.about_subject, intensity=_score(weight), date=_day(signal.occurred_at)
+        about=signal.about_subject, intensity=_score(weight), date=day_of(signal.occurred_at)
     )
-    return Line(
-        "signals", Rank.REST, weight, [signal.id], "signal", names, attributes, signal.content
-    )
+    return Line("signals", weight, [signal.id], "signal", names, attributes, signal.content)
 
 
 def _sentence(edge: Relationship) -> str:
@@ -200,8 +219,8 @@ def _sentence(edge: Relationship) -> str:
 def _standing(record: Belief | Relationship) -> dict[str, str | None]:
     return {
         "confidence": _score(record.confidence),
-        "since": _day(record.valid_from),
-        "until": _day(last_day(record.valid_to) or record.valid_to),
+        "since": day_of(record.valid_from),
+        "until": day_of(last_day(record.valid_to) or record.valid_to),
     }
 
 
@@ -222,5 +241,5 @@ def _score(fraction: float) -> str:
     return f"{min(round(fraction, 2), 0.99) if fraction < 1 else 1:g}"
 
 
-def _day(time: Time | None) -> str | None:
+def day_of(time: Time | None) -> str | None:
     return None if time is None else time.text[:10]

@@ -1,14 +1,18 @@
 """Context for a prompt."""
 
-from collections.abc import Sequence
-from functools import partial
+from collections.abc import Callable, Mapping, Sequence
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from ledger.domain.people.signals import require_user
-from ledger.domain.search.context import Part, context_of
+from ledger.domain.search.context import context_of
+from ledger.domain.search.context_budget import Part
+from ledger.domain.search.context_choice import SHORTEST_SHARE, Match, Material
+from ledger.domain.search.context_lines import Line, day_of
 from ledger.projections.beliefs import beliefs, relationships
 from ledger.projections.memories import memories
+from ledger.recall.leads import Lead
 from ledger.service.engine.callers import Caller
 from ledger.service.engine.ledger import Ledger, as_asked
 from ledger.service.engine.tasks import task
@@ -16,27 +20,38 @@ from ledger.service.engine.use_cases import Reply, serves
 from ledger.service.memories.masked_turns import as_shown
 from ledger.service.memories.memory_uses import note_served
 from ledger.service.people.people import identity_in
+from ledger.service.search import recall
 from ledger.service.search.indexes import asks_past
 from ledger.service.search.meanings import excerpts
-from ledger.service.search.outdated import outdated_or_echoing
-from ledger.service.search.recall import recall
+from ledger.service.search.outdated import outdated, outdated_or_echoing
+from ledger.settings import Settings
 from ledger.store.models.presenting import present_all
-from ledger.store.models.records import COMMON, R
-from ledger.store.models.rows import Rows
+from ledger.store.models.records import COMMON
 from ledger.store.models.view import View
 from ledger.wire import endpoints
 from ledger.wire.beliefs import Belief
 from ledger.wire.context import Context, ContextQuery, turn_digest
 from ledger.wire.memories import Memory
 from ledger.wire.people import Identity
-from ledger.wire.recall import Hit, RecallQuery
+from ledger.wire.recall import RecallQuery
+from ledger.wire.relationships import Relationship
 
-_HITS = 30
-_CANDIDATES = 2000
-"""Of each kind, so many are weighed: the pinned ones, then the newest. A query reaches them all.
+_HITS = 200
+_MOST_WEIGHED, _LEAST_WEIGHED = 2000, 100
+_TOKENS_PER_MEMORY = 4
+"""No turn is shorter, so a history of more turns cannot fit, and only its newest are read."""
+_WORDS_PER_KNOWN_TURN = 30
+_WITHOUT_A_THREAD = memories.MEMORIES.c.thread.is_(None)
 
-Tenant knowledge comes last and may be vast, so of that no more are weighed than there are tokens.
-"""
+_Record = Belief | Memory | Relationship
+
+
+class _Read(NamedTuple):
+    """`records` are by position. `unread` counts what they and the identity leave out."""
+
+    records: dict[int, _Record]
+    unread: int
+    is_whole: bool
 
 
 @serves(endpoints.CONTEXT)
@@ -45,81 +60,138 @@ def build(ledger: Ledger, caller: Caller, query: ContextQuery) -> Reply[Context]
     """Write what is known of a user as XML or Markdown, within a budget of tokens."""
     user_id = require_user(query.user_id or caller.scope.user_id)
     caller = replace(caller, scope=caller.scope.narrowed(user_id, None))
-    hits: list[Hit] = []
-    parts: dict[str, Part] = {}
-    if query.query is not None:
-        search = RecallQuery(
-            query=query.query,
-            limit=_HITS,
-            reinforce=False,
-            as_of=query.as_of,
-            as_of_position=query.as_of_position,
-        )
-        hits = ledger.run(caller, recall, search).value.items
-        parts = excerpts(ledger, caller, query.query, [hit.memory for hit in hits if hit.memory])
+    digests = set(query.without.split("-")) if query.without else set()
+    leads = _leads(ledger, caller, query, len(digests))
+    # The search ran in an earlier snapshot, so what it found is read in this one.
     with ledger.view(caller) as present:
         view = as_asked(present, query)
-        identity = identity_in(view, user_id, _CANDIDATES)
-        records, unread = _beside(view, identity, hits, min(_CANDIDATES, query.max_tokens))
-        if query.without:
-            sent = set(query.without.split("-"))
-            records = [record for record in records if not _is_among(record, sent)]
-        edges = relationships.holding(view).where(user_id=user_id).all()
-        notes = [one for one in records if isinstance(one, Memory)]
-        is_outdated = outdated_or_echoing(view, notes)
-    write = partial(
-        context_of,
-        replace(identity, omitted=identity.omitted + unread),
-        query.format,
-        query.max_tokens,
-        hits=[hit.id for hit in hits],
-        max_ids=ledger.settings.limits.batch_items,
-        is_outdated=is_outdated,
-        parts=parts,
+        identity = identity_in(view, user_id, _MOST_WEIGHED)
+        read = _read(view, identity, leads, query.max_tokens)
+        stored = {
+            record.id: record for record in read.records.values() if isinstance(record, Memory)
+        }
+        matches = _matches(view, leads, read.records)
+        is_outdated = outdated_or_echoing(view, list(stored.values()))
+    material = Material(
+        records=list(read.records.values()),
+        today=day_of(view.now),
+        matches=None if query.query is None else matches,
+        parts={} if query.query is None else _parts(ledger, caller, query.query, matches, stored),
+        known=_known(stored, matches, digests),
+        is_whole=read.is_whole,
+        as_shown=_masking_and_marking(stored, is_outdated, ledger.settings),
     )
-    context, settings = write(records=[*records, *edges]), ledger.settings
-    shown = set(context.ids)
-    # Few of the candidates are shown and fewer hold a secret, so all are searched only then.
-    if any(note.id in shown and as_shown(note, settings) is not note for note in notes):
-        beliefs_shown = [record for record in records if isinstance(record, Belief)]
-        masked = [as_shown(note, settings) for note in notes]
-        context = write(records=[*beliefs_shown, *masked, *edges])
-        shown = set(context.ids)
+    identity = replace(identity, omitted=identity.omitted + read.unread)
+    most_ids = ledger.settings.limits.batch_items
+    context = context_of(identity, query.format, query.max_tokens, material, most_ids)
     if not asks_past(query):
-        note_served(ledger, caller, (one for one in notes if one.id in shown))
+        note_served(ledger, caller, (stored[name] for name in context.ids if name in stored))
     return Reply(context, context.position)
 
 
-def _is_among(record: Belief | Memory, digests: set[str]) -> bool:
-    return (
-        isinstance(record, Memory) and not record.pinned and turn_digest(record.content) in digests
+def _leads(ledger: Ledger, caller: Caller, query: ContextQuery, known_turns: int) -> list[Lead]:
+    """A word takes two tokens, so these are about twice as many as can be shown."""
+    if query.query is None:
+        return []
+    search = RecallQuery(
+        query=query.query, limit=_HITS, as_of=query.as_of, as_of_position=query.as_of_position
     )
+    most_words = max(query.max_tokens, _HITS) + _WORDS_PER_KNOWN_TURN * known_turns
+    return recall.leads(ledger, caller, search, most_words)
 
 
-def _beside(
-    view: View, identity: Identity, hits: Sequence[Hit], most_common: int
-) -> tuple[list[Belief | Memory], int]:
-    """Memories, tenant knowledge and hits, and by how many that changes the count of the unread."""
-    common, unread = _newest(beliefs.holding(view).where(user_id=COMMON), most_common)
-    notes, more = _newest(memories.active(view).where(user_id=identity.user_id), _CANDIDATES)
-    public, count = memories.public(view, most_common)
-    notes, unread = notes + public, unread + more + count - len(public)
+def _read(view: View, identity: Identity, leads: Sequence[Lead], max_tokens: int) -> _Read:
+    """The pinned and the newest of each kind, and what the query leads to."""
+    most = min(max(max_tokens // _TOKENS_PER_MEMORY, _LEAST_WEIGHED), _MOST_WEIGHED)
+    own = memories.active(view).where(user_id=identity.user_id)
+    notes = own.pinned_first(most)
+    count = own.count() if len(notes) == most else len(notes)
+    is_whole = count == len(notes)
+    if not is_whole:  # Or a long chat would bury the notes that were made before it.
+        notes += own.filter(_WITHOUT_A_THREAD).all(limit=most)
+    public, public_count = memories.public(view, most // 2)
+    common = beliefs.holding(view).where(user_id=COMMON)
+    facts = common.pinned_first(most)
+    count += public_count + (common.count() if len(facts) == most else len(facts))
 
-    # The search ran in an earlier snapshot, so its hits are read again in this one.
-    named = [belief for person in identity.people for belief in person.beliefs]
-    known = {record.position for record in (*identity.memories, *named, *common, *notes)}
-    wanted = {record.position for hit in hits if (record := hit.belief or hit.memory)}
-    if missing := sorted(wanted - known):
-        old_beliefs = beliefs.holding(view).at(missing)
-        old_notes = memories.active(view).at(missing)
-        common, notes = common + old_beliefs, notes + old_notes
-        unread -= len(old_beliefs) + len(old_notes)
-    return [
-        *present_all(view, beliefs.BELIEFS, common),
-        *memories.strengthened(view, notes),
-    ], unread
+    records: dict[int, _Record] = {
+        record.position: record
+        for record in (
+            *(belief for person in identity.people for belief in person.beliefs),
+            *identity.memories,
+        )
+    }
+    in_identity = len(records)
+    by_position = {note.position: note for note in (*notes, *public)}
+    wanted = {
+        position
+        for lead in leads
+        for position in (lead.position, lead.question, lead.answer, *lead.later)
+        if position is not None
+    }
+    missing = wanted - {*records, *by_position, *(fact.position for fact in facts)}
+    if missing:
+        by_position |= {note.position: note for note in memories.active(view).at(sorted(missing))}
+    if missing := missing - by_position.keys():
+        facts += beliefs.holding(view).at(sorted(missing))
+    found = (
+        *present_all(view, beliefs.BELIEFS, facts),
+        *memories.strengthened(view, list(by_position.values())),
+    )
+    records |= {record.position: record for record in found}
+    unread = count - (len(records) - in_identity)
+    edges = relationships.holding(view).where(user_id=identity.user_id).all()
+    return _Read(records | {edge.position: edge for edge in edges}, unread, is_whole)
 
 
-def _newest(rows: Rows[R], limit: int) -> tuple[list[R], int]:
-    found = rows.pinned_first(limit)
-    return found, rows.count() - len(found) if len(found) == limit else 0
+def _matches(view: View, leads: Sequence[Lead], records: Mapping[int, _Record]) -> list[Match]:
+    """An outdated memory needs the beliefs that hold in its place."""
+    ids: dict[int | None, str] = {position: record.id for position, record in records.items()}
+    found = (records.get(lead.position) for lead in leads)
+    current = outdated(view, (record for record in found if isinstance(record, Memory)))
+    matches = []
+    for lead in leads:
+        if (name := ids.get(lead.position)) is not None:
+            needs = [ids[position] for position in lead.later if position in ids]
+            needs += [belief.id for belief in current.get(name, ())]
+            beside = ids.get(lead.question), ids.get(lead.answer)
+            matches.append(Match(name, lead.points, lead.is_beside, *beside, needs))
+    return matches
+
+
+def _parts(
+    ledger: Ledger,
+    caller: Caller,
+    query: str,
+    matches: Sequence[Match],
+    stored: Mapping[str, Memory],
+) -> dict[str, Part]:
+    """How each long text is cut. Of short ones, which save little, only the best match may be."""
+    names = {name for match in matches for name in (match.id, match.question, *match.needs)}
+    long = {
+        name: as_shown(memory, ledger.settings)
+        for name, memory in stored.items()
+        if name in names and (len(memory.content) > SHORTEST_SHARE or name == matches[0].id)
+    }
+    return excerpts(ledger, caller, query, list(long.values()))
+
+
+def _known(stored: Mapping[str, Memory], matches: Sequence[Match], digests: set[str]) -> set[str]:
+    """The "yes" that the prompt has is not the "yes" to a question that it lacks."""
+    if not digests:
+        return set()
+    known = {name for name, memory in stored.items() if turn_digest(memory.content) in digests}
+    return known - {match.id for match in matches if match.question and match.question not in known}
+
+
+def _masking_and_marking(
+    stored: Mapping[str, Memory], is_outdated: Callable[[str], bool], settings: Settings
+) -> Callable[[Line], Line]:
+    def shown(line: Line) -> Line:
+        if (memory := stored.get(line.ids[0])) is None:
+            return line
+        status = {"status": "outdated"} if is_outdated(memory.id) else {}
+        text = as_shown(memory, settings).content
+        return replace(line, text=text, attributes=status | dict(line.attributes))
+
+    return shown

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from ledger.recall import evidence, question, scorer
 from ledger.recall.arrays import Mask
 from ledger.recall.following import indexed_at
 from ledger.recall.index import Index
+from ledger.recall.leads import Lead, leads_of
 from ledger.recall.scorer import Ranking
 from ledger.service.core.unnamed_user import is_unnamed, require_one_user
 from ledger.service.engine.callers import Caller
@@ -31,6 +32,8 @@ from ledger.wire.common import Items
 from ledger.wire.errors import ValidationError
 from ledger.wire.recall import Hit, RecallQuery
 from ledger.wire.time import Time
+
+T = TypeVar("T")
 
 _CANDIDATES = 80
 _WARM_UP_SECONDS = 5
@@ -55,11 +58,11 @@ class _Reading:
         return last[2]
 
 
-class _Search(NamedTuple):
+class _Search(NamedTuple, Generic[T]):
     """Which rows of an index are searched, and how they become hits."""
 
     select: Callable[[View, Index], Mask]
-    answer: Callable[[View, Index, Mask, _Reading, QueryVectors | None], list[Hit]]
+    answer: Callable[[View, Index, Mask, _Reading, QueryVectors | None], list[T]]
     knowledge: bool = False
 
 
@@ -109,6 +112,26 @@ def recall_knowledge(
     return _search(ledger, caller, reading, _Search(select, answer, knowledge=True))
 
 
+def leads(ledger: Ledger, caller: Caller, query: RecallQuery, most_words: int) -> list[Lead]:
+    """What a context for the caller's user should show. It reads no record, and writes nothing."""
+
+    def select(view: View, index: Index) -> Mask:
+        return index.visible(query, view.scope.agent_id, view.now)
+
+    def answer(
+        view: View, index: Index, visible: Mask, reading: _Reading, embedded: QueryVectors | None
+    ) -> list[Lead]:
+        ranking = _rank(view, index, visible, reading, embedded)
+        meaning = None if embedded is None else meaning_of(view, index, embedded)
+        return leads_of(index, visible, ranking, meaning, most_words)
+
+    reading = _Reading(query, _time_of(ledger, caller, query))
+    with tracing.span("ledger.recall") as span:
+        found, position = _search(ledger, caller, reading, _Search(select, answer))
+        span.set_attributes({"ledger.hits": len(found), "ledger.position": position})
+    return found
+
+
 def _time_of(ledger: Ledger, caller: Caller, query: RecallQuery) -> Time:
     if not asks_past(query):
         return Time.from_micros(ledger.clock())
@@ -131,8 +154,8 @@ def _rank(
 
 
 def _search(
-    ledger: Ledger, caller: Caller, reading: _Reading, search: _Search
-) -> tuple[list[Hit], int]:
+    ledger: Ledger, caller: Caller, reading: _Reading, search: _Search[T]
+) -> tuple[list[T], int]:
     """The embedder works outside the snapshots, with no connection or index held.
 
     One snapshot will do, unless the guess at what to embed turns out wrong.

@@ -1,0 +1,196 @@
+"""From a ranking to what a prompt should show: which rows, and what each needs beside it.
+
+A recall is read from the top, and a prompt as a whole. So this looks further down, and prefers
+what the user said to what was said around it.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ledger.recall.arrays import Floats, Integers, Mask, unit
+from ledger.recall.copies import earlier_equals
+from ledger.recall.index import NONE, Index
+from ledger.recall.likeness import Meaning
+from ledger.recall.scorer import WEIGHTS, Ranking
+
+# All in the scorer's points.
+_ASSISTANT, _QUESTION, _FIRST_PERSON = -2.0, -3.0, 0.5
+_PER_DOUBLING_OF_COPIES = -3.0
+_PER_E_OF_LENGTH = -0.7
+_NEIGHBOUR, _LATER_NEIGHBOUR = -4.0, -1.0
+_FLOOR = -7.0
+
+_SHARE_OF_THE_EXCHANGE, _EXCHANGE_TURNS, _MOST_LAG = 0.8, 2, 10
+_LAG_OF_A_BYSTANDER = 3
+_FOLLOWED, _NEIGHBOURS, _LATER_NEIGHBOURS = 3, 15, 3
+_SAMPLE_ROWS = 128
+_SAME_MATTER, _RELATED_MATTER = 0.6, 0.25
+"""Cosines to a statement, once what all statements share is taken out."""
+_SHORT_WORDS, _SHORT_IMPERSONAL_WORDS = 6, 12
+_SHOWN_WORDS, _MOST_LEADS = 60, 600
+
+
+class Lead(NamedTuple):
+    """A record that bears on the query, by its position.
+
+    points: 0 for the best, and less for the rest.
+    is_beside: it hardly matches by itself, and owes its points to a turn beside it.
+    question, answer: the turn before it, if it is a short answer; the turn after, if that is one.
+    later: what the same speaker said afterwards on the same matter.
+    """
+
+    position: int
+    points: float
+    is_beside: bool
+    question: int | None
+    answer: int | None
+    later: list[int]
+
+
+def leads_of(
+    index: Index, visible: Mask, ranking: Ranking, meaning: Meaning | None, most_words: int
+) -> list[Lead]:
+    """Best first, until they have about `most_words` to show."""
+    if not len(ranking.rows):
+        return []
+    points, lags = _points(index, visible, ranking)
+    statements = visible & _is_statement(index)
+    matters = None
+    if meaning is not None and statements.any():
+        matters = _Matters(index, meaning, statements)
+        lags[matters.raise_neighbours(points)] = 0
+    points -= points.max()
+    rows = np.flatnonzero(points >= _FLOOR)[::-1]  # Of equals, the newest.
+    rows = rows[np.argsort(-points[rows], kind="stable")]
+    points[rows] += _PER_DOUBLING_OF_COPIES * np.log2(1 + earlier_equals(index["wording"][rows]))
+    rows = rows[points[rows] >= _FLOOR]
+    words = index["length"][rows].clip(1, _SHOWN_WORDS) + 3
+    order = np.argsort(-points[rows] - _PER_E_OF_LENGTH * np.log(words), kind="stable")
+    rows = rows[order[: np.cumsum(words[order]).searchsorted(most_words) + 1]][:_MOST_LEADS]
+    later = {} if matters is None else matters.later_than(rows)
+    questions, positions = _questions(index, visible), index["record"]
+    answers = dict(zip(questions[questions != NONE], np.flatnonzero(questions), strict=True))
+    return [
+        Lead(
+            int(positions[row]),
+            float(points[row]),
+            bool(lags[row] > _LAG_OF_A_BYSTANDER),
+            int(positions[questions[row]]) or None,
+            int(positions[answers.get(row, NONE)]) or None,
+            positions[later.get(row, [])].tolist(),
+        )
+        for row in rows.tolist()
+    ]
+
+
+def _points(index: Index, visible: Mask, ranking: Ranking) -> tuple[Floats, Floats]:
+    """For each row, its points, and how far its own match lags behind the best around it.
+
+    The assistant's reply often names the topic that the user only touched, so a user's turn is
+    scored mainly by the best match in the exchange.
+    """
+    rows, against = ranking.rows, ranking.points[list(WEIGHTS).index("assistant")]
+    points = np.full(len(index), -np.inf)
+    # Texts that are nearly alike, such as each day's spending, can all be evidence.
+    points[rows] = ranking.points[: len(WEIGHTS)].sum(axis=0)
+    best = points.copy()
+    best[rows] -= against
+    for _ in range(_EXCHANGE_TURNS):
+        best = np.maximum.reduce([best, best[index["before"]], best[index["after"]]])
+    users = np.flatnonzero(visible & (index["by_user"] > 0) & np.isfinite(best))
+    lags = np.zeros(len(index))
+    lags[users] = (best[users] - points[users]).clip(max=_MOST_LAG)
+    points[users] = best[users] - (1 - _SHARE_OF_THE_EXCHANGE) * lags[users]
+    points[users] += np.where(_is_statement(index)[users], 0, _QUESTION)
+    points[users] += _FIRST_PERSON * index["first_person"][users]
+    points[rows] += _ASSISTANT * (against < 0)
+    return points, lags
+
+
+def _is_statement(index: Index) -> Mask:
+    """A user's memory, unless it is the assistant's or no more than a question."""
+    only_asks = (index["ends_in_question"] > 0) & (index["length"] <= 2 * _SHORT_IMPERSONAL_WORDS)
+    mask: Mask = index.of_kind("memory") & (index["user"] != NONE) & (index["by_assistant"] == 0)
+    return mask & ~only_asks
+
+
+def _questions(index: Index, visible: Mask) -> Integers:
+    """For each row that is a short answer, the row of its question."""
+    # Without a thread, a user's turn follows the assistant's that was stored before it.
+    previous = np.maximum(np.arange(len(index)) - 1, NONE)
+    loose = (index["thread"] == NONE) & (index["by_user"] > 0)
+    loose &= (index["thread"][previous] == NONE) & (index["by_assistant"][previous] > 0)
+    before = np.where(loose, previous, index["before"])
+    most = np.where(index["first_person"] > 0, _SHORT_WORDS, _SHORT_IMPERSONAL_WORDS)
+    answers = visible & visible[before] & (index["has_question"][before] > 0)
+    answers &= (index["length"] <= most) & (index["speaker"] != index["speaker"][before])
+    return np.where(answers, before, NONE)
+
+
+class _Matters:
+    """Finds statements on the same matter. Likeness brings one along, and retires none."""
+
+    def __init__(self, index: Index, meaning: Meaning, statements: Mask) -> None:
+        self._index, self._meaning, self._statements = index, meaning, statements
+        self._related: dict[int, int] = {}
+        rows = np.flatnonzero(statements)
+        sample = meaning.source.of(rows[:: -(-len(rows) // _SAMPLE_ROWS)])
+        # The mean of a few statements is their matter, and not what all statements share.
+        self._mean = sample.sum(axis=0) / max(len(sample), _SAMPLE_ROWS // 2)
+
+    def raise_neighbours(self, points: Floats) -> Mask:
+        """Give points to what is like the best statements, and give the rows that follow them."""
+        found = np.zeros(len(points), np.bool_)
+        rows = np.flatnonzero(self._statements & (points >= points.max() + _FLOOR))
+        rows = rows[np.argsort(-points[rows], kind="stable")[:_FOLLOWED]]
+        for row, own, vector in zip(rows.tolist(), points[rows], self._of(rows), strict=True):
+            if not vector.any():
+                continue
+            direction = unit(vector + unit(self._meaning.vectors[0] - self._mean))
+            among = self._statements & (self._index["speaker"] == self._index["speaker"][row])
+            among[row] = False
+            near = self._nearest(direction, among, _NEIGHBOURS)
+            points[near] = np.maximum(points[near], own + _NEIGHBOUR)
+            among &= self._is_after(np.arange(len(among)), np.array(row))
+            later = self._nearest(direction, among, _LATER_NEIGHBOURS)
+            steps = _LATER_NEIGHBOUR * np.arange(1, len(later) + 1)
+            points[later] = np.maximum(points[later], own + steps)
+            if len(later) and self._of(later[:1])[0] @ vector >= _RELATED_MATTER:
+                self._related[row] = int(later[0])
+            found[later] = True
+        return found
+
+    def later_than(self, rows: Integers) -> dict[int, list[int]]:
+        """For each statement among these, the closest and the last of those that follow it."""
+        rows = rows[self._statements[rows]]
+        vectors, speakers = self._of(rows), self._index["speaker"][rows]
+        follows = self._is_after(rows, rows[:, None]) & (speakers == speakers[:, None])
+        cosines = np.vecdot(vectors[:, None], vectors) * follows
+        later = {row: [other] for row, other in self._related.items()}
+        for place in np.flatnonzero((cosines >= _SAME_MATTER).any(axis=1)):
+            same = rows[cosines[place] >= _SAME_MATTER]
+            last = same[np.lexsort([same, self._index["time"][same]])[-1]]
+            later.setdefault(int(rows[place]), []).extend([rows[cosines[place].argmax()], last])
+        return later
+
+    def _nearest(self, direction: Floats, among: Mask, count: int) -> Integers:
+        """Nearest first, and only those that are near at all."""
+        if not among.any():
+            return np.zeros(0, np.int64)
+        rows = np.unique(self._meaning.source.nearest(direction, among, count))
+        cosines = np.vecdot(self._of(rows), direction)
+        order = np.argsort(-cosines)[:count]
+        return rows[order[cosines[order] >= _RELATED_MATTER * 2 / 3]]
+
+    def _of(self, rows: Integers) -> Floats:
+        """Zeros for a row that has no vector."""
+        vectors = self._meaning.source.of(rows)
+        centred: Floats = unit(vectors - self._mean) * vectors.any(axis=1, keepdims=True)
+        return centred
+
+    def _is_after(self, rows: Integers, others: Integers) -> Mask:
+        times, positions = self._index["time"], self._index["first"]
+        same_time = (times[rows] == times[others]) & (positions[rows] > positions[others])
+        after: Mask = (times[rows] > times[others]) | same_time
+        return after
