@@ -160,3 +160,21 @@ def test_a_store_that_is_not_strict_outlasts_an_outage_but_hides_no_refusal(embe
         LedgerStore(down).get(NOTES, "k")
     with pytest.raises(ledger.ValidationError):
         LedgerStore(embedded, strict=False).put(NOTES, "k", {"a": float("nan")})
+
+
+def test_items_with_no_user_go_with_the_user_whom_their_namespace_names(api):
+    with ledger.Client(api.url, api.key) as client:
+        store = LedgerStore(client)
+        hers = [(NOTES, "k"), (("maya", "facts"), "k"), (("users",), "maya")]
+        others = [(("notes", "mayan"), "k"), (("notes", "tom"), "maya")]
+        for namespace, key in hers + others + hers:
+            store.put(namespace, key, {"text": str(uuid4())})
+        LedgerStore(client, user_of=lambda _: "tom").put(("friends", "maya"), "k", {})
+        store.delete(NOTES, "k")
+        disclosed = client.audit.disclosure("maya")
+        assert (len(disclosed.facts), len(disclosed.past_facts)) == (2, 4)
+        client.holds.create(user_id="tom", reference="case")
+        assert client.audit.erase(user_id="tom").records == 0
+        assert client.audit.erase(user_id="maya").records == 6
+        left = {(item.namespace, item.key) for item in store.search(())}
+        assert left == {*others, (("friends", "maya"), "k")}

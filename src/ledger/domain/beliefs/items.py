@@ -54,6 +54,12 @@ def place_of(item: Belief) -> tuple[Path, str]:
     return tuple(labels.split(".")), key
 
 
+def is_filed_under(item: Belief, user_id: str) -> bool:
+    """Whether a store's item names the user in its namespace, or as its key among `users`."""
+    namespace, key = place_of(item)
+    return user_id in namespace or (key == user_id and namespace[-1] in ("user", "users"))
+
+
 def title_of(item: Belief) -> str:
     """Its namespace and key, less the UUIDs, which tell a reader nothing."""
     namespace, key = place_of(item)

@@ -8,6 +8,7 @@ from ledger.domain.core.scope import USER_PREFIX, WHOLE_TENANT
 from ledger.projections.audit.holds import HOLDS
 from ledger.projections.decisions.decisions import DECISIONS, OUTCOMES
 from ledger.service.audit import hold_notes
+from ledger.service.audit.store_items import unowned_items_of
 from ledger.service.core import names
 from ledger.service.engine.use_cases import reads, serves, writes
 from ledger.service.engine.write import Write
@@ -104,6 +105,7 @@ def _positions_under(view: View, hold: Hold) -> set[int]:
     positions = {hold.position}
     if hold.user_id is not None:
         records += view.rows(DECISIONS).where(user_id=hold.user_id).all()
+        records += unowned_items_of(view, hold.user_id)
     if subject := hold.subject or (hold.user_id and USER_PREFIX + hold.user_id):
         positions |= positions_about(view, subject)
         records += view.rows(DECISIONS).where(subject=subject).all()

@@ -12,6 +12,7 @@ from ledger.projections.conversations.conversations import erased_records
 from ledger.projections.decisions.decisions import DECISIONS, OUTCOMES
 from ledger.projections.memories.memories import MEMORIES
 from ledger.service.audit.holds import Cover
+from ledger.service.audit.store_items import unowned_items_of
 from ledger.service.core import names
 from ledger.store.models import erasure
 from ledger.store.models.erasure import Found
@@ -85,8 +86,10 @@ def concerning(view: View, user_id: str, *, outline: bool = False) -> list[Found
 
 
 def _of_user(view: View, user_id: str, outline: bool) -> list[Found]:
-    names.check_user(view, user_id)
-    owned = erasure.owned_by(view, user_id, outline=outline)
+    items = [Found(BELIEFS, item) for item in unowned_items_of(view, user_id)]
+    if not items:
+        names.check_user(view, user_id)
+    owned = erasure.owned_by(view, user_id, outline=outline) + items
     return owned + erasure.about(view, USER_PREFIX + user_id, outline=outline)
 
 
