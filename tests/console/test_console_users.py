@@ -47,6 +47,7 @@ def test_a_user_sees_their_facts_and_each_ones_quote_in_its_turn(desk):
     assert MARKUP in turn.text_content() and tab.locator("main img, body script").count() == 0
     link(tab, "Back to the start").click()
     expect(tab.locator(".turn").first).to_contain_text("location Boston superseded")
+    expect(tab.locator(".turn").first.locator(".pill").first).to_have_text("outdated")
     link(tab, "Boston").click()
     expect(tab.locator("dd mark")).to_have_text("I live in Boston")
     tab.goto("thread?name=t1")

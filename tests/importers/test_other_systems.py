@@ -34,6 +34,7 @@ def test_mem0_memories_keep_their_dates_owners_and_details(api):
         ("Keeps bees in São Paulo", "2025-03-04T17:30:00.123456Z", "ines", "scout", "call-1", []),
         ("Is allergic to peanuts", "2025-05-06T16:45:00.000000Z", "tomas", None, None, ["health"]),
     ]
+    assert memories(api, "utc_offset_minutes") == [(None,), (None,)]
     [(metadata,)] = memories(api.scoped("ines"), "metadata")
     assert metadata["topic"] == "hobbies" and metadata["mem0"]["id"] == "7b1e0c52"
     assert metadata["mem0"]["updated_at"] == "2025-04-01T10:00:00-07:00"

@@ -97,6 +97,16 @@ def test_a_fact_from_the_sdk_mcp_or_langgraph_is_found_by_each_recall(api, ines,
         assert api.position == before
 
 
+def test_recall_shows_the_users_day_and_each_mark(ines, say):
+    note = {"content": "I live in Austin. I keep bees.", "occurred_at": "2026-01-01T19:30:00-08:00"}
+    ines.post("/v1/memories", note)
+    say("correct", id=ines.believe("user:ines", "location", "Austin")["id"], text="Boston")
+    ines.believe("user:ines", "location", "Oslo", agent_id="scout")
+    found = say("recall", query="bees")
+    assert "contested>: user:ines location: Boston" in found
+    assert '<memory, 2026-01-01, only "I live in Austin." is outdated by bel_' in found
+
+
 def test_recall_gives_the_current_truth(ines, say):
     turn, boston = told_by(ines, "I live in Boston", "location", "Boston")
     ines.believe("user:ines", "commute", "Boston subway", derived_from=[boston])

@@ -214,9 +214,15 @@ function queryOf(said: string): string | undefined {
   return storable(query).trim() || undefined;
 }
 
-function shown({ id, content, memory, belief, relationship, outdated }: Hit): object {
-  const date = (memory?.occurredAt ?? (belief ?? relationship)?.validFrom)?.slice(0, 10);
-  const doubted = belief?.doubted;
-  const fields = { id, text: content, speaker: memory?.speaker, date, outdated, doubted };
+function shown({ id, content, memory, belief, date, outdated, outdatedParts }: Hit): object {
+  const fields = {
+    id,
+    text: content,
+    speaker: memory?.speaker,
+    date,
+    ...(outdatedParts.length > 0 ? { outdated_parts: outdatedParts } : { outdated }),
+    doubted: belief?.doubted,
+    contested: belief?.contested,
+  };
   return Object.fromEntries(Object.entries(fields).filter(([, value]) => value));
 }

@@ -26,10 +26,7 @@ Fields = Mapping[str, object]
 # The limits are the server's to set. This nesting is the most that it can be set to.
 _NO_LIMITS = Limits(sys.maxsize, sys.maxsize, sys.maxsize, nesting=200)
 _IDEMPOTENCY_KEY = re.compile(r"[!-~]+(?: +[!-~]+)*")
-# A date alone stays one, since as an end it includes its day.
-_encode_body = msgspec.json.Encoder(
-    enc_hook=lambda time: time.text[:10] if time.is_date else time.text
-).encode
+_encode_body = msgspec.json.Encoder(enc_hook=lambda time: time.as_given).encode
 
 
 class Request(NamedTuple):

@@ -263,14 +263,14 @@ def _query_of(said: str) -> str | None:
 
 def _shown(hit: Hit) -> dict[str, object]:
     memory, belief = hit.memory, hit.belief
-    dated = belief or hit.relationship
-    when = memory.occurred_at if memory else dated and dated.valid_from
     fields = {
         "id": hit.id,
         "text": hit.content,
         "speaker": memory and memory.speaker,
-        "date": when and when.text[:10],
-        "outdated": hit.outdated,
+        "date": hit.date,
+        "outdated": hit.outdated and not hit.outdated_parts,
+        "outdated_parts": hit.outdated_parts,
         "doubted": belief and belief.doubted,
+        "contested": belief and belief.contested,
     }
     return {name: value for name, value in fields.items() if value}

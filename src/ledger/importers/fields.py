@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from datetime import UTC, datetime, tzinfo
+from datetime import datetime, tzinfo
 from typing import Any, NamedTuple
 
 from ledger.domain.core.inputs import Limits, from_json
@@ -44,7 +44,7 @@ class Options(NamedTuple):
                 return Time.of(found.date())
             if found.tzinfo is None:
                 found = self._placed(found)
-            return Time.of(found.astimezone(UTC))
+            return Time.of(found)
         except (ValueError, OverflowError) as error:
             raise ValidationError(f"{str(given)[:60]!r} {error}", field=name) from None
 

@@ -51,12 +51,14 @@ def _item(row: FileRow, options: Options) -> ImportItem:
     metadata = given.metadata or {}
     rest = {k: value for k, value in fields.items() if k not in _NOT_KEPT and value is not None}
     is_procedure = metadata.get("memory_type") == "procedural_memory"
+    created = options.time(fields.get("created_at"), "created_at")
     memory = {
         "system": "mem0",
         "content": given.memory,
         "expires_at": _expiry(fields, metadata, options),
         "memory_type": "procedural" if is_procedure else "semantic",
-        "occurred_at": options.time(fields.get("created_at"), "created_at"),
+        # Its offset is that of mem0's own clock, wherever the user is.
+        "occurred_at": created and Time.from_micros(created.micros),
         "user_id": fields.get("user_id"),
         "agent_id": fields.get("agent_id"),
         "thread": None if given.run_id in (None, "") else str(given.run_id),

@@ -1,5 +1,6 @@
 """What a recall found, one line each, within a budget of bytes."""
 
+import json
 from collections.abc import Sequence
 
 from ledger.domain.knowledge.briefings import one_line
@@ -8,6 +9,7 @@ from ledger.wire.recall import Hit
 _LEAST_TEXT_BYTES = 300
 _FOOTER_BYTES = 60
 _NAME_CHARACTERS = 60
+_PART_CHARACTERS = 200
 _MOST_CURRENT = 5
 
 
@@ -40,18 +42,22 @@ def _cut(text: bytes, most: int) -> str:
 
 def _head(hit: Hit) -> str:
     notes: list[str] = ["fact" if hit.belief else hit.kind]
-    dated = hit.belief or hit.relationship
     if hit.memory:
-        notes.append(hit.memory.occurred_at.text[:10])
+        notes.append(hit.date or "")
         if hit.memory.speaker:
             notes.append(f"said by {one_line(hit.memory.speaker, _NAME_CHARACTERS)}")
-    elif dated and dated.valid_from:
-        notes.append(f"since {dated.valid_from.text[:10]}")
+    elif hit.date:
+        notes.append(f"since {hit.date}")
     if (filed := hit.belief or hit.memory) and filed.project:
         notes.append(f"project {one_line(filed.project, _NAME_CHARACTERS)}")
     if hit.belief and hit.belief.doubted:
         notes.append("doubted")
+    if hit.belief and hit.belief.contested:
+        notes.append("contested")
     if hit.outdated:
         current = " and ".join(hit.current[:_MOST_CURRENT])
-        notes.append(f"outdated by {current}" if current else "outdated")
+        mark = f"outdated by {current}" if current else "outdated"
+        # As a JSON string without a closing bracket, a part cannot pose as more notes.
+        parts = one_line(" … ".join(hit.outdated_parts), _PART_CHARACTERS).replace(">", "›")
+        notes.append(f"only {json.dumps(parts, ensure_ascii=False)} is {mark}" if parts else mark)
     return f"- {hit.id} <{', '.join(notes)}>: "

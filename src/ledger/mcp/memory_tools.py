@@ -68,7 +68,7 @@ def recall(
     project: Annotated[str | None, about("Only this project. By default, all.")] = None,
 ) -> str:
     """Search the user's facts, memories and relationships, whichever app wrote them. Best first.
-    What is marked outdated holds no longer, and what is doubted needs checking."""
+    What is marked outdated holds no longer, and what is doubted or contested needs checking."""
     asked = RecallQuery(query=query, limit=limit, project=project or None, reinforce=False)
     hits = session.runner.run(search.recall, asked).items
     return listing(hits, _RECALL_BYTES) or nothing_found(session)

@@ -57,6 +57,12 @@ class DayRange(NamedTuple):
     last: int
 
 
+def names_a_day(query: str) -> bool:
+    """False only if `periods_in` would find nothing."""
+    query = query.lower()
+    return bool(_RELATIVE.search(query) or _DATE.search(query))
+
+
 def periods_in(query: str, years: Sequence[int], today: int) -> list[DayRange]:
     """A date without a year is in each of `years`.
 

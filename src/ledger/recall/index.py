@@ -24,6 +24,8 @@ from ledger.wire.time import DAY, Time
 NONE = 0
 """The code of a missing name, and the row that stands for a missing neighbour. It is never seen."""
 
+NO_OFFSET = -(2**15)
+
 _TYPES = {"belief": 1, "episodic": 2, "semantic": 4, "procedural": 8, "relationship": 16}
 _MEMORY_TYPES = sum(_TYPES[one] for one in get_args(MemoryType))
 _ALL = slice(None)
@@ -31,6 +33,7 @@ _COLUMNS: dict[str, Any] = {
     **dict.fromkeys(("record", "first", "start", "end", "time", "wording"), np.int64),
     **dict.fromkeys(("day", "user", "agent", "project", "thread", "speaker"), np.int32),
     "type": np.int8,
+    "offset": np.int16,
     **dict.fromkeys(Traits._fields, np.float32),
     **dict.fromkeys(("before", "after", "turn"), np.int32),
     "alive": np.bool_,
@@ -170,8 +173,10 @@ class Index:
             kind = _TYPES["belief" if isinstance(record, Belief) else "relationship"]
             thread = speaker = NONE
         when = (time.micros, wording, time.micros // DAY)
+        offset = record.utc_offset_minutes if isinstance(record, Memory) else None
         positions = (record.position, getattr(record, "first_position", None) or record.position)
-        return (*positions, *span, *when, *map(self._code, names), thread, speaker, kind)
+        codes = (*map(self._code, names), thread, speaker, kind)
+        return (*positions, *span, *when, *codes, NO_OFFSET if offset is None else offset)
 
     def _code(self, name: Hashable) -> int:
         return self.codes.setdefault(name, len(self.codes))

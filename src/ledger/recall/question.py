@@ -5,18 +5,20 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ledger.domain.core.calendars import Calendar
 from ledger.recall import cues
-from ledger.recall.arrays import Floats, Mask
+from ledger.recall.arrays import Floats, Integers, Mask
 from ledger.recall.dates import periods_in
 from ledger.recall.focus import focus_of
-from ledger.recall.index import NONE, Index
+from ledger.recall.index import NO_OFFSET, NONE, Index
 from ledger.recall.terms import names_in
 from ledger.recall.words import STOP_WORDS, term_of, words_of
-from ledger.wire.time import DAY, Time
+from ledger.wire.time import DAY, MINUTE, Time
 
 _DAYS_BEFORE, _DAYS_AFTER = 3, 7
 _BESIDE_A_DATE = 0.6
 _LATER_SPEAKER = 0.6
+_UTC = Calendar()
 _WORD = re.compile(r"(\w+)(?:['’]s)?\b ?")
 
 
@@ -43,7 +45,7 @@ class Question(NamedTuple):
     named: Mask
 
 
-def read(query: str, index: Index, visible: Mask, now: Time) -> Question:
+def read(query: str, index: Index, visible: Mask, now: Time, calendar: Calendar = _UTC) -> Question:
     """Some row must be visible."""
     text = "\n".join(focus_of(query)) or query
     words = dict.fromkeys(words_of(text, query=True))
@@ -67,7 +69,7 @@ def read(query: str, index: Index, visible: Mask, now: Time) -> Question:
     names |= words.keys() & {"user"}
     if names and words.keys() - names - STOP_WORDS:
         topic = _WORD.sub(lambda one: "" if "".join(words_of(one[1])) in names else one[0], query)
-    date = _nearness(text, index, visible, now)
+    date = _nearness(text, index, visible, now, calendar)
     return Question(query, text, topic, speaker, date, date == 1, named | (date > 0))
 
 
@@ -78,15 +80,29 @@ def _spoken_by(index: Index, codes: list[int]) -> Mask:
     return rows
 
 
-def _nearness(text: str, index: Index, visible: Mask, now: Time) -> Floats:
+def _nearness(text: str, index: Index, visible: Mask, now: Time, calendar: Calendar) -> Floats:
     """People tell of things afterwards, so it fades more slowly after a date than before."""
-    nearness, days = np.zeros(len(index)), index["day"]
-    latest = int(days[visible].max() / 365.25) + 1970
+    nearness = np.zeros(len(index))
+    latest = int(index["day"][visible].max() / 365.25) + 1970
     years = range(max(latest - 3, 1), min(latest + 2, 9999))
-    for first, last in periods_in(text, years, now.micros // DAY):
-        within = visible & (days >= first - _DAYS_BEFORE) & (days <= last + _DAYS_AFTER)
-        early, late = first - days[within], days[within] - last
+    today = (now.micros + calendar.offset_at(now) * MINUTE) // DAY
+    for first, last in periods_in(text, years, today):
+        early = first - _days(index, calendar, first * DAY)
+        late = _days(index, calendar, (last + 1) * DAY - 1) - last
+        within = visible & (early <= _DAYS_BEFORE) & (late <= _DAYS_AFTER)
+        early, late = early[within], late[within]
         away = np.maximum(early / (_DAYS_BEFORE + 1), late / (_DAYS_AFTER + 1))
         near = np.where(away > 0, _BESIDE_A_DATE * (1 - away), 1)
         nearness[within] = np.maximum(nearness[within], near)
     return nearness
+
+
+def _days(index: Index, calendar: Calendar, near: int) -> Integers:
+    """`Calendar.day` for every row, with the offset that the user's zone has `near` this time."""
+    times, has_own = index["time"], index["offset"] != NO_OFFSET
+    minutes = np.full(len(index), calendar.offset_at(Time.from_micros(near)), np.int64)
+    if calendar.zone is None:
+        minutes[has_own] = index["offset"][has_own]
+    minutes[~has_own & (times % DAY == 0)] = 0
+    days: Integers = (times + minutes * MINUTE) // DAY
+    return days

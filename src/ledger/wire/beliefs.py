@@ -125,6 +125,7 @@ class Belief(Record, frozen=True, kw_only=True):
     `restates` names the belief that this one asserts anew, as its remainder or its restoration.
     `cardinality` is what the predicate's was when this was asserted.
     `doubted`: something that it is derived from has been corrected, retracted or superseded.
+    `contested`: a held conflict disagrees with it, or another owner's value in its `one` slot.
 
     One that a model proposed has the `extractor`'s label, and the `quote` of the intake item
     `proposal_id`. Its latest turn occurred at `said_at`. `ended`: a turn closed its interval.
@@ -160,6 +161,7 @@ class Belief(Record, frozen=True, kw_only=True):
     ended: bool = False
     undone: bool = False
     doubted: bool = False
+    contested: bool = False
 
 
 class Declaration(Input):

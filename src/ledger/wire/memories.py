@@ -73,6 +73,7 @@ class Memory(Record, frozen=True, kw_only=True):
     A summary names its originals in `summarises`, and they name it in `superseded_by`.
     One that was added as a message has a `role`. An edited turn stands in its thread where its
     first version did, at `first_position`. A turn is `abandoned` if its thread went on without it.
+    `utc_offset_minutes` is the offset that `occurred_at` was given with, unless that was `Z`.
     """
 
     content: str
@@ -98,6 +99,7 @@ class Memory(Record, frozen=True, kw_only=True):
     message_id: str | None = None
     first_position: int | None = None
     abandoned: bool = False
+    utc_offset_minutes: int | None = None
 
 
 class NewLink(Owned, kw_only=True):

@@ -46,7 +46,9 @@ class Hit(Struct, frozen=True, kw_only=True):
 
     The whole record is in the field that `kind` names, as it was before this recall.
 
-    outdated: it is a memory, and a belief that is derived from it no longer holds.
+    date: the user's day on which it occurred or began.
+    outdated: it is a memory, and states a belief that no longer holds.
+    outdated_parts: the passages that do so. It is empty if the whole memory is outdated.
     current: the beliefs that hold in that one's place. They come before it.
     via: the hit that it is linked to, if it was found that way.
     explanation: with `explain`, the points that each kind of evidence gave.
@@ -65,6 +67,8 @@ class Hit(Struct, frozen=True, kw_only=True):
     relationship: Relationship | None = None
     outdated: bool = False
     current: list[str] = field(default_factory=list)
+    outdated_parts: list[str] = field(default_factory=list)
+    date: str | None = None
 
 
 class Reinforcement(Record, frozen=True, kw_only=True):

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from datetime import UTC, date, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta, timezone
 from functools import lru_cache
 from typing import Generic, TypeVar
 
@@ -17,6 +17,7 @@ _RFC_3339 = re.compile(
 )
 _AS_WRITTEN = re.compile(r"\d{4}-\d\d-\d\dT(?:[01]\d|2[0-3]):\d\d:\d\d\.\d{6}Z", re.ASCII)
 _MICROSECOND = timedelta(microseconds=1)
+_A_MINUTE = timedelta(minutes=1)
 _NO_OFFSET = "a time needs an offset, as in 2026-01-02T03:04:05Z"
 
 
@@ -42,6 +43,8 @@ class Time(datetime):
 
     is_date = False
     """Whether it was given as a date alone. That matters to an end, and is not stored."""
+    given_offset: int | None = None
+    """The offset that it was given with, in minutes. `Z` tells of no place, so it is None."""
 
     @_Kept
     def micros(self) -> int:
@@ -50,6 +53,16 @@ class Time(datetime):
     @_Kept
     def text(self) -> str:
         return self.isoformat(timespec="microseconds")[:26] + "Z"
+
+    @property
+    def as_given(self) -> str:
+        """For a request: a date alone stays one, and a time keeps its offset."""
+        if self.is_date:
+            return self.text[:10]
+        if self.given_offset is None:
+            return self.text
+        zone = timezone(self.given_offset * _A_MINUTE)
+        return self.astimezone(zone).isoformat(timespec="microseconds")
 
     @staticmethod
     def from_micros(micros: int) -> "Time":
@@ -64,14 +77,21 @@ class Time(datetime):
         """Read RFC 3339 text, a date (midnight UTC) or a datetime that has an offset."""
         if isinstance(value, str):
             return parse(value)
-        if isinstance(value, Time) and value.is_date:
+        if isinstance(value, Time) and (value.is_date or value.given_offset is not None):
             return value
         if not isinstance(value, date):
             raise ValueError("expected an RFC 3339 time, as in 2026-01-02T03:04:05Z")
+        if isinstance(value, datetime) and _tells_of_no_place(value):
+            return parse(value.astimezone(UTC).isoformat().replace("+00:00", "Z"))
         return parse(value.isoformat())
 
 
 _EPOCH = Time(1970, 1, 1, tzinfo=UTC)
+
+
+def _tells_of_no_place(time: datetime) -> bool:
+    """It is in UTC itself, or its offset has seconds, which RFC 3339 cannot write."""
+    return time.tzinfo is UTC or bool((time.utcoffset() or timedelta()) % _A_MINUTE)
 
 
 @lru_cache(maxsize=64)
@@ -103,6 +123,10 @@ def parse(text: str) -> Time:
     if not match["offset"]:
         raise ValueError(_NO_OFFSET)
     try:
-        return Time.fromisoformat(text.upper()).astimezone(UTC)
+        local = Time.fromisoformat(text.upper())
+        time = local.astimezone(UTC)
     except OverflowError:
         raise ValueError("the time is outside the years 1 to 9999") from None
+    if match["offset"].upper() not in ("Z", "-00:00"):
+        time.given_offset = (local.utcoffset() or timedelta()) // _A_MINUTE
+    return time

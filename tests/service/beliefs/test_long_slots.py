@@ -8,8 +8,7 @@ import pytest
 from ledger.domain.beliefs.beliefs import chain_of
 from ledger.domain.core.inputs import from_values
 from ledger.projections.beliefs import slots
-from ledger.projections.beliefs.beliefs import BELIEFS
-from ledger.projections.beliefs.timelines import ENDING_AFTER
+from ledger.projections.beliefs.beliefs import BELIEFS, ENDING_AFTER
 from ledger.service.beliefs import beliefs, predicates
 from ledger.service.core import log
 from ledger.service.engine.use_cases import writes

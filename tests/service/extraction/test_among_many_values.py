@@ -11,8 +11,8 @@ from ledger.domain.core.inputs import from_values
 from ledger.domain.intake.proposal_effects import spellings
 from ledger.domain.intake.proposals import Proposal, Screened
 from ledger.projections.beliefs import slots
-from ledger.projections.beliefs.beliefs import BELIEFS
-from ledger.projections.beliefs.timelines import ALL_ENDING_AFTER, ENDING_AFTER, key_of
+from ledger.projections.beliefs.beliefs import ALL_ENDING_AFTER, BELIEFS, ENDING_AFTER
+from ledger.projections.beliefs.timelines import key_of
 from ledger.service.beliefs import beliefs, predicates
 from ledger.service.engine.use_cases import writes
 from ledger.service.intake import neighbours

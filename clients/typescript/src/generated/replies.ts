@@ -54,7 +54,7 @@ export interface Association {
   strength: number;
 }
 
-/** A fact that the ledger holds: a subject, a predicate and a value. It holds from `valid_from` up to `valid_to`, unless it is retracted or `corrected`. `restates` names the belief that this one asserts anew, as its remainder or its restoration. `cardinality` is what the predicate's was when this was asserted. `doubted`: something that it is derived from has been corrected, retracted or superseded. One that a model proposed has the `extractor`'s label, and the `quote` of the intake item `proposal_id`. Its latest turn occurred at `said_at`. `ended`: a turn closed its interval. `undone`: it was retracted with all that its extractor did, and not for being wrong. */
+/** A fact that the ledger holds: a subject, a predicate and a value. It holds from `valid_from` up to `valid_to`, unless it is retracted or `corrected`. `restates` names the belief that this one asserts anew, as its remainder or its restoration. `cardinality` is what the predicate's was when this was asserted. `doubted`: something that it is derived from has been corrected, retracted or superseded. `contested`: a held conflict disagrees with it, or another owner's value in its `one` slot. One that a model proposed has the `extractor`'s label, and the `quote` of the intake item `proposal_id`. Its latest turn occurred at `said_at`. `ended`: a turn closed its interval. `undone`: it was retracted with all that its extractor did, and not for being wrong. */
 export interface Belief {
   id: string;
   position: number;
@@ -91,6 +91,7 @@ export interface Belief {
   ended: boolean;
   undone: boolean;
   doubted: boolean;
+  contested: boolean;
 }
 
 /** Markdown, which is empty if there is nothing to say. */
@@ -346,7 +347,7 @@ export interface HistoryLine {
   body: string | null;
 }
 
-/** One result of a recall. The whole record is in the field that `kind` names, as it was before this recall. outdated: it is a memory, and a belief that is derived from it no longer holds. current: the beliefs that hold in that one's place. They come before it. via: the hit that it is linked to, if it was found that way. explanation: with `explain`, the points that each kind of evidence gave. */
+/** One result of a recall. The whole record is in the field that `kind` names, as it was before this recall. date: the user's day on which it occurred or began. outdated: it is a memory, and states a belief that no longer holds. outdated_parts: the passages that do so. It is empty if the whole memory is outdated. current: the beliefs that hold in that one's place. They come before it. via: the hit that it is linked to, if it was found that way. explanation: with `explain`, the points that each kind of evidence gave. */
 export interface Hit {
   kind: "belief" | "memory" | "relationship";
   id: string;
@@ -361,6 +362,8 @@ export interface Hit {
   relationship: Relationship | null;
   outdated: boolean;
   current: Array<string>;
+  outdatedParts: Array<string>;
+  date: string | null;
 }
 
 /** A legal hold, which keeps records from erasure. A hold on a user has that user as its `user_id`. It stands until `released_at`. */
@@ -589,7 +592,7 @@ export interface Me {
   masksSecrets: boolean;
 }
 
-/** A stored text: a turn of a conversation, or a note. `decay_days` is what its type's was when it was recorded; null never fades. A summary names its originals in `summarises`, and they name it in `superseded_by`. One that was added as a message has a `role`. An edited turn stands in its thread where its first version did, at `first_position`. A turn is `abandoned` if its thread went on without it. */
+/** A stored text: a turn of a conversation, or a note. `decay_days` is what its type's was when it was recorded; null never fades. A summary names its originals in `summarises`, and they name it in `superseded_by`. One that was added as a message has a `role`. An edited turn stands in its thread where its first version did, at `first_position`. A turn is `abandoned` if its thread went on without it. `utc_offset_minutes` is the offset that `occurred_at` was given with, unless that was `Z`. */
 export interface Memory {
   id: string;
   position: number;
@@ -620,6 +623,7 @@ export interface Memory {
   messageId: string | null;
   firstPosition: number | null;
   abandoned: boolean;
+  utcOffsetMinutes: number | null;
 }
 
 /** What intake does with an agent's candidates. Null `allowed_predicates` allows all. */

@@ -1,8 +1,9 @@
 """What the model is asked. Stored text goes in as JSON strings, so none can pose as more."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from ledger.domain.beliefs.items import indexed_value
+from ledger.domain.core.calendars import Calendar
 from ledger.domain.core.likeness import as_text
 from ledger.domain.core.scope import USER_PREFIX
 from ledger.domain.intake.proposals import SourceTurn
@@ -85,8 +86,16 @@ def prompts(
     beliefs: Iterable[Belief],
     predicates: Sequence[Predicate],
     room: int,
+    calendars: Mapping[str | None, Calendar],
 ) -> list[Prompt]:
-    """One call's messages or, if the first turn is past the room, one for each piece of it."""
+    """One call's messages or, if the first turn is past the room, one for each piece of it.
+
+    `calendars` are by user.
+    """
+
+    def line(turn: SourceTurn, text: str) -> dict[str, Json]:
+        return _line(turn, text, calendars.get(turn.memory.user_id, Calendar()))
+
     known = {
         "predicates": {
             "one_value": [one.name for one in predicates if one.cardinality == "one"],
@@ -97,14 +106,14 @@ def prompts(
             for one in beliefs
             if len(as_text(one.value).encode()) <= _VALUE_BYTES
         ],
-        "earlier_turns": [_line(one, _aside(one)) for one in earlier],
+        "earlier_turns": [line(one, _aside(one)) for one in earlier],
     }
     first, *rest = new
     others = [
-        _line(one, one.memory.content if one.memory.role == "user" else _aside(one)) for one in rest
+        line(one, one.memory.content if one.memory.role == "user" else _aside(one)) for one in rest
     ]
     documents = (
-        known | {"new_turns": [_line(first, piece), *others]}
+        known | {"new_turns": [line(first, piece), *others]}
         for piece in _pieces(first.memory.content, room)
     )
     return [
@@ -120,9 +129,12 @@ def _subject(belief: Belief) -> str:
     return "user" if belief.subject == f"{USER_PREFIX}{belief.user_id}" else belief.subject
 
 
-def _line(turn: SourceTurn, text: str) -> dict[str, Json]:
+def _line(turn: SourceTurn, text: str, calendar: Calendar) -> dict[str, Json]:
     memory = turn.memory
-    line = {"role": memory.role, "date": memory.occurred_at.date().isoformat()}
+    line = {
+        "role": memory.role,
+        "date": calendar.day(memory.occurred_at, memory.utc_offset_minutes),
+    }
     if turn.named or (turn.own_user and memory.role == "user"):
         line["name"] = memory.speaker if turn.named else memory.user_id
     return line | {"text": text}

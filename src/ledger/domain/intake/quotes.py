@@ -63,6 +63,17 @@ class Words:
         return term[0] in self._whole if term["unspaced"] else _term(term) in self._terms
 
 
+def longest_term(value: Json) -> str:
+    """A text that supports the value has this in it, once it is `without_separators`."""
+    terms = (term[0] for text in _texts(value) for term in _TERM.finditer(_lower(text)))
+    return max(terms, key=len, default="").replace(",", "").partition(".")[0]
+
+
+def without_separators(text: str) -> str:
+    """In lower case, and with 1,200 written as 1200."""
+    return _lower(text).replace(",", "")
+
+
 def _lower(text: str) -> str:
     return normalize("NFKC", text).casefold()
 

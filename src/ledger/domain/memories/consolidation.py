@@ -2,6 +2,7 @@
 
 from collections.abc import Container, Iterator, Sequence
 
+from ledger.domain.core.calendars import Calendar
 from ledger.domain.core.events import Entry, Event
 from ledger.domain.core.scope import owner_of
 from ledger.domain.ids import Mint
@@ -109,12 +110,12 @@ def _dated(memory: Memory) -> str:
 
 
 def _day(memory: Memory) -> str:
-    return memory.occurred_at.text[:10]
+    return Calendar().day(memory.occurred_at, memory.utc_offset_minutes)
 
 
 def compress(group: Sequence[Memory], defaults: Defaults, now: Time, mint: Mint) -> list[Event]:
     """The first event records the summary. It is as old as its last statement, but fades afresh."""
-    first = group[0]
+    first, last = group[0], max(group, key=lambda memory: memory.occurred_at)
     summary = MemoryRecorded(
         id=mint(),
         owner=owner_of(first),
@@ -123,7 +124,8 @@ def compress(group: Sequence[Memory], defaults: Defaults, now: Time, mint: Mint)
         importance=max(one.importance for one in group),
         stability=_SUMMARY_STABILITY,
         decay_days=defaults.decay_of("semantic"),
-        occurred_at=max(one.occurred_at for one in group),
+        occurred_at=last.occurred_at,
+        utc_offset_minutes=last.utc_offset_minutes,
         last_accessed_at=now,
         tags=tuple(sorted({tag for one in group for tag in one.tags})),
         project=first.project,

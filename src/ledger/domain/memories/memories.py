@@ -82,6 +82,7 @@ def record(
         stability=float(defaults.stability if command.stability is None else command.stability),
         decay_days=defaults.decay_of(kind),
         occurred_at=command.occurred_at or now,
+        utc_offset_minutes=command.occurred_at.given_offset if command.occurred_at else None,
         thread=command.thread,
         speaker=command.speaker,
         pinned=command.pinned,

@@ -1,7 +1,7 @@
 """What can happen to a memory, and the state that follows."""
 
 from msgspec import field
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 from ledger.domain.core.events import Entry, Event
 from ledger.wire.common import Json, Visibility
@@ -10,7 +10,7 @@ from ledger.wire.recall import Reinforcement
 from ledger.wire.time import Time
 
 
-class MemoryRecorded(Event, kw_only=True):
+class MemoryRecordedV1(Event, kw_only=True):
     TYPE = "memory.recorded"
     STARTS_RECORD = True
 
@@ -32,8 +32,20 @@ class MemoryRecorded(Event, kw_only=True):
     """With `last_accessed_at`, the use that it had in the system that it was imported from."""
     last_accessed_at: Time | None = None
 
+    def upcast(self) -> Event:
+        return MemoryRecorded(**asdict(self))
 
-class TurnRecorded(MemoryRecorded, kw_only=True):
+
+class MemoryRecorded(MemoryRecordedV1, kw_only=True):
+    VERSION = 2
+
+    utc_offset_minutes: int | None = None
+
+    def upcast(self) -> Event:
+        return self
+
+
+class TurnRecordedV1(MemoryRecordedV1, kw_only=True):
     """A message, or one part of a long one.
 
     conversation: a hash of the request's owner and thread, so a group chat is one.
@@ -59,6 +71,18 @@ class TurnRecorded(MemoryRecorded, kw_only=True):
     extract: bool = False
     own_user: bool = False
     named: bool = False
+
+    def upcast(self) -> Event:
+        return TurnRecorded(**asdict(self))
+
+
+class TurnRecorded(TurnRecordedV1, kw_only=True):
+    VERSION = 2
+
+    utc_offset_minutes: int | None = None
+
+    def upcast(self) -> Event:
+        return self
 
 
 class TurnAbandoned(Event, kw_only=True):
@@ -136,7 +160,9 @@ class RecallRecorded(Event, kw_only=True):
 
 
 EVENTS = (
+    MemoryRecordedV1,
     MemoryRecorded,
+    TurnRecordedV1,
     TurnRecorded,
     TurnAbandoned,
     TurnResumed,

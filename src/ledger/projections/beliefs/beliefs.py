@@ -9,16 +9,18 @@ from msgspec.structs import replace
 from ledger.domain.beliefs import belief_events
 from ledger.domain.beliefs.beliefs import is_tenant_knowledge, is_void
 from ledger.domain.beliefs.items import SESSION_ITEM
-from ledger.domain.core.validity import ALWAYS, end_of, start_of
+from ledger.domain.core.validity import ALWAYS, FOREVER, end_of, start_of
 from ledger.domain.ids import position_in
 from ledger.domain.knowledge import hash_of
 from ledger.domain.slot_keys import hash_key, slot_key, span_key_of, value_key
+from ledger.projections.beliefs.contests import SlotLookups, with_contests
 from ledger.projections.beliefs.doubts import with_doubts
 from ledger.projections.intake.intake import INTAKE
 from ledger.store.db.sql import INTEGER, TEXT, Condition
 from ledger.store.models.projection import Projection
 from ledger.store.models.records import Column, Reader, RecordTable, Reference
 from ledger.store.models.rows import SCOPE_AGENT, Rows, version_filter
+from ledger.store.models.unit_of_work import Lookup
 from ledger.store.models.view import View
 from ledger.wire.beliefs import Belief
 from ledger.wire.time import Time
@@ -57,13 +59,17 @@ def _hides_slot(belief: Belief) -> int | None:
     return _slot_key_of(belief) if hides else None
 
 
-def _quoted(reader: Reader, beliefs: Sequence[Belief]) -> list[Belief]:
+def with_quotes(reader: Reader, beliefs: Sequence[Belief]) -> list[Belief]:
     """A quote is kept with its proposal, so that it can be erased while the belief stays."""
     items = [position_in(one.proposal_id, "int") or 0 for one in beliefs if one.proposal_id]
     if not items:
         return list(beliefs)
     quotes = {item.id: item.quote for item in reader.view().rows(INTAKE).at(items)}
     return [replace(one, quote=quotes.get(one.proposal_id)) for one in beliefs]
+
+
+def _presented(reader: Reader, beliefs: Sequence[Belief]) -> list[Belief]:
+    return with_quotes(reader, with_contests(reader, with_doubts(reader, beliefs), _SLOT_LOOKUPS))
 
 
 BELIEFS = RecordTable(
@@ -98,11 +104,13 @@ BELIEFS = RecordTable(
         "named": ("subject", "predicate", "until", "valid_to"),
         "pinned": ("user_id", "until", "record"),
         "naming": ("user_id", "until"),
+        "ending": ("user_id", "until", "since"),
     },
     only={
         "named": "ko_traits IS NOT NULL",
         "pinned": "pinned = 1",
         "naming": "project IS NOT NULL AND predicate IN ('name', 'role', 'display_name')",
+        "ending": f"valid_to < {FOREVER} AND predicate <> '{SESSION_ITEM}'",
     },
     subjects=["subject"],
     references=[
@@ -113,10 +121,14 @@ BELIEFS = RecordTable(
         Reference("superseded_by", kept_for="owner"),
         Reference("proposal_id", kept_for="owner"),
     ],
-    presenter=lambda reader, beliefs: _quoted(reader, with_doubts(reader, beliefs)),
+    presenter=_presented,
     common=is_tenant_knowledge,
 )
 PROJECTION = Projection("beliefs", version=1, records=[BELIEFS])
+
+ENDING_AFTER = Lookup(BELIEFS, "subject", "subject", "slot_key", at_least="valid_to", most=16)
+ALL_ENDING_AFTER = Lookup(BELIEFS, "subject", "subject", "slot_key", at_least="valid_to")
+_SLOT_LOOKUPS = SlotLookups(ENDING_AFTER, ALL_ENDING_AFTER)
 
 _VALID_AT = sa.bindparam("valid_at", type_=INTEGER)
 
@@ -130,6 +142,12 @@ def holding(view: View, valid_at: Time | None = None) -> Rows[Belief]:
 def known_of(view: View, user_id: str) -> Rows[Belief]:
     """A user's beliefs that hold, less a session's items, which would crowd out the rest."""
     return holding(view).where(user_id=user_id).filter(_NOT_OF_A_SESSION)
+
+
+def lately_ended(view: View, user_id: str, limit: int) -> list[Belief]:
+    """A user's beliefs that are void or have ended, the last to change first."""
+    rows = view.rows(BELIEFS).where(user_id=user_id).through("ending")
+    return rows.between("valid_to", None, view.now.micros + 1).all(order="since", limit=limit)
 
 
 def in_slots(

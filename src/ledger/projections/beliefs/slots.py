@@ -6,8 +6,8 @@ from ledger.domain.beliefs.beliefs import Claim, Slot, in_any_spelling, is_void,
 from ledger.domain.core.likeness import likeness
 from ledger.domain.core.validity import ALWAYS, FOREVER, start_of
 from ledger.domain.slot_keys import slot_key, value_key
-from ledger.projections.beliefs.beliefs import BELIEFS
-from ledger.projections.beliefs.timelines import ENDING_AFTER, Timelines, key_of
+from ledger.projections.beliefs.beliefs import BELIEFS, ENDING_AFTER
+from ledger.projections.beliefs.timelines import Timelines, key_of
 from ledger.store.db.sql import Row
 from ledger.store.models.unit_of_work import Lookup, UnitOfWork
 from ledger.wire.beliefs import Belief

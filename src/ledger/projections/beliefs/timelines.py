@@ -14,15 +14,12 @@ from msgspec import Struct
 from ledger.domain.beliefs.beliefs import Slot, in_any_spelling, is_void, slot_of
 from ledger.domain.core.validity import ALWAYS, FOREVER, end_of, scale_of, start_of
 from ledger.domain.slot_keys import slot_key, span_key
-from ledger.projections.beliefs.beliefs import BELIEFS
+from ledger.projections.beliefs.beliefs import ALL_ENDING_AFTER, BELIEFS, ENDING_AFTER
 from ledger.store.db.database import Probe
 from ledger.store.db.sql import Row
 from ledger.store.models.records import CURRENT
-from ledger.store.models.unit_of_work import Lookup, UnitOfWork
+from ledger.store.models.unit_of_work import UnitOfWork
 from ledger.wire.beliefs import Belief
-
-ENDING_AFTER = Lookup(BELIEFS, "subject", "subject", "slot_key", at_least="valid_to", most=16)
-ALL_ENDING_AFTER = Lookup(BELIEFS, "subject", "subject", "slot_key", at_least="valid_to")
 
 _SCALES = range(1, scale_of(ALWAYS, FOREVER) + 1)
 _IN_SPAN = tuple((column, "=") for column in ("tenant_id", "generation", "subject", "span_key"))

@@ -39,7 +39,9 @@ INTAKE = RecordTable(
         "pending": ("pending", "until", "agent_id"),
         "against": ("open_against", "until"),
         "newest": ("user_id", "record"),
+        "open": ("subject", "until", "record"),
     },
+    only={"open": "status = 'conflict' AND resolved = 0"},
     subjects=["subject"],
     references=[
         Reference("belief_id", "quotes"),
@@ -50,6 +52,7 @@ INTAKE = RecordTable(
 PROJECTION = Projection("intake", version=1, records=[INTAKE])
 
 OPEN_AGAINST = Lookup(INTAKE, "against", "open_against")
+OPEN_ABOUT = Lookup(INTAKE, "open", "subject")
 
 _c = INTAKE.c
 _PENDING = _c.pending == number(1)

@@ -41,6 +41,11 @@ def _public_pinned(memory: Memory) -> int | None:
     return int(memory.pinned) if is_tenant_knowledge(memory) and memory.status == "active" else None
 
 
+def _offset_at(memory: Memory) -> int | None:
+    has_offset = memory.utc_offset_minutes is not None and memory.status != "retracted"
+    return memory.occurred_at.micros if has_offset else None
+
+
 MEMORIES = RecordTable(
     kind="memory",
     name="memories",
@@ -56,6 +61,7 @@ MEMORIES = RecordTable(
         Column("edited_in", TEXT, optional=True, value=_edited_in),
         Column("first_position", optional=True),
         Column("public_pinned", optional=True, value=_public_pinned),
+        Column("offset_at", optional=True, value=_offset_at),
     ],
     indexes={
         "thread": ("thread", "record"),
@@ -64,8 +70,9 @@ MEMORIES = RecordTable(
         # It has all that a query asks, so counting public memories reads none of them.
         "public": ("public_pinned", "until", "record", "user_id", "agent_id", "since"),
         "pinned": ("user_id", "until", "record"),
+        "offset": ("user_id", "until", "offset_at"),
     },
-    only={"pinned": "pinned = 1"},
+    only={"pinned": "pinned = 1", "offset": "offset_at IS NOT NULL"},
     references=[Reference("summarises", "derives"), Reference("superseded_by", kept_for="owner")],
     presenter=_strengthened_for,
     common=is_tenant_knowledge,
@@ -234,6 +241,13 @@ _RECALLS = sa.select(RECALLS.c.record, RECALLS.c.state).where(*RECALLS.within("r
 
 def active(view: View) -> Rows[Memory]:
     return view.rows(MEMORIES).where(active=1)
+
+
+def latest_offset(view: View, user_id: str) -> int | None:
+    """Of the user's latest memory that has one."""
+    rows = view.rows(MEMORIES).where(user_id=user_id).through("offset")
+    latest = rows.all(order="offset_at", limit=1)
+    return latest[0].utc_offset_minutes if latest else None
 
 
 def public(view: View, limit: int) -> tuple[list[Memory], int]:

@@ -10,6 +10,7 @@ from ledger.projections.conversations import threads
 from ledger.projections.memories.memories import MEMORIES, active
 from ledger.service.browsing.standings import ShownBelief, standings
 from ledger.service.engine.use_cases import reads
+from ledger.service.search.outdated import what_is_outdated
 from ledger.store.models.rows import write_cursor
 from ledger.store.models.view import View
 from ledger.wire.common import Page, PagedPast, Past
@@ -29,6 +30,8 @@ class ShownTurn(Struct, frozen=True):
     memory: Memory
     facts: list[ShownBelief]
     partial: bool
+    outdated: bool
+    outdated_parts: list[str]
 
 
 class TurnLocation(Struct, frozen=True):
@@ -73,11 +76,14 @@ def place(view: View, memory_id: str, _query: Past) -> TurnLocation:
 def _with_facts(view: View, memories: Sequence[Memory]) -> list[ShownTurn]:
     found = browsing.derived_from(view, [one.id for one in memories], _MOST_FACTS + 1)
     facts = standings(view, [one for one in found[:_MOST_FACTS][::-1] if not is_unindexed(one)])
+    stale = what_is_outdated(view, memories)
     return [
         ShownTurn(
             memory,
             [one for one in facts if memory.id in one.belief.derived_from],
             partial=len(found) > _MOST_FACTS,
+            outdated=memory.id in stale,
+            outdated_parts=stale[memory.id].parts if memory.id in stale else [],
         )
         for memory in memories
     ]

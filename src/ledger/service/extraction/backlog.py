@@ -50,7 +50,7 @@ def estimate(ledger: Ledger, caller: Caller, conversations: list[ConversationId]
             if passage is None:
                 break
             after, turns = _last(passage), turns + len(passage.said)
-            for messages in prompt.prompts(passage.new, passage.earlier, [], [], passage.room):
+            for messages in prompt.prompts(passage.new, passage.earlier, [], [], passage.room, {}):
                 calls += 1
                 tokens += sum(estimate_tokens(message["content"]) for message in messages)
     return Estimate(turns, calls, tokens)

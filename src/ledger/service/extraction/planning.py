@@ -21,6 +21,7 @@ from ledger.projections.conversations import conversations
 from ledger.projections.extraction import extraction as model
 from ledger.projections.intake.agents import AGENTS
 from ledger.projections.memories.memories import MEMORIES
+from ledger.service.core.calendars import calendar_of
 from ledger.service.engine.callers import Caller
 from ledger.service.engine.ledger import Ledger
 from ledger.service.memories.masked_turns import as_shown
@@ -116,11 +117,14 @@ def prompts_for(ledger: Ledger, caller: Caller, passage: Passage) -> list[Prompt
         is_alone = len({one.user_id for one in said}) == 1
         newest, core = _beliefs_of(view, said[0]) if is_alone else ([], [])
         predicates = _predicates(view, said[0], newest)
+        own = dataclasses.replace(view, scope=Scope(agent_id=said[0].agent_id))
+        speakers = {turn.memory.user_id for turn in (*passage.earlier, *passage.new)}
+        calendars = {user_id: calendar_of(own, user_id) for user_id in speakers}
     if len(newest) > _BELIEFS or core:
         beliefs = [*core, *_recalled(ledger, caller, said)]
     unique = {one.id: one for one in (*beliefs, *newest) if _may_touch(said[0], one)}
     shown = list(unique.values())[:_BELIEFS]
-    return prompt.prompts(passage.new, passage.earlier, shown, predicates, passage.room)
+    return prompt.prompts(passage.new, passage.earlier, shown, predicates, passage.room, calendars)
 
 
 def _placed(view: View, records: Sequence[int]) -> list[_Placed]:

@@ -16,6 +16,7 @@ from ledger.domain.intake.proposals import Proposal, Screened
 from ledger.projections.beliefs.beliefs import BELIEFS
 from ledger.projections.intake.intake import INTAKE
 from ledger.service.beliefs import predicates
+from ledger.service.core.calendars import calendar_of
 from ledger.service.engine.write import Write
 from ledger.service.intake import agents, neighbours
 from ledger.wire.agents import MemoryPolicy
@@ -23,6 +24,7 @@ from ledger.wire.beliefs import Belief
 from ledger.wire.errors import ConflictError
 from ledger.wire.intake import HeldAttributes, IntakeItem
 from ledger.wire.memories import Memory
+from ledger.wire.time import Time
 
 
 class Proposals:
@@ -37,6 +39,8 @@ class Proposals:
         after, proposal = write.appender.position, screened.proposal
         predicate = predicates.rule(write, proposal.predicate)
         proposal = replace(proposal, predicate=predicate.name)
+        if self._is_today_before_midnight_utc(proposal.valid_from, turn):
+            proposal = replace(proposal, valid_from=None)
         fact = Fact(
             proposal=proposal,
             slot=Slot(owner_of(turn), turn.project, proposal.subject, proposal.predicate),
@@ -82,6 +86,13 @@ class Proposals:
         if corrects and item.act == "end":
             plan = replace(plan, corrects=True)
         return self._carry_out(fact, plan, lambda after=0: item.id)
+
+    def _is_today_before_midnight_utc(self, start: Time | None, turn: Memory) -> bool:
+        """East of Greenwich, the user's day begins before its date does, and the fact holds."""
+        if start is None or not start.is_date or start <= turn.occurred_at:
+            return False
+        calendar = calendar_of(self._write.view(), turn.user_id)
+        return start.as_given == calendar.day(turn.occurred_at, turn.utc_offset_minutes)
 
     def _fact_of(self, item: IntakeItem, corrects: bool) -> Fact:
         held, act, replaces = item.attributes, item.act, item.replaces

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace as changed
+from functools import cache, partial
 from typing import Any
 
 from msgspec.structs import replace
@@ -18,8 +19,9 @@ from ledger.recall.arrays import Mask
 from ledger.recall.index import NONE, Index
 from ledger.recall.scorer import Ranking
 from ledger.recall.texts import Indexed, content_of
+from ledger.service.core.calendars import calendar_of
 from ledger.service.memories.masked_turns import as_shown
-from ledger.service.search.outdated import outdated
+from ledger.service.search.outdated import what_is_outdated
 from ledger.store.models.presenting import present_all
 from ledger.store.models.records import RecordTable
 from ledger.store.models.rows import Rows
@@ -107,11 +109,11 @@ def with_current(view: View, index: Index, hits: list[Hit], query: RecallQuery) 
     Only the kinds and the project that are asked for keep such a belief out.
     """
     own = changed(view, scope=view.scope.narrowed(query.user_id, None))
-    stale = outdated(own, (hit.memory for hit in hits if hit.memory is not None))
+    stale = what_is_outdated(own, (hit.memory for hit in hits if hit.memory is not None))
     if not stale:
-        return hits
+        return with_dates(view, hits, query)
     wanted, found = index.visible(query, view.scope.agent_id, view.now), {h.id: h for h in hits}
-    beliefs = {one.id: one for current in stale.values() for one in current}.values()
+    beliefs = {one.id: one for mark in stale.values() for one in mark.current}.values()
     allowed = [one for one in beliefs if wanted[index.row_of.get(one.position, NONE)]]
     shown = {one.id: one for one in present_all(view, BELIEFS, allowed)}
     place = {name: at for at, name in enumerate(found)}
@@ -120,15 +122,31 @@ def with_current(view: View, index: Index, hits: list[Hit], query: RecallQuery) 
         if hit.id not in stale:
             ordered.setdefault(hit.id, hit)
             continue
-        current = [one.id for one in stale[hit.id]]
+        current = [one.id for one in stale[hit.id].current]
         for name in sorted(current, key=lambda one: place.get(one, len(place))):
             if name in shown and name not in ordered:
                 lifted = _hit(shown[name], hit.final_score, query)
                 points = (found[name].explanation or {}) if name in found else {}
                 explanation = {**points, "current": 1.0} if query.explain else None
                 ordered[name] = replace(lifted, explanation=explanation)
-        ordered[hit.id] = replace(hit, outdated=True, current=current)
-    return list(ordered.values())[: query.limit]
+        parts = stale[hit.id].parts
+        ordered[hit.id] = replace(hit, outdated=True, current=current, outdated_parts=parts)
+    return with_dates(view, list(ordered.values())[: query.limit], query)
+
+
+def with_dates(view: View, hits: list[Hit], query: RecallQuery) -> list[Hit]:
+    """Each on its own user's calendar or, if it has no user, on that of the one who asks."""
+    calendar_for, dated = cache(partial(calendar_of, view)), []
+    for hit in hits:
+        record = hit.memory or hit.belief or hit.relationship
+        assert record is not None
+        calendar = calendar_for(record.user_id or query.user_id or view.scope.user_id)
+        if isinstance(record, Memory):
+            day: str | None = calendar.day(record.occurred_at, record.utc_offset_minutes)
+        else:
+            day = None if record.valid_from is None else calendar.day(record.valid_from)
+        dated.append(replace(hit, date=day))
+    return dated
 
 
 def positions_to_reinforce(hits: Sequence[Hit]) -> list[int]:

@@ -5,16 +5,30 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 
 import sqlalchemy as sa
 
+from ledger.domain.beliefs.contests import is_over
 from ledger.domain.beliefs.items import is_unindexed
 from ledger.domain.ids import position_in
-from ledger.domain.intake.quotes import Words
+from ledger.domain.intake.quotes import longest_term, without_separators
 from ledger.domain.search import outdated as rules
-from ledger.projections.beliefs.beliefs import BELIEFS, PROJECTION, holding
+from ledger.domain.search.outdated import Lapse, Outdated
+from ledger.domain.search.passages import Clauses
+from ledger.projections.beliefs.beliefs import (
+    BELIEFS,
+    PROJECTION,
+    holding,
+    lately_ended,
+    with_quotes,
+)
+from ledger.projections.memories.memories import MEMORIES
+from ledger.service.memories.masked_turns import as_shown
 from ledger.store.db.seeks import seeking
 from ledger.store.models.projection import in_target
 from ledger.store.models.view import View
 from ledger.wire.beliefs import Belief
 from ledger.wire.memories import Memory
+
+_MOST_ENDED = 200
+"""Of a user's beliefs, so many of the last to end are looked for in memories without a link."""
 
 _links = BELIEFS.link_table
 assert _links is not None
@@ -23,42 +37,91 @@ _DERIVED = sa.select(_links.c.target, _links.c.record).where(
 )
 
 
+def what_is_outdated(view: View, memories: Iterable[Memory]) -> dict[str, Outdated]:
+    """By id, those that are outdated. The answer for one does not depend on the others."""
+    by_id = {memory.id: memory for memory in memories}
+    facts = _facts_of(view, by_id.values())
+    ended = {name: over for name, own in facts.items() if (over := rules.outdating(own, view.now))}
+    mentions = _mentions_of_ended(view, list(by_id.values()))
+    linked = {fact.id: fact for over in ended.values() for fact in over}
+    unlinked = {belief.id: belief for beliefs in mentions.values() for belief in beliefs}
+    current = _in_place_of(view, (linked | unlinked).values())
+    lapses = _lapses(view, list(unlinked.values()), current)
+    quoted = {fact.id: fact for fact in with_quotes(view, list(linked.values()))}
+
+    found = {name: Outdated([], []) for name, memory in by_id.items() if memory.abandoned}
+    for name in {**ended, **mentions}:
+        memory, over = by_id[name], ended.get(name, [])
+        clauses = Clauses(as_shown(memory, view.settings).content)
+        standing = [fact for fact in facts.get(name, ()) if not is_over(fact, view.now)]
+        spans = {fact.id: rules.source_of(quoted[fact.id], clauses, standing) for fact in over}
+        own = {fact.id for fact in facts.get(name, ())}
+        for belief in mentions.get(name, ()):
+            if belief.id not in own and (
+                repeats := rules.repeats_of(lapses[belief.id], memory, clauses)
+            ):
+                spans[belief.id] = repeats
+        if spans:
+            parts = clauses.parts([span for stated in spans.values() for span in stated])
+            holders = {belief.id: belief for old in spans for belief in current[old]}
+            found[name] = Outdated([] if memory.abandoned else parts, list(holders.values()))
+    return found
+
+
 def outdated(view: View, memories: Iterable[Memory]) -> dict[str, list[Belief]]:
-    """By the id of each outdated memory, the beliefs that hold in place of its own."""
-    stale = _stale_facts(view, memories)
-    current = _in_place_of(view, stale)
-    return {
-        name: list({one.id: one for fact in own for one in current[fact.id]}.values())
-        for name, own in stale.items()
-    }
+    return {name: stale.current for name, stale in what_is_outdated(view, memories).items()}
 
 
 def outdated_or_echoing(view: View, memories: Sequence[Memory]) -> Callable[[str], bool]:
-    """Tells by its id whether a memory is outdated, or is the assistant's echo of one that is."""
-    stale, by_id = _stale_facts(view, memories), {one.id: one for one in memories}
-    replies = {one.id for one in memories if (one.role or one.speaker) == "assistant"}
-    current = _in_place_of(view, stale) if replies else {}
+    return what_is_outdated(view, memories).__contains__
 
-    def is_echo(reply: Memory) -> bool:
-        words = Words(reply.content)
-        return any(
-            rules.echoes(reply, words, by_id[source], fact, current[fact.id])
-            for source, facts in stale.items()
-            for fact in facts
+
+def _mentions_of_ended(view: View, memories: Sequence[Memory]) -> dict[str, list[Belief]]:
+    """By a memory's id, its user's ended beliefs whose value it may have. This is a quick sieve."""
+    texts: dict[str, dict[str, str]] = defaultdict(dict)
+    for memory in memories:
+        if memory.user_id is not None:
+            texts[memory.user_id][memory.id] = memory.content
+    mentions: dict[str, list[Belief]] = defaultdict(list)
+    for user_id, own in texts.items():
+        by_word: dict[str, list[Belief]] = defaultdict(list)
+        for belief in lately_ended(view, user_id, _MOST_ENDED):
+            is_traceable = belief.superseded_by or belief.derived_from
+            if is_traceable and not (belief.undone or is_unindexed(belief)):
+                by_word[longest_term(belief.value)].append(belief)
+        by_word.pop("", None)
+        if not by_word:
+            continue
+        for name, text in own.items():
+            lowered = without_separators(text)
+            for word, beliefs in by_word.items():
+                if word in lowered:
+                    mentions[name] += beliefs
+    return mentions
+
+
+def _lapses(
+    view: View, beliefs: Sequence[Belief], current: Mapping[str, list[Belief]]
+) -> dict[str, Lapse]:
+    if not beliefs:
+        return {}
+    turns = [position_in(name, "mem") or 0 for belief in beliefs for name in belief.derived_from]
+    sources = {memory.id: memory for memory in view.rows(MEMORIES).at(turns)}
+    later = [position_in(belief.superseded_by or "", "bel") or 0 for belief in beliefs]
+    successors = {belief.id: belief for belief in view.rows(BELIEFS).at(later)}
+    return {
+        belief.id: Lapse(
+            belief,
+            [sources[name] for name in belief.derived_from if name in sources],
+            successors.get(belief.superseded_by or ""),
+            current[belief.id],
         )
-
-    return lambda name: name in stale or (bool(stale) and name in replies and is_echo(by_id[name]))
-
-
-def _stale_facts(view: View, memories: Iterable[Memory]) -> dict[str, list[Belief]]:
-    """By the id of each outdated memory, the beliefs that make it so: none if abandoned."""
-    memories = list(memories)
-    abandoned: dict[str, list[Belief]] = {memory.id: [] for memory in memories if memory.abandoned}
-    return abandoned | _ended_facts(view, memories)
+        for belief in beliefs
+    }
 
 
-def _ended_facts(view: View, memories: Iterable[Memory]) -> dict[str, list[Belief]]:
-    """By a memory's id, those of its beliefs that no longer hold.
+def _facts_of(view: View, memories: Iterable[Memory]) -> dict[str, list[Belief]]:
+    """By a memory's id, the beliefs that are derived from it.
 
     A summary repeats its originals, so their beliefs count as its own.
     """
@@ -81,17 +144,15 @@ def _ended_facts(view: View, memories: Iterable[Memory]) -> dict[str, list[Belie
         ):
             for name in said_in[source]:
                 facts[name].append(belief)
-    return {name: over for name, own in facts.items() if (over := rules.outdating(own, view.now))}
+    return facts
 
 
-def _in_place_of(view: View, stale: Mapping[str, Sequence[Belief]]) -> dict[str, list[Belief]]:
+def _in_place_of(view: View, ended: Iterable[Belief]) -> dict[str, list[Belief]]:
     """A `one` slot is asked for its holder. Among many values, successors are followed."""
-    chains = {one.id: [one] for facts in stale.values() for one in facts}
+    chains = {belief.id: [belief] for belief in ended}
     following = [chain for chain in chains.values() if chain[-1].cardinality == "many"]
     while following := [
-        chain
-        for chain in following
-        if chain[-1].superseded_by and rules.is_over(chain[-1], view.now)
+        chain for chain in following if chain[-1].superseded_by and is_over(chain[-1], view.now)
     ]:
         wanted = [position_in(chain[-1].superseded_by or "", "bel") or 0 for chain in following]
         found = {one.id: one for one in view.rows(BELIEFS).at(wanted)}

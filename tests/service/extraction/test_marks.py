@@ -1,0 +1,147 @@
+"""The user's own days, contested beliefs, and the outdated parts of turns."""
+
+import pytest
+
+from tests.support.extractor import fact
+from tests.support.memories import recall
+
+MAYA = "user:maya"
+
+
+@pytest.fixture
+def maya(chat):
+    return chat.api.scoped("maya")
+
+
+def say(chat, text, at=None, role="user", **fields):
+    message = {"role": role, "content": text, "occurred_at": at}
+    return chat.add(message, extract=False, **fields)["items"][0]
+
+
+def dates(api, query, **fields):
+    return {hit["content"]: hit["date"] for hit in recall(api, query, kinds=["memory"], **fields)}
+
+
+def outdated(api, query, **fields):
+    hits = recall(api, query, limit=30, **fields)
+    return {hit["content"]: hit["outdated_parts"] for hit in hits if hit["outdated"]}
+
+
+def correct(api, belief, value, correction=True):
+    body = {"value": value, "correction": correction}
+    return api.post(f"/v1/assertions/{belief['id']}/supersede", body)
+
+
+def submit(api, predicate, value):
+    candidate = {"subject": MAYA, "predicate": predicate, "value": value}
+    body = {"correlation_id": "c", "candidates": [candidate], "default_agent": True}
+    return api.post("/v1/intake", body)["items"][0]
+
+
+def is_contested(api, belief, **query):
+    return api.get(f"/v1/assertions/{belief['id']}", **query)["contested"]
+
+
+def test_a_held_change_contests_a_belief_until_it_is_resolved(chat, maya):
+    dose, other = (maya.believe(MAYA, "dose", value) for value in ("10 mg", "one aspirin"))
+    before, text = maya.position, "The doctor doubled it"
+    [held] = chat.say(text, fact(text, "20 mg", "dose", "change", replaces="10 mg"))
+    assert held["status"] == "conflict"
+    assert is_contested(maya, dose) and not is_contested(maya, other)
+    assert recall(maya, "10 mg dose")[0]["belief"]["contested"]
+    assert maya.believe(MAYA, "dose", "10 mg")["contested"]
+    assert not is_contested(maya, dose, as_of_position=before)
+    while_held = maya.position
+    chat.resolve(held, "keep")
+    assert not is_contested(maya, dose) and is_contested(maya, dose, as_of_position=while_held)
+
+
+def test_a_value_that_is_written_after_a_conflict_is_not_contested_by_it(maya):
+    old = maya.believe(MAYA, "location", "Boston")
+    assert submit(maya, "location", "Denver")["status"] == "conflict"
+    assert is_contested(maya, old)
+    new = maya.believe(MAYA, "location", "Oslo")
+    assert not (is_contested(maya, old) or is_contested(maya, new))
+
+
+def test_only_another_value_that_the_reader_sees_contests_a_belief(chat, maya):
+    scout, clerk = (chat.api.scoped("maya", agent) for agent in ("scout", "clerk"))
+    boston, before = scout.believe(MAYA, "location", "Boston"), maya.position
+    clerk.believe(MAYA, "location", "boston ")
+    assert not is_contested(maya, boston)
+    denver = clerk.believe(MAYA, "location", "Denver")
+    assert is_contested(maya, boston) and is_contested(maya, denver)
+    assert not (denver["contested"] or is_contested(scout, boston))
+    assert not is_contested(maya, boston, as_of_position=before)
+    assert maya.believe(MAYA, "location", "Oslo")["contested"]
+    for agent, value in (scout, "chess"), (clerk, "golf"):
+        assert not is_contested(maya, agent.believe(MAYA, "hobby", value))
+
+
+def test_tenant_knowledge_contests_a_users_value_and_another_user_does_not(chat, maya):
+    odo = chat.api.scoped("odo")
+    own = maya.believe("org:acme", "location", "Boston")
+    odo.believe("org:acme", "location", "Denver")
+    assert not is_contested(chat.api, own)
+    common = chat.api.believe("org:acme", "location", "Denver", visibility="public")
+    assert is_contested(maya, own) and is_contested(maya, common)
+    assert not is_contested(odo, common)
+
+
+@pytest.mark.parametrize(
+    ("text", "quote", "parts"),
+    [
+        ("I live in Austin and I can't eat nuts.", None, ["I live in Austin"]),
+        ("I can't eat nuts. I live in Austin.", None, ["I live in Austin."]),
+        ("Hi! I'm in Austin, so warm. Austin has bats", "I'm in Austin", ["I'm in Austin"]),
+        ("我不能吃坚果。我住在Austin。", None, ["我住在Austin。"]),
+        ("I live in Austin.", None, []),
+    ],
+)
+def test_only_the_part_that_states_an_ended_belief_is_outdated(chat, maya, text, quote, parts):
+    chat.say(text, fact(quote or text, "Austin"))
+    chat.tell("Denver", act="change", replaces="Austin")
+    assert outdated(maya, "Austin") == {text: parts}
+
+
+def test_without_the_values_words_what_still_holds_is_left_unmarked(chat, maya):
+    turn = say(chat, "I live by the river, and nuts make me ill")
+    for predicate, value in ("location", "Ghent"), ("allergy", "nuts"), ("location", "Riga"):
+        maya.believe(MAYA, predicate, value, derived_from=[turn["id"]] * (value != "Riga"))
+    assert outdated(maya, "river") == {turn["content"]: ["I live by the river"]}
+
+
+@pytest.mark.parametrize("correction", [True, False])
+def test_a_correction_marks_earlier_turns_with_the_old_value_without_a_link(chat, maya, correction):
+    for text in (
+        "I live in Austin, and I keep bees",
+        "My sister lives in Austin",
+        "Is Austin warm?",
+        "Austin or Boston, who knows",
+        "I have 2 cats",
+        "I have 2 bikes",
+    ):
+        say(chat, text)
+    say(chat, "So you are in Austin", role="assistant")
+    say(chat, "I live in Austin", user_id="odo")
+    place, cats = maya.believe(MAYA, "location", "Austin"), maya.believe(MAYA, "cats", 2)
+    before = maya.position
+    correct(maya, cats, 3, correction)
+    new = correct(maya, place, "Boston", correction)
+    say(chat, "I miss Austin")
+    assert outdated(chat.api, "Austin have", all_users=True) == {
+        "I live in Austin, and I keep bees": ["I live in Austin"],
+        "So you are in Austin": [],
+        "I have 2 cats": [],
+    }
+    assert recall(maya, "bees")[0]["id"] == new["id"]
+    assert outdated(maya, "Austin", as_of_position=before) == {}
+    maya.post(f"/v1/assertions/{new['id']}/retract", {"restore_previous": True})
+    assert outdated(maya, "Austin have") == {"I have 2 cats": []}
+
+
+def test_recall_marks_an_echo_without_the_turn_that_it_echoes(chat, maya):
+    chat.say("I live in Boston", fact("I live in Boston", "Boston"))
+    say(chat, "Snow is due in Boston", role="assistant", thread="t2")
+    chat.tell("Denver", act="change", replaces="Boston")
+    assert outdated(maya, "snow") == {"Snow is due in Boston": []}
