@@ -35,7 +35,7 @@ class Mount:
         async def handle(scope: Scope, receive: Receive, send: Send) -> None:
             if self._endpoint is None:
                 http: Any = await asyncio.to_thread(import_module, "ledger.mcp.http")
-                self._endpoint = self._endpoint or http.Endpoint(self._ledger)
+                self._endpoint = self._endpoint or http.McpTransport(self._ledger)
             await self._endpoint(scope, receive, send)  # type: ignore[arg-type]
 
         return asgi(PATHS, copy_scope=True)(handle)
