@@ -223,3 +223,19 @@ def test_the_user_outranks_the_assistant_unless_that_is_asked_about(given):
     api.post("/v1/messages", {"messages": named, "thread": "t"})
     asked = {"saving for the Peru trip": "900", "What did you recommend for Peru?": "account"}
     assert_first(api, asked | {"Jo on the Peru trip": "account", "Which sport do I do?": "Fencing"})
+
+
+@pytest.mark.parametrize(
+    ("query", "statement", "background"),
+    [
+        ("Where do I live?", "We moved to Denver last week", []),
+        ("Where do I live?", "We bought a flat in Leeds", []),
+        ("Where do I work?", "I started at Medtronic on Monday", []),
+        ("Where do I live?", "We moved to Denver last week", BACKGROUND),
+        ("Where do I live?", "We moved to Denver last week", ["I live in Austin"]),
+    ],
+)
+def test_a_statement_that_only_implies_the_answer_is_found(given, query, statement, background):
+    api = given([{"content": statement, "speaker": "user", "thread": "t"}], background=background)
+    assert statement in found(api, query)[:2]
+    assert found(api, "What is the capital of Peru?") == found(api, "tax return") == []

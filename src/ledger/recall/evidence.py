@@ -26,6 +26,8 @@ class MatchFeatures(NamedTuple):
     similarity: its cosine to the query, or NaN without a vector.
     around: the rows of the two turns before it and the two after.
     wordings, vectors: by which copies are known.
+    pieced: it has several vectors, and `similarity` is that of the best.
+    searched: how many rows the candidates were chosen from.
     """
 
     rows: Integers
@@ -34,6 +36,8 @@ class MatchFeatures(NamedTuple):
     around: list[Integers]
     wordings: Integers
     vectors: Floats | None
+    pieced: Mask
+    searched: int
 
 
 def gather(
@@ -86,7 +90,8 @@ def gather(
         "first_person": index["first_person"][rows],
         "names": np.log1p(index["names"][rows].clip(max=4)),
     }
-    return MatchFeatures(rows, features, similarity, around, index["wording"][rows], vectors)
+    wordings, pieced = index["wording"][rows], index["pieced"][rows] > 0
+    return MatchFeatures(rows, features, similarity, around, wordings, vectors, pieced, len(seen))
 
 
 def _in_dialogue(index: Index, rows: Integers, before: Integers, after: Integers) -> Mask:

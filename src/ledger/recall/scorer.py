@@ -35,6 +35,8 @@ WEIGHTS: dict[str, tuple[float, float]] = {
 _POINTS_PER_E = 3
 _POINTS_PER_DOUBLING_OF_COPIES = -3
 _ENOUGH_COVERAGE = 0.5
+_SHARE_OF_THE_CLOSEST = 0.5
+_ALLOWANCE_FOR_ONE_ROW, _LUCK_OF_ROWS = 0.17, 0.045
 
 
 class Ranking(NamedTuple):
@@ -85,7 +87,7 @@ def answering(evidence: MatchFeatures, question: Question, min_similarity: float
     """
     rows, similarity, coverage = evidence.rows, evidence.similarity, evidence.features["coverage"]
     worded, named = (coverage > 0) | (evidence.features["same_words"] > 0), question.named[rows]
-    alike = similarity >= max(min_similarity, np.nan_to_num(similarity).max() * 0.6)
+    alike = _close_in_meaning(evidence, min_similarity)
     near = np.isnan(similarity) | (similarity >= min_similarity * 2 / 3)
     dated = question.dated[rows]
     convincing = (coverage >= _ENOUGH_COVERAGE) | (worded & (near | named)) | alike | dated
@@ -101,3 +103,18 @@ def answering(evidence: MatchFeatures, question: Question, min_similarity: float
     )
     answers: Mask = matching[rows] | beside | dated | (named & ~far)
     return answers
+
+
+def _close_in_meaning(evidence: MatchFeatures, min_similarity: float) -> Mask:
+    """A statement that only implies the answer, as a move implies a home, has a low cosine.
+
+    So the bar is only as high as chance requires. The best of n unrelated rows rises with √(ln n),
+    and the bar rises likewise, up to `min_similarity`. A row with several vectors has had several
+    chances, and gets no allowance. The allowance is a share of the way from that setting to 1, so
+    it shrinks for a model whose cosines are all high.
+    """
+    share = max(_ALLOWANCE_FOR_ONE_ROW - _LUCK_OF_ROWS * np.sqrt(np.log(evidence.searched)), 0)
+    bar = min_similarity - np.where(evidence.pieced, 0, share * (1 - min_similarity))
+    closest = np.nan_to_num(evidence.similarity).max()
+    close: Mask = evidence.similarity >= np.maximum(bar, _SHARE_OF_THE_CLOSEST * closest)
+    return close
