@@ -11,7 +11,9 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
+import ledger
 from ops import postgres
+from ops.bench.vector_cache import CachedEmbedder
 from ops.installation import Installation, Process, wait_until
 
 DATABASES = ("sqlite", "postgres")
@@ -48,10 +50,9 @@ class Client:
         replies = (self.call("POST", "/v1/memories/batch", {"items": b}, user) for b in batches)
         return [one["id"] for reply in replies for one in reply["items"]]
 
-    def recall(self, user: str, query: str) -> list[str]:
-        return [
-            one["id"] for one in self.call("POST", "/v1/recall", {"query": query}, user)["items"]
-        ]
+    def recall(self, user: str, query: str, limit: int = 10) -> list[str]:
+        hits = self.call("POST", "/v1/recall", {"query": query, "limit": limit}, user)["items"]
+        return [hit["id"] for hit in hits]
 
     def wait_for_embeddings(self) -> None:
         def embedded() -> bool:
@@ -70,6 +71,45 @@ class Client:
 
     def close(self) -> None:
         self._connection.close()
+
+
+class InProcess:
+    """The same calls on a ledger in this process."""
+
+    def __init__(self, client: ledger.Client) -> None:
+        self.seconds = 0.0
+        self._client = client
+
+    def remember(self, user: str, memories: list[dict[str, str]]) -> list[str]:
+        owned = [memory | {"user_id": user} for memory in memories]
+        batches = (owned[start : start + 1000] for start in range(0, len(owned), 1000))
+        return [made.id for batch in batches for made in self._client.memories.create_many(batch)]
+
+    def recall(self, user: str, query: str, limit: int = 10) -> list[str]:
+        started = time.perf_counter()
+        hits = self._client.recall(query, user_id=user, limit=limit)
+        self.seconds = time.perf_counter() - started
+        return [hit.id for hit in hits]
+
+    def wait_for_embeddings(self) -> None:
+        def embedded() -> bool:
+            status = self._client.audit.status().projections["embeddings"]
+            if status.error:
+                raise RuntimeError(status.error)
+            return status.state == "live"
+
+        wait_until(embedded, "the embeddings", seconds=7200)
+
+
+@contextmanager
+def in_process(vectors: Path) -> Iterator[InProcess]:
+    """On SQLite, with the default model's vectors kept in a file for the next run."""
+    embedder, settings = CachedEmbedder(vectors), {"embedder_wait_seconds": 600}
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        ledger.open(folder, embedder=embedder, settings=settings) as client,
+    ):
+        yield InProcess(client)
 
 
 def parser_for(documentation: str) -> argparse.ArgumentParser:

@@ -1,29 +1,41 @@
-"""Recall at 10 on LoCoMo and BEAM, through the HTTP API with default settings.
+"""Recall at 10 on LoCoMo, BEAM and RealMem, through the HTTP API with default settings.
 
-    python -m ops.bench.recall_quality [--locomo FILE] [--beam FILE] [--database sqlite|postgres]
+    python -m ops.bench.recall_quality [--set NAME] [--database sqlite|postgres] [--vectors FILE]
 
-Each turn is a memory, and each conversation a user. Every recall reinforces, as by default. It
-exits 1 if a target is missed. `ops.bench.recall_weights` gives figures for unseen conversations.
+Each turn is a memory, and each conversation a user. Every recall reinforces, as by default. In
+RealMem, the query is the user's next message, and only the sessions before it are stored yet. Its
+score is the share of the needed sessions among the first ten that 100 hits reach.
+
+`--vectors` runs in this process, and keeps the vectors for the next run. It exits 1 if a target is
+missed. `ops.bench.recall_weights` gives figures for unseen conversations, and for other methods.
 """
 
+import argparse
 import sys
 from collections import defaultdict
 from pathlib import Path
 from statistics import fmean, median
 
-from ops.bench import beam, locomo
-from ops.bench.recall_client import DATABASES, Client, parser_for, serving
+from ops.bench import beam, locomo, realmem
+from ops.bench.recall_client import DATABASES, Client, InProcess, in_process, parser_for, serving
 
-TARGETS = {("LoCoMo", "threads"): 83, ("LoCoMo", "no threads"): 73, ("BEAM", "threads"): 66}
+TARGETS = {
+    ("LoCoMo", "threads"): 83,
+    ("LoCoMo", "no threads"): 73,
+    ("BEAM", "threads"): 66,
+    ("RealMem", "threads"): 66,
+}
+
+Recaller = Client | InProcess
 
 
-def store(client: Client, user: str, turns: list[dict[str, str]], way: str) -> dict[str, int]:
+def store(client: Recaller, user: str, turns: list[dict[str, str]], way: str) -> dict[str, int]:
     """Gives the place of each turn, by id."""
     kept = [{k: v for k, v in turn.items() if k != "thread" or way == "threads"} for turn in turns]
     return {memory_id: place for place, memory_id in enumerate(client.remember(user, kept))}
 
 
-def measure(client: Client, conversations: list[locomo.Conversation], way: str) -> float:
+def measure(client: Recaller, conversations: list[locomo.Conversation], way: str) -> float:
     users = {one.name: f"{one.name}-{way.replace(' ', '-')}" for one in conversations}
     places = {one.name: store(client, users[one.name], one.turns, way) for one in conversations}
     client.wait_for_embeddings()
@@ -42,23 +54,55 @@ def measure(client: Client, conversations: list[locomo.Conversation], way: str) 
     return mean
 
 
+def measure_messages(client: Recaller, histories: list[realmem.History]) -> float:
+    scores, seconds = [], []
+    for user, sessions, messages in histories:
+        session_of, stored = {}, 0
+        for message in sorted(messages, key=lambda message: message.session):
+            for number in range(stored, message.session):
+                session_of |= dict.fromkeys(client.remember(user, sessions[number]), number)
+            stored = message.session
+            client.wait_for_embeddings()
+            found = client.recall(user, message.text, realmem.HITS)
+            scores.append(message.recall(session_of[memory_id] for memory_id in found))
+            seconds.append(client.seconds)
+    print(f"  by session: {fmean(scores):.1f}; median {1000 * median(seconds):.1f} ms", flush=True)
+    return fmean(scores)
+
+
+def misses_a_target(client: Recaller, where: str, options: argparse.Namespace) -> bool:
+    missed = False
+    for (name, way), target in TARGETS.items():
+        if options.set and name not in options.set:
+            continue
+        print(f"{name} on {where}")
+        if name == "RealMem":
+            score = measure_messages(client, realmem.read(options.realmem))
+        elif name == "BEAM":
+            score = measure(client, beam.read(options.beam), way)
+        else:
+            score = measure(client, locomo.read(options.locomo, captions=options.captions), way)
+        missed |= score < target
+    return missed
+
+
 def main() -> None:
     parser = parser_for(__doc__)
-    parser.add_argument("--locomo", type=Path, default=locomo.DEFAULT_FILE)
-    parser.add_argument("--beam", type=Path, default=beam.DEFAULT_FILE)
+    for name, data in ("locomo", locomo), ("beam", beam), ("realmem", realmem):
+        parser.add_argument(f"--{name}", type=Path, default=data.DEFAULT_FILE)
+    parser.add_argument("--set", choices=dict(list(TARGETS)), action="append", help="default: all")
     parser.add_argument("--captions", action="store_true", help="add photo captions to the turns")
-    parser.add_argument("--no-embeddings", action="store_true", help="has no target")
+    embeddings = parser.add_mutually_exclusive_group()
+    embeddings.add_argument("--no-embeddings", action="store_true", help="has no target")
+    embeddings.add_argument("--vectors", type=Path, help="a file that keeps them between runs")
     options = parser.parse_args()
-    sets = {
-        "LoCoMo": locomo.read(options.locomo, captions=options.captions),
-        "BEAM": beam.read(options.beam),
-    }
-    missed = False
+    if options.vectors:
+        with in_process(options.vectors) as client:
+            sys.exit(misses_a_target(client, "sqlite, in process", options))
+    missed, env = False, {"LEDGER_EMBEDDER": "none"} if options.no_embeddings else {}
     for database in options.database or DATABASES:
-        with serving(database, {"LEDGER_EMBEDDER": "none"} if options.no_embeddings else {}) as one:
-            for (name, way), target in TARGETS.items():
-                print(f"{name} on {database}")
-                missed |= measure(one, sets[name], way) < target
+        with serving(database, env) as client:
+            missed |= misses_a_target(client, database, options)
     sys.exit(missed and not options.no_embeddings)
 
 

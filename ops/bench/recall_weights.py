@@ -5,12 +5,17 @@
 Each conversation is scored by the product's scorer, with weights fitted to the others. LoCoMo's are
 used three ways: in threads, without them, and with every other session in a thread. The last puts
 both columns of weights on one scale. `--each` also fits without each feature in turn.
+
+The two weights that count only for a message are chosen on RealMem, from a grid. Each of its users
+is scored with the pair that is best for the others.
 """
 
 import argparse
-import sqlite3
+from collections import defaultdict
 from collections.abc import Callable, Iterator
-from functools import cache
+from functools import cache, partial
+from itertools import product
+from pathlib import Path
 from statistics import fmean
 from typing import NamedTuple
 from unittest.mock import patch
@@ -26,12 +31,12 @@ from ledger.recall.focus import readings_of
 from ledger.recall.index import Index
 from ledger.recall.keywords import Keywords
 from ledger.recall.likeness import Meaning
-from ledger.recall.stored_vectors import from_bytes, to_bytes
 from ledger.recall.texts import further_texts
 from ledger.settings import Settings
 from ledger.wire.memories import NewMemory
 from ledger.wire.time import Time
-from ops.bench import beam, locomo
+from ops.bench import beam, locomo, realmem
+from ops.bench.vector_cache import CachedEmbedder
 
 # How much a question counts in the fit. BEAM has a sixth as many as LoCoMo.
 SHARES = {
@@ -56,6 +61,7 @@ PARAMETERS = [
 """Each is a feature, and the columns of `scorer.WEIGHTS` that it fills."""
 # No question in the data repeats a turn, so this one cannot be fitted.
 FIXED = {"same_words": (12.0, 12.0)}
+MESSAGE_GRID = {"thread_off_topic": (0, -4, -8, -12, -16), "thread_age": (0, -0.3, -0.6)}
 
 _NOW = Time.from_micros(1_800_000_000 * 10**6)
 _FOLDS = 7
@@ -77,17 +83,8 @@ class Case(NamedTuple):
 
 def embedder(file: str) -> Callable[[str], np.ndarray]:
     """It keeps its vectors in the file, for the next run."""
-    embed, kept = embedders.load(Settings()), sqlite3.connect(file, isolation_level=None)
-    kept.execute("CREATE TABLE IF NOT EXISTS v (t TEXT PRIMARY KEY, v BLOB)")
-
-    @cache
-    def vector_of(text: str) -> np.ndarray:
-        if not (row := kept.execute("SELECT v FROM v WHERE t = ?", [text]).fetchone()):
-            row = [to_bytes(embedders.vectors_of(embed, [text])[0])]
-            kept.execute("INSERT OR IGNORE INTO v VALUES (?, ?)", [text, *row])
-        return from_bytes(row[0])
-
-    return vector_of
+    embed = CachedEmbedder(Path(file))
+    return cache(lambda text: embedders.vectors_of(embed, [text])[0])
 
 
 def index_of(turns: list[dict[str, str]], way: str, vector_of: Callable) -> Index:
@@ -151,7 +148,8 @@ def table_of(weights: np.ndarray) -> dict[str, tuple[float, ...]]:
     for (name, columns), weight in zip(PARAMETERS, weights, strict=True):
         for column in columns:
             table[name][column] = round(float(weight), 2)
-    return FIXED | {name: tuple(pair) for name, pair in table.items()}
+    of_messages = {name: scorer.WEIGHTS[name] for name in MESSAGE_GRID}
+    return FIXED | of_messages | {name: tuple(pair) for name, pair in table.items()}
 
 
 def left_out(cases: list[Case], used: np.ndarray, start: np.ndarray) -> list[list[int]]:
@@ -174,13 +172,54 @@ def report(title: str, cases: list[Case], ranked: list[list[int]]) -> None:
     print(f"{title}: {'; '.join(parts)}; newer first {sum(leads)} of {len(leads)}", flush=True)
 
 
+def scores_of_messages(history: realmem.History, vector_of: Callable) -> dict[object, list[float]]:
+    """For each pair of weights in the grid, and for two other methods, each message's score."""
+    sessions, least = history.sessions, Settings().recall_min_similarity
+    index = index_of([turn for turns in sessions for turn in turns], "threads", vector_of)
+    session_of = np.repeat(np.arange(-1, len(sessions)), [1, *map(len, sessions)])
+    scores = defaultdict(list)
+    for message in history.messages:
+        earlier = index["alive"] & (session_of < message.session)
+        read, turns = question.read(message.text, index, earlier, _NOW), np.flatnonzero(earlier)
+        meaning = Meaning(np.array([*map(vector_of, readings_of(read.topic))]), index.vectors)
+        found = evidence.gather(index, earlier, read, meaning, 2 * realmem.HITS)
+        for pair in product(*MESSAGE_GRID.values()):
+            tried = {name: (own, own) for name, own in zip(MESSAGE_GRID, pair, strict=True)}
+            with patch.dict(scorer.WEIGHTS, tried):
+                rows = scorer.rank(found, read, least).rows[: realmem.HITS]
+            scores[pair].append(message.recall(session_of[rows]))
+        words = Keywords(index, earlier, message.text).of_threads(turns, session_of[turns])
+        scores["BM25 over whole sessions"].append(message.recall(np.argsort(-words)))
+        cosines = np.vecdot(index.vectors.of(turns), vector_of(message.text))
+        scores["cosine alone"].append(message.recall(session_of[turns[np.argsort(-cosines)]]))
+    return scores
+
+
+def report_messages(histories: list[realmem.History], vector_of: Callable) -> None:
+    users = [scores_of_messages(history, vector_of) for history in histories]
+
+    def mean(method: object, among: list[dict[object, list[float]]]) -> float:
+        return fmean(score for user in among for score in user[method])
+
+    for method in users[0]:
+        print(f"RealMem, {method}: {mean(method, users):.1f}")
+    unseen = []
+    for user in users:
+        others = [other for other in users if other is not user]
+        best = max(product(*MESSAGE_GRID.values()), key=partial(mean, among=others))
+        unseen += user[best]
+    print(f"RealMem, left out: {fmean(unseen):.1f}", flush=True)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--vectors", default=":memory:", help="a file that keeps them between runs")
     parser.add_argument("--each", action="store_true", help="also fit without each feature")
     options = parser.parse_args()
     sets = {"LoCoMo": locomo.read(locomo.DEFAULT_FILE), "BEAM": beam.read(beam.DEFAULT_FILE)}
-    cases, every = list(cases_of(sets, embedder(options.vectors))), np.ones(len(PARAMETERS), bool)
+    vector_of = embedder(options.vectors)
+    report_messages(realmem.read(realmem.DEFAULT_FILE), vector_of)
+    cases, every = list(cases_of(sets, vector_of)), np.ones(len(PARAMETERS), bool)
     weights = fit(cases, every)
     for name, pair in table_of(weights).items():
         print(f'    "{name}": {pair},')

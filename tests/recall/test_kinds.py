@@ -10,7 +10,7 @@ from ledger.settings import Settings
 from ledger.wire.codec import decode, encode
 from ledger.wire.memories import Memory
 from tests.support.data import public_data
-from tests.support.memories import found, remember, remember_all
+from tests.support.memories import found, recall, remember, remember_all
 from tests.support.site import Site
 
 TODAY = date(2031, 6, 18)  # A Wednesday.
@@ -239,3 +239,34 @@ def test_a_statement_that_only_implies_the_answer_is_found(given, query, stateme
     api = given([{"content": statement, "speaker": "user", "thread": "t"}], background=background)
     assert statement in found(api, query)[:2]
     assert found(api, "What is the capital of Peru?") == found(api, "tax return") == []
+
+
+def test_a_message_finds_the_conversation_that_it_carries_on(given):
+    threads = {
+        "garden": ["The compost is ready", "Slugs ate the lettuce", "The plan has three steps"],
+        "taxes": ["The receipts are in a box", "The return is due soon", "The plan has two steps"],
+    }
+    turns = [
+        {"content": content, "thread": thread, "speaker": "user"}
+        for thread, contents in threads.items()
+        for content in contents
+    ]
+    api = given(turns, embedder=False)
+    for message, plan in {
+        "I spread the compost. The slugs are back. What is next in the plan?": "three",
+        "I found the receipts. The return can go out. What is next in the plan?": "two",
+    }.items():
+        assert plan in next(hit for hit in found(api, message) if "plan" in hit)
+
+
+def test_a_message_prefers_a_recent_thread_and_pushes_no_belief_down(given):
+    turns = [
+        {"content": f"The budget is {amount}", "thread": amount, "days_ago": days_ago}
+        for amount, days_ago in (("900", 1), ("700", 30))
+    ]
+    api = given(turns, [{"predicate": "budget", "value": "800"}], embedder=False)
+    hits = recall(api, "Hello. It is me. And the budget?", explain=True, retention_weight=0)
+    aged = [hit["content"] for hit in hits if "thread_age" in hit["explanation"]]
+    assert len(hits) == 3 and aged == ["The budget is 700"]
+    [belief] = [hit for hit in hits if hit["kind"] == "belief"]
+    assert "thread_off_topic" not in belief["explanation"]

@@ -7,10 +7,12 @@ import numpy as np
 from ledger.recall import cues
 from ledger.recall.arrays import Floats, Integers, Mask, best
 from ledger.recall.copies import earlier_equals
+from ledger.recall.focus import is_message
 from ledger.recall.index import NONE, Index
 from ledger.recall.keywords import Keywords
 from ledger.recall.likeness import Meaning, measure
 from ledger.recall.question import Question
+from ledger.recall.threads import against_threads
 from ledger.recall.words import term_of, words_of
 
 _ALL_ROWS_UP_TO = 1000
@@ -71,6 +73,9 @@ def gather(
         likeness[rows] = np.where(np.isnan(standing), likeness[rows], standing)
     threads = index["thread"][rows]
     unasked = (question.speaker[rows] == 0) & (not cues.asks_of_assistant(question.text))
+    off_topic, age = np.zeros((2, len(rows)))
+    if is_message(question.query):
+        off_topic, age = against_threads(index, seen, keywords, rows)
     features = {
         "keywords": keywords.scores[rows],
         "coverage": keywords.coverage[rows],
@@ -80,6 +85,8 @@ def gather(
         "date": question.date[rows],
         "tells_when": index["tells_time"][rows] * cues.asks_when(question.text),
         "assistant": index["by_assistant"][rows] * unasked,
+        "thread_off_topic": off_topic,
+        "thread_age": age,
         "dialogue": 1.0 * _in_dialogue(index, rows, before, after),
         "nearby_keywords": keywords.with_context(rows, around),
         "question_meaning": likeness[before] * index["has_question"][before],

@@ -46,17 +46,18 @@ class Keywords:
         terms = telling or [Sought(term_of(one)) for one in set(words_of(text, query=True))]
         terms.sort(key=lambda one: (one.term not in focus, having(one.term) or size + 1))
         terms = terms[:_SCORED_TERMS]
-        shares = [
+        self._postings = [postings(wanted.term) for wanted in terms]
+        self._shares = [
             one.share * (_BESIDE_THE_FOCUS if focus and one.term not in focus else 1)
             for one in terms
         ]
         users = np.array([max(having(one.term), 1) for one in terms])
-        self._rarity = np.log(1 + (size - users + 0.5) / (users + 0.5)) * shares
+        self._rarity = _rarity(users, size) * self._shares
         self._counts = np.zeros((len(terms), len(index)), np.float32)
         self.scores: Floats = np.zeros(len(index))
         self.coverage: Floats = np.zeros(len(index))
         for place, rarity in enumerate(self._rarity):
-            rows, counts = postings(terms[place].term)
+            rows, counts = self._postings[place]
             if not len(rows):
                 continue
             self._counts[place, rows] = counts
@@ -77,5 +78,32 @@ class Keywords:
         scores: Floats = (self._rarity[:, None] * self._saturate(counts, lengths / turns)).sum(0)
         return scores / (scores.max() or 1)
 
+    def of_threads(self, turns: Integers, threads: Integers) -> Floats:
+        """BM25 with each thread as one text. `threads` numbers that of each turn, from 0.
+
+        It is a share of the highest score possible, so that a stray word counts for little even
+        where no thread has more.
+        """
+        lengths = np.bincount(threads, self._lengths[turns])
+        size, lengths = len(lengths), lengths / (lengths.mean() or 1)
+        thread_of = np.full(len(self._lengths), size)
+        thread_of[turns] = threads
+        scores, possible = np.zeros(size), 0.0
+        for (rows, counts), share in zip(self._postings, self._shares, strict=True):
+            uses = np.bincount(thread_of[rows], counts, size)[:size]
+            rarity = share * _rarity(np.array(max(np.count_nonzero(uses), 1)), size)
+            scores += rarity * _saturated(uses, lengths)
+            possible += float(rarity)
+        return scores / (possible or 1)
+
     def _saturate(self, counts: Floats | Integers, lengths: Floats) -> Floats:
-        return counts / (counts + _K1 * (1 - _B + _B * lengths / self._mean_length))
+        return _saturated(counts, lengths / self._mean_length)
+
+
+def _rarity(having: Integers, size: int) -> Floats:
+    rarity: Floats = np.log(1 + (size - having + 0.5) / (having + 0.5))
+    return rarity
+
+
+def _saturated(counts: Floats | Integers, relative_lengths: Floats) -> Floats:
+    return counts / (counts + _K1 * (1 - _B + _B * relative_lengths))

@@ -19,6 +19,8 @@ WEIGHTS: dict[str, tuple[float, float]] = {
     "date": (3.73, 3.73),
     "tells_when": (1.98, 1.98),
     "assistant": (-3.52, -3.52),
+    "thread_off_topic": (-12.0, -12.0),
+    "thread_age": (-0.3, -0.3),
     "dialogue": (0.0, -1.1),
     "nearby_keywords": (0.0, 2.98),
     "question_meaning": (0.0, 0.35),
