@@ -9,6 +9,7 @@ import psycopg
 import pytest
 
 from ledger import migrations
+from ledger.service.capabilities import CAPABILITIES
 from ledger.service.engine.ledger import Ledger
 from ledger.settings import Settings
 from ledger.wire.errors import ConflictError
@@ -83,5 +84,5 @@ def test_another_applications_database_is_called_so_and_left_untouched(new_datab
         for revision in revisions:
             execute(theirs, f"INSERT INTO alembic_version VALUES ('{revision}')")
         with pytest.raises(ConflictError, match="another application"):
-            Ledger(Settings(home=home, database_url=url))
+            Ledger(Settings(home=home, database_url=url), CAPABILITIES)
         assert [row[0] for row in execute(theirs, "SELECT * FROM alembic_version")] == revisions
