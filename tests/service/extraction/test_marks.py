@@ -145,3 +145,21 @@ def test_recall_marks_an_echo_without_the_turn_that_it_echoes(chat, maya):
     say(chat, "Snow is due in Boston", role="assistant", thread="t2")
     chat.tell("Denver", act="change", replaces="Boston")
     assert outdated(maya, "snow") == {"Snow is due in Boston": []}
+
+
+@pytest.mark.parametrize(
+    ("format", "mark"),
+    [("xml", 'outdated="I live in Austin"'), ("markdown", "(outdated I live in Austin)")],
+)
+def test_context_shows_the_users_days_and_each_mark(chat, maya, format, mark):
+    chat.api.site.clock.set("2040-01-13T20:00:00-08:00")
+    maya.believe(MAYA, "timezone", "America/Los_Angeles")
+    say(chat, "I live in Austin, and I can't eat nuts", "2040-01-11T03:00:00Z")
+    correct(maya, maya.believe(MAYA, "location", "Austin"), "Boston")
+    submit(maya, "location", "Denver")
+    for query in {}, {"query": "nuts"}:
+        text = maya.get("/v1/context", format=format, **query)["text"]
+        [belief] = [line for line in text.splitlines() if "Boston" in line]
+        assert "contested" in belief and "2040-01-13" in belief
+        assert mark in text and "2040-01-10" in text
+        assert "2040-01-11" not in text and "2040-01-14" not in text

@@ -79,17 +79,18 @@ def _lines(identity: Identity, material: Material) -> list[Line]:
     in_people = {
         record.id: record for person in identity.people for record in lines_of.records_of(person)
     }
+    calendar = material.calendar
     known = in_people | {record.id: record for record in (*identity.memories, *material.records)}
     lines = [
-        lines_of.of_record(record)
+        lines_of.of_record(record, calendar)
         for record in sorted(known.values(), key=lambda record: -record.position)
         if not is_unindexed(record)
         and (record.id not in in_people or getattr(record, "pinned", False))
     ]
-    lines += [lines_of.of_person(identity.user_id, person) for person in identity.people]
-    lines += map(lines_of.of_reminder, identity.reminders)
-    lines += lines_of.of_conflicts(identity.conflicts)
-    lines += map(lines_of.of_signal, identity.signals.signals)
+    lines += [lines_of.of_person(identity.user_id, person, calendar) for person in identity.people]
+    lines += [lines_of.of_reminder(reminder, calendar) for reminder in identity.reminders]
+    lines += lines_of.of_conflicts(identity.conflicts, calendar)
+    lines += [lines_of.of_signal(signal, calendar) for signal in identity.signals.signals]
     values = Counter(line.slot for line in lines)
-    lines = [lines_of.dated(line) if values[line.slot] > 1 else line for line in lines]
+    lines = [lines_of.dated(line, calendar) if values[line.slot] > 1 else line for line in lines]
     return sorted(lines, key=lambda line: (not line.is_profile, -line.weight))

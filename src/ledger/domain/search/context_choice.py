@@ -7,6 +7,7 @@ from itertools import groupby, pairwise
 
 from msgspec import Struct
 
+from ledger.domain.core.calendars import Calendar
 from ledger.domain.search.context_budget import Budget, Part
 from ledger.domain.search.context_lines import Line
 from ledger.domain.search.small_talk import answers, is_slight, is_small_talk, states_something
@@ -50,6 +51,7 @@ class Material(Struct, frozen=True):
     """
 
     records: Sequence[Belief | Memory | Relationship] = ()
+    calendar: Calendar = Calendar()
     today: str | None = None
     matches: Sequence[Match] | None = None
     parts: Mapping[str, Part] = {}

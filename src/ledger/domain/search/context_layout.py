@@ -77,11 +77,11 @@ def _when(entry: tuple[Utterance, Line]) -> tuple[int, int]:
 
 
 def _day(said: Utterance) -> str:
-    return said.time.text[:10]
+    return said.on_the_clock.date().isoformat()
 
 
 def _clock(said: Utterance) -> str:
-    return f"{said.time.text[11:13]}h{said.time.text[14:16]} "
+    return f"{said.on_the_clock:%Hh%M} "
 
 
 def _by_conversation(

@@ -1,12 +1,14 @@
 """Each kind of record as one line of a context, with how much it matters."""
 
 from collections.abc import Sequence
+from datetime import datetime
 from typing import Literal
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from ledger.domain.beliefs.items import in_words, indexed_value, is_store_item, title_of
+from ledger.domain.core.calendars import Calendar
 from ledger.domain.core.likeness import as_text, likeness
 from ledger.domain.core.markup import TagAttributes
 from ledger.domain.core.scope import USER_PREFIX
@@ -29,6 +31,7 @@ class Utterance(Struct, frozen=True):
     """Where a memory stands in the timeline. `speaker` is None for a note, which nobody said."""
 
     time: Time
+    on_the_clock: datetime
     position: int
     thread: str | None
     speaker: str | None
@@ -61,10 +64,12 @@ class Line(Struct, frozen=True):
         return (self.is_own, *self.names.values()) if self.kind == "belief" else (*self.ids,)
 
 
-def of_record(record: Belief | Memory | Relationship) -> Line:
+def of_record(record: Belief | Memory | Relationship, calendar: Calendar) -> Line:
     if isinstance(record, Relationship):
-        return _of_relationship(record)
-    line = _of_belief(record) if isinstance(record, Belief) else _of_memory(record)
+        return _of_relationship(record, calendar)
+    line = (
+        _of_belief(record, calendar) if isinstance(record, Belief) else _of_memory(record, calendar)
+    )
     if record.pinned:
         # Retention changes by the day, and what is pinned must keep its place.
         weight = record.importance if isinstance(record, Memory) else record.confidence
@@ -72,26 +77,28 @@ def of_record(record: Belief | Memory | Relationship) -> Line:
     return line if record.user_id is not None else replace(line, is_own=False)
 
 
-def dated(line: Line) -> Line:
+def dated(line: Line, calendar: Calendar) -> Line:
     """For one of several values, which the reader must be able to put in order."""
     if line.began is None or "since" in line.attributes:
         return line
-    return replace(line, attributes={**line.attributes, **_given(recorded=day_of(line.began[0]))})
+    return replace(
+        line, attributes={**line.attributes, **_given(recorded=calendar.day(line.began[0]))}
+    )
 
 
 def records_of(person: Person) -> list[Belief | Relationship]:
     return [*person.beliefs, *person.relationships]
 
 
-def _of_item(item: Belief) -> Line:
-    names, attributes = {"name": title_of(item)}, _given(**_standing(item))
+def _of_item(item: Belief, calendar: Calendar) -> Line:
+    names, attributes = {"name": title_of(item)}, _given(**_standing(item, calendar))
     text = in_words(indexed_value(item))
     return Line("beliefs", item.confidence, [item.id], "item", names, attributes, text)
 
 
-def _of_belief(belief: Belief) -> Line:
+def _of_belief(belief: Belief, calendar: Calendar) -> Line:
     if is_store_item(belief):
-        return _of_item(belief)
+        return _of_item(belief, calendar)
     is_profile = belief.cardinality == "one" and belief.subject == f"{USER_PREFIX}{belief.user_id}"
     return Line(
         "beliefs",
@@ -99,15 +106,15 @@ def _of_belief(belief: Belief) -> Line:
         [belief.id],
         "belief",
         {"subject": belief.subject, "predicate": belief.predicate},
-        _given(status=_doubt([belief]), project=belief.project, **_standing(belief)),
+        _given(status=_doubt([belief]), project=belief.project, **_standing(belief, calendar)),
         as_text(belief.value),
         is_profile=is_profile,
         began=(belief.valid_from or belief.recorded_at, belief.position),
     )
 
 
-def _of_relationship(edge: Relationship) -> Line:
-    attributes = _given(**_standing(edge))
+def _of_relationship(edge: Relationship, calendar: Calendar) -> Line:
+    attributes = _given(**_standing(edge, calendar))
     return Line(
         "relationships",
         edge.confidence,
@@ -119,12 +126,13 @@ def _of_relationship(edge: Relationship) -> Line:
     )
 
 
-def _of_memory(memory: Memory) -> Line:
+def _of_memory(memory: Memory, calendar: Calendar) -> Line:
     role, speaker = memory.role, memory.speaker or memory.role
     if role is not None and speaker != role and "assistant" in (role, speaker):
         speaker = f"{speaker} ({role})"
     is_by_assistant = (role or speaker or "").lower() == "assistant"
     position = memory.first_position or memory.position
+    local = calendar.local(memory.occurred_at, memory.utc_offset_minutes)
     return Line(
         "memories",
         memory.importance * memory.retention,
@@ -133,11 +141,13 @@ def _of_memory(memory: Memory) -> Line:
         {},
         _given(project=memory.project),
         memory.content,
-        said=Utterance(memory.occurred_at, position, memory.thread, speaker, is_by_assistant),
+        said=Utterance(
+            memory.occurred_at, local, position, memory.thread, speaker, is_by_assistant
+        ),
     )
 
 
-def of_person(user_id: str, person: Person) -> Line:
+def of_person(user_id: str, person: Person, calendar: Calendar) -> Line:
     """An inverse says nothing new, so only the user's side of a pair is written out."""
     outgoing = [one for one in person.relationships if one.from_subject == USER_PREFIX + user_id]
     implied = {edge.inverse_type for edge in outgoing}
@@ -158,23 +168,24 @@ def of_person(user_id: str, person: Person) -> Line:
         _given(
             status=_doubt(person.beliefs),
             role=_text_of(person.role),
-            **_standing(edges[0]) | {"confidence": _score(least_sure.confidence)},
+            **_standing(edges[0], calendar) | {"confidence": _score(least_sure.confidence)},
         ),
         "; ".join(map(_sentence, edges)),
     )
 
 
-def of_reminder(reminder: Reminder) -> Line:
+def of_reminder(reminder: Reminder, calendar: Calendar) -> Line:
+    time = calendar.local(reminder.due_at).isoformat(timespec="minutes").replace("+00:00", "Z")
     attributes = _given(
         id=reminder.id,
         about=reminder.about_subject,
-        **{"due" if reminder.due else "upcoming": f"{reminder.due_at.text[:16]}Z"},
+        **{"due" if reminder.due else "upcoming": time},
     )
     weight = 1.0 if reminder.due else 0.6
     return Line("reminders", weight, [reminder.id], "reminder", {}, attributes, reminder.content)
 
 
-def of_conflicts(items: Sequence[IntakeItem]) -> list[Line]:
+def of_conflicts(items: Sequence[IntakeItem], calendar: Calendar) -> list[Line]:
     """One line for each question. It leaves out the old value, which may hold no longer.
 
     A value that the user's words do not support is only the model's, so it is not shown.
@@ -196,7 +207,7 @@ def of_conflicts(items: Sequence[IntakeItem]) -> list[Line]:
                 reason=item.reason,
                 act="end" if item.act == "end" else None,
                 confidence=_score(item.confidence),
-                date=day_of(item.recorded_at),
+                date=calendar.day(item.recorded_at),
             ),
             as_text(item.value),
         )
@@ -204,10 +215,10 @@ def of_conflicts(items: Sequence[IntakeItem]) -> list[Line]:
     ]
 
 
-def of_signal(signal: Signal) -> Line:
+def of_signal(signal: Signal, calendar: Calendar) -> Line:
     weight, names = signal.current_intensity, {"type": signal.type}
     attributes = _given(
-        about=signal.about_subject, intensity=_score(weight), date=day_of(signal.occurred_at)
+        about=signal.about_subject, intensity=_score(weight), date=calendar.day(signal.occurred_at)
     )
     return Line("signals", weight, [signal.id], "signal", names, attributes, signal.content)
 
@@ -216,16 +227,21 @@ def _sentence(edge: Relationship) -> str:
     return f"{edge.from_subject} {edge.relationship_type} {edge.to_subject}"
 
 
-def _standing(record: Belief | Relationship) -> dict[str, str | None]:
+def _standing(record: Belief | Relationship, calendar: Calendar) -> dict[str, str | None]:
+    start, end = record.valid_from, last_day(record.valid_to) or record.valid_to
     return {
         "confidence": _score(record.confidence),
-        "since": day_of(record.valid_from),
-        "until": day_of(last_day(record.valid_to) or record.valid_to),
+        "since": None if start is None else calendar.day(start),
+        "until": None if end is None else calendar.day(end),
     }
 
 
 def _doubt(beliefs: Sequence[Belief]) -> str | None:
-    return "doubted" if any(one.doubted for one in beliefs) else None
+    marks = {
+        "doubted": any(belief.doubted for belief in beliefs),
+        "contested": any(belief.contested for belief in beliefs),
+    }
+    return " and ".join(mark for mark, applies in marks.items() if applies) or None
 
 
 def _given(**attributes: str | None) -> dict[str, str]:
@@ -239,7 +255,3 @@ def _text_of(value: object) -> str | None:
 def _score(fraction: float) -> str:
     """Rounding must not turn a doubt into a certainty."""
     return f"{min(round(fraction, 2), 0.99) if fraction < 1 else 1:g}"
-
-
-def day_of(time: Time | None) -> str | None:
-    return None if time is None else time.text[:10]

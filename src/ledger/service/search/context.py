@@ -5,14 +5,17 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from ledger.domain.knowledge.briefings import one_line
 from ledger.domain.people.signals import require_user
 from ledger.domain.search.context import context_of
 from ledger.domain.search.context_budget import Part
 from ledger.domain.search.context_choice import SHORTEST_SHARE, Match, Material
-from ledger.domain.search.context_lines import Line, day_of
+from ledger.domain.search.context_lines import Line
+from ledger.domain.search.outdated import Outdated
 from ledger.projections.beliefs import beliefs, relationships
 from ledger.projections.memories import memories
 from ledger.recall.leads import Lead
+from ledger.service.core.calendars import calendar_of
 from ledger.service.engine.callers import Caller
 from ledger.service.engine.ledger import Ledger, as_asked
 from ledger.service.engine.tasks import task
@@ -23,7 +26,7 @@ from ledger.service.people.people import identity_in
 from ledger.service.search import recall
 from ledger.service.search.indexes import asks_past
 from ledger.service.search.meanings import excerpts
-from ledger.service.search.outdated import outdated, outdated_or_echoing
+from ledger.service.search.outdated import what_is_outdated
 from ledger.settings import Settings
 from ledger.store.models.presenting import present_all
 from ledger.store.models.records import COMMON
@@ -41,6 +44,7 @@ _MOST_WEIGHED, _LEAST_WEIGHED = 2000, 100
 _TOKENS_PER_MEMORY = 4
 """No turn is shorter, so a history of more turns cannot fit, and only its newest are read."""
 _WORDS_PER_KNOWN_TURN = 30
+_MARK_CHARACTERS = 200
 _WITHOUT_A_THREAD = memories.MEMORIES.c.thread.is_(None)
 
 _Record = Belief | Memory | Relationship
@@ -70,16 +74,17 @@ def build(ledger: Ledger, caller: Caller, query: ContextQuery) -> Reply[Context]
         stored = {
             record.id: record for record in read.records.values() if isinstance(record, Memory)
         }
-        matches = _matches(view, leads, read.records)
-        is_outdated = outdated_or_echoing(view, list(stored.values()))
+        stale, calendar = what_is_outdated(view, stored.values()), calendar_of(view, user_id)
+    matches = _matches(leads, read.records, stale)
     material = Material(
         records=list(read.records.values()),
-        today=day_of(view.now),
+        calendar=calendar,
+        today=calendar.today(view.now),
         matches=None if query.query is None else matches,
         parts={} if query.query is None else _parts(ledger, caller, query.query, matches, stored),
         known=_known(stored, matches, digests),
         is_whole=read.is_whole,
-        as_shown=_masking_and_marking(stored, is_outdated, ledger.settings),
+        as_shown=_masking_and_marking(stored, stale, ledger.settings),
     )
     identity = replace(identity, omitted=identity.omitted + read.unread)
     most_ids = ledger.settings.limits.batch_items
@@ -144,16 +149,17 @@ def _read(view: View, identity: Identity, leads: Sequence[Lead], max_tokens: int
     return _Read(records | {edge.position: edge for edge in edges}, unread, is_whole)
 
 
-def _matches(view: View, leads: Sequence[Lead], records: Mapping[int, _Record]) -> list[Match]:
+def _matches(
+    leads: Sequence[Lead], records: Mapping[int, _Record], stale: Mapping[str, Outdated]
+) -> list[Match]:
     """An outdated memory needs the beliefs that hold in its place."""
     ids: dict[int | None, str] = {position: record.id for position, record in records.items()}
-    found = (records.get(lead.position) for lead in leads)
-    current = outdated(view, (record for record in found if isinstance(record, Memory)))
     matches = []
     for lead in leads:
         if (name := ids.get(lead.position)) is not None:
             needs = [ids[position] for position in lead.later if position in ids]
-            needs += [belief.id for belief in current.get(name, ())]
+            if name in stale:
+                needs += [belief.id for belief in stale[name].current]
             beside = ids.get(lead.question), ids.get(lead.answer)
             matches.append(Match(name, lead.points, lead.is_beside, *beside, needs))
     return matches
@@ -185,13 +191,20 @@ def _known(stored: Mapping[str, Memory], matches: Sequence[Match], digests: set[
 
 
 def _masking_and_marking(
-    stored: Mapping[str, Memory], is_outdated: Callable[[str], bool], settings: Settings
+    stored: Mapping[str, Memory], stale: Mapping[str, Outdated], settings: Settings
 ) -> Callable[[Line], Line]:
     def shown(line: Line) -> Line:
         if (memory := stored.get(line.ids[0])) is None:
             return line
-        status = {"status": "outdated"} if is_outdated(memory.id) else {}
+        status = _mark(stale[memory.id]) if memory.id in stale else {}
         text = as_shown(memory, settings).content
         return replace(line, text=text, attributes=status | dict(line.attributes))
 
     return shown
+
+
+def _mark(stale: Outdated) -> dict[str, str]:
+    """A long passage is named by its start."""
+    if not stale.parts:
+        return {"status": "outdated"}
+    return {"outdated": one_line(" … ".join(stale.parts), _MARK_CHARACTERS)}

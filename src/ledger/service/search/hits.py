@@ -111,7 +111,7 @@ def with_current(view: View, index: Index, hits: list[Hit], query: RecallQuery) 
     own = changed(view, scope=view.scope.narrowed(query.user_id, None))
     stale = what_is_outdated(own, (hit.memory for hit in hits if hit.memory is not None))
     if not stale:
-        return with_dates(view, hits, query)
+        return hits
     wanted, found = index.visible(query, view.scope.agent_id, view.now), {h.id: h for h in hits}
     beliefs = {one.id: one for mark in stale.values() for one in mark.current}.values()
     allowed = [one for one in beliefs if wanted[index.row_of.get(one.position, NONE)]]
@@ -131,7 +131,7 @@ def with_current(view: View, index: Index, hits: list[Hit], query: RecallQuery) 
                 ordered[name] = replace(lifted, explanation=explanation)
         parts = stale[hit.id].parts
         ordered[hit.id] = replace(hit, outdated=True, current=current, outdated_parts=parts)
-    return with_dates(view, list(ordered.values())[: query.limit], query)
+    return list(ordered.values())[: query.limit]
 
 
 def with_dates(view: View, hits: list[Hit], query: RecallQuery) -> list[Hit]:

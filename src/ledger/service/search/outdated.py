@@ -1,7 +1,7 @@
 """Which memories are outdated, and what holds instead."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import sqlalchemy as sa
 
@@ -66,14 +66,6 @@ def what_is_outdated(view: View, memories: Iterable[Memory]) -> dict[str, Outdat
             holders = {belief.id: belief for old in spans for belief in current[old]}
             found[name] = Outdated([] if memory.abandoned else parts, list(holders.values()))
     return found
-
-
-def outdated(view: View, memories: Iterable[Memory]) -> dict[str, list[Belief]]:
-    return {name: stale.current for name, stale in what_is_outdated(view, memories).items()}
-
-
-def outdated_or_echoing(view: View, memories: Sequence[Memory]) -> Callable[[str], bool]:
-    return what_is_outdated(view, memories).__contains__
 
 
 def _mentions_of_ended(view: View, memories: Sequence[Memory]) -> dict[str, list[Belief]]:

@@ -10,10 +10,12 @@ from ledger import tracing
 from ledger.domain.core.scope import WHOLE_TENANT, may_act_as
 from ledger.recall import evidence, question, scorer
 from ledger.recall.arrays import Mask
+from ledger.recall.dates import names_a_day
 from ledger.recall.following import indexed_at
 from ledger.recall.index import Index
 from ledger.recall.leads import Lead, leads_of
 from ledger.recall.scorer import Ranking
+from ledger.service.core.calendars import calendar_of_asker
 from ledger.service.core.unnamed_user import is_unnamed, require_one_user
 from ledger.service.engine.callers import Caller
 from ledger.service.engine.findings import Findings
@@ -143,6 +145,9 @@ def _rank(
     view: View, index: Index, visible: Mask, reading: _Reading, embedded: QueryVectors | None
 ) -> Ranking:
     query, asked = reading.query, reading.of(index, visible)
+    if names_a_day(asked.text):
+        calendar = calendar_of_asker(view, query)
+        asked = question.read(query.query, index, visible, reading.now, calendar)
     breadth = _CANDIDATES + query.limit
     if _min_retention(view.settings, query) > 0 or query.retention_weight > 0.5:
         breadth += _CANDIDATES * _WIDER_FOR_RETENTION
@@ -203,7 +208,7 @@ def _hits(
     found = hits.direct(ranking, hits.read_from(view, index), query, least)
     if found and query.include_associations:
         found = hits.with_associations(view, index, visible, found, query, least)
-    return hits.with_current(view, index, found, query)
+    return hits.with_dates(view, hits.with_current(view, index, found, query), query)
 
 
 def _min_retention(settings: Settings, query: RecallQuery) -> float:
