@@ -38,12 +38,13 @@ class Thread:
 
     def add(self, messages):
         turns = turns_of(NewMessages(messages=messages), WHOLE_TENANT)
-        plan = resends.plan(turns, self)
+        plan = resends.plan(turns, self, is_thread=True)
         for event in branches.switch(turns, plan, self):
             self.memories[event.id].abandoned = isinstance(event, TurnAbandoned)
         for turn, _versions in plan.turns:
             place, by_user = self.length, turn.role == "user"
-            self.rows.append(resends.StoredTurn(place, place, turn.digest, None, by_user, 0, None))
+            marks = by_user, plan.resent, 0
+            self.rows.append(resends.StoredTurn(place, place, turn.digest, None, *marks, None))
             fields = {"user_id": None, "agent_id": None, "status": "active", "abandoned": False}
             self.memories.append(
                 SimpleNamespace(id=place, role=turn.role, text=turn.text, **fields)

@@ -46,6 +46,19 @@ STORIES = {
     "yes, as at the start": (["yes A1 U2 A2", "yes A3"], "yes A1 U2 A2 yes A3"),
     "short opening": (["hi", "hi A1", "hi A1 yes"], "hi A1 yes"),
     "a question asked again": (["U1 A1", "U2 A2", "U1 A3"], "U1 A1 U2 A2 U1 A3"),
+    "only new, with an unanswered turn said again": (
+        ["U1 A1", "U2 A2", "U3", "U3 A3"],
+        "U1 A1 U2 A2 U3 U3 A3",
+    ),
+    "only new, in batches": (
+        ["U1 A1 U2 A2", "U3 A3 yes A4", "yes A4 U5 A5"],
+        "U1 A1 U2 A2 U3 A3 yes A4 yes A4 U5 A5",
+    ),
+    "only new, then the whole history": (
+        ["U1 A1", "U2 A2", "U1 A1 U2 A2 U3"],
+        "U1 A1 U2 A2 U3",
+    ),
+    "each question, then its exchange": (["U1", "U1 A1", "U2", "U2 A2"], "U1 A1 U2 A2"),
     "only the start is a resend": (["U1 A1", "U2 U1 A1"], "U1 A1 U2 U1 A1"),
 }
 
@@ -189,9 +202,36 @@ def test_a_resend_brings_back_nothing_that_was_given_up(api, how, ids):
     for place in (0, 3, 6):
         give_up(api, how, items[place])
     api.cli("rebuild", "conversations")
-    for request in (turns[:7], turns[3:7], turns[3:4], turns[6:7], turns[:1], turns):
+    for request in (turns[:7], turns[3:7], turns[3:5], turns[:2], turns):
         add(api, request)
+    if ids or how == "erase":
+        for place in (0, 3, 6):
+            add(api, [turns[place]])
     assert thread(api) == said(turns[place] for place in (1, 2, 4, 5, 7))
+
+
+@sqlite_only
+@pytest.mark.parametrize(
+    ("how", "mark"),
+    [
+        ("retract", {}),
+        ("retract", {"occurred_at": "2026-06-01"}),
+        ("erase", {"occurred_at": "2026-06-01"}),
+        ("erase", {"id": "new"}),
+    ],
+)
+def test_words_that_were_given_up_can_be_said_again(api, how, mark):
+    for name, again in enumerate(["U1", "U1 A2", "U1 A2 U2 A3", "U2 A2 U1 A3"]):
+        give_up(api, how, add(api, chat("U1 A1"), thread=str(name))["items"][0])
+        turns = [turn | mark if [turn] == chat("U1") else turn for turn in chat(again)]
+        assert said(add(api, turns, thread=str(name))["items"]) == said(turns)
+
+
+@sqlite_only
+def test_a_time_after_a_turn_was_stored_makes_its_words_another_turn(api, clock):
+    add(api, chat("U1"))
+    later = [{**turn, "occurred_at": "2200-01-01"} for turn in chat("U1 A1")]
+    assert add(api, later)["skipped"] == 0
 
 
 @sqlite_only

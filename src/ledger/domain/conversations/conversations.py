@@ -54,6 +54,7 @@ class Arrival(NamedTuple):
 
     request: NewMessages
     conversation: str
+    resent: bool
     extract: bool
     defaults: Defaults
     now: Time
@@ -168,6 +169,7 @@ def record(
         conversation=arrival.conversation,
         place=standing.place,
         digest=turn.digest,
+        resent=arrival.resent,
         replaces=standing.replaces,
         extract=arrival.extract,
         own_user=message.user_id is not None,

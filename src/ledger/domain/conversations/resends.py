@@ -3,8 +3,9 @@
 A conversation is a row of places, in the order in which its turns were stored. Regenerating and
 editing leave turns in it that later requests do not have, so a request may step over places.
 
-The rule is in docs/guides/conversations.md. Where the same request could be either a resend or
-words said again, it is stored: a doubled turn does less harm than a lost one.
+The rule is in docs/guides/conversations.md. Without ids or times, any resend could also be words
+said again, so it is judged by its length and by how the thread was sent before. In doubt it is
+stored: a doubled turn does less harm than a lost one.
 """
 
 from bisect import bisect_right
@@ -20,6 +21,7 @@ from ledger.wire.time import Time
 _MARGIN_PLACES = 32
 _OLDER_STARTS = 8
 _STEPS_PER_TURN = 8
+_TWO_EXCHANGES = 4
 
 
 class StoredTurn(NamedTuple):
@@ -30,6 +32,7 @@ class StoredTurn(NamedTuple):
     digest: str
     key: str | None
     by_user: int
+    resent: int
     replaces: int
     occurred_at: int | None
 
@@ -57,7 +60,7 @@ class Conversation(Protocol):
         """None if it was erased."""
 
     def was_said_at(self, stored: StoredTurn, time: Time) -> bool | None:
-        """None if its message gave no time."""
+        """None if its message gave no time, and it may have been said then."""
 
 
 class ResendPlan(NamedTuple):
@@ -65,19 +68,24 @@ class ResendPlan(NamedTuple):
 
     turns: those to store, each with the earlier versions that it is an edit of.
     places: for each turn of the request, its place if the conversation has it already.
+    resent: the request may come from a sender who resends, even if all of it is stored.
     """
 
     turns: list[tuple[Turn, Sequence[StoredTurn]]]
     places: list[int | None]
+    resent: bool
 
 
-def plan(turns: Sequence[Turn], conversation: Conversation) -> ResendPlan:
+def plan(turns: Sequence[Turn], conversation: Conversation, *, is_thread: bool) -> ResendPlan:
+    """Outside a thread, each new chat starts with no repeat, however its sender sends."""
     if not turns or not conversation.length:
-        return ResendPlan([(turn, ()) for turn in turns], [None] * len(turns))
+        return ResendPlan([(turn, ()) for turn in turns], [None] * len(turns), resent=True)
     request = _Request(turns, conversation)
     repeated = request.repeated_places()
+    result = ResendPlan([], [], resent=bool(repeated) or request.asks_again())
+    if is_thread and request.may_be_chance(repeated):
+        repeated = []
     matched, since = set(repeated), min(repeated, default=0)
-    result = ResendPlan([], [])
     follows_new_turn = False
     for index, turn in enumerate(turns):
         place = None
@@ -152,14 +160,29 @@ class _Request:
         is_likely = len(repeat) > 2 or repeat[0] == 0 or repeat[-1] >= self._last_asked - 1
         return repeat if is_likely else overlap
 
+    def asks_again(self) -> bool:
+        """It starts with the last question, as it does when only the answer is regenerated."""
+        return self._has(self._turns[0], self._last_asked)
+
+    def may_be_chance(self, places: Sequence[int]) -> bool:
+        """A short repeat proves nothing, if the last two turns came with no sign of a resend."""
+        if not places or len(places) > min(_TWO_EXCHANGES, self._last):
+            return False
+        last_two = [*self._conversation.at(self._last - 1), *self._conversation.at(self._last)]
+        if any(stored.resent for stored in last_two):
+            return False
+        repeat = list(zip(self._turns, places, strict=False))
+        return not (self._is_identified(repeat) or self._has_forgotten(repeat))
+
     def was_forgotten(self, turn: Turn, since: int, matched: Collection[int]) -> bool:
         """It repeats a forgotten turn that the request has not yet accounted for."""
         same = self._recent.get(turn.digest)
-        if not same or turn.is_short or (turn.key and len(self._turns) == 1):
+        if not same or turn.is_short:
             return False
         stored = same[-1]
-        is_unmatched = stored.place >= since and stored.place not in matched
-        return is_unmatched and self._is_same(turn, stored) and self._is_forgotten(stored)
+        if stored.place < since or stored.place in matched or not self._is_same(turn, stored):
+            return False
+        return self._is_forgotten(stored) if matched else self._is_barred(turn, stored)
 
     def _overlap(self) -> list[int]:
         """The longest start of the request that ends the conversation, and that more follows."""
@@ -254,15 +277,24 @@ class _Request:
         return False
 
     def _has_forgotten(self, repeat: Sequence[tuple[Turn, int]]) -> bool:
-        """Forgetting one "yes" must not silence every later one, nor a message with a new id."""
-        turn, place = repeat[0]
-        if len(repeat) == 1 and (turn.key or (turn.is_short and place < self._last_asked)):
-            return False
+        """Erasing one "yes" must not silence every later one."""
+        if len(repeat) == 1:
+            [(turn, place)] = repeat
+            if turn.is_short and place < self._last_asked:
+                return False
+            return any(self._is_barred(turn, stored) for stored in self._conversation.at(place))
         return any(
             self._is_same(turn, stored) and self._is_forgotten(stored)
             for turn, place in repeat
             for stored in self._conversation.at(place)
         )
+
+    def _is_barred(self, turn: Turn, stored: StoredTurn) -> bool:
+        """Erased words stay out even with no other sign of a resend, unless marked as new."""
+        if turn.key or turn.digest != stored.digest or self._conversation.memory(stored):
+            return False
+        time = turn.message.occurred_at
+        return time is None or bool(self._conversation.was_said_at(stored, time))
 
     def _has(self, turn: Turn, place: int) -> bool:
         return any(self._is_same(turn, stored) for stored in self._conversation.at(place))

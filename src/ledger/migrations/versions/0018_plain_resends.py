@@ -1,4 +1,4 @@
-"""Drop two marks on turns that the rule for resends does not read."""
+"""Fold two marks on turns into the one that the rule for resends reads."""
 
 from alembic import op
 
@@ -8,5 +8,5 @@ down_revision = "0017"
 
 def upgrade() -> None:
     for table in ("turns", "turn_tombstones"):
-        for column in ("from_start", "resent"):
-            op.drop_column(table, column)
+        op.execute(f"UPDATE {table} SET resent = 1 WHERE from_start = 1 AND resent = 0")
+        op.drop_column(table, "from_start")

@@ -44,7 +44,7 @@ class _Lists:
             *map(key, ("place", "record")),
             required("digest", TEXT),
             optional("message_key", TEXT),
-            *map(required, ("by_user", "replaces")),
+            *map(required, ("by_user", "resent", "replaces")),
             optional("occurred_at"),
         )
         c = self.table.c
@@ -75,7 +75,7 @@ _FORGET = sa.delete(_LIVE.table).where(
 
 def _stored(event: TurnRecorded, record: int) -> StoredTurn:
     message_key = key_of(event.owner, event.thread, event.message_id, event.digest)
-    marks = int(event.role == "user"), int(event.replaces)
+    marks = int(event.role == "user"), int(event.resent or event.from_start), int(event.replaces)
     return StoredTurn(
         event.place, record, event.digest, message_key, *marks, event.occurred_at.micros
     )
@@ -267,7 +267,9 @@ class StoredConversation:
         ):
             return True
         memory = self.memory(stored)
-        return None if memory is not None and _given_time(memory) is None else False
+        if memory is None or _given_time(memory) is not None or time > memory.recorded_at:
+            return False
+        return None
 
     def _read(self, rows_of: Callable[[_Source], list[Row]]) -> list[StoredTurn]:
         found: list[StoredTurn] = []

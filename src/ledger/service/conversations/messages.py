@@ -50,10 +50,10 @@ def store(write: Write, request: NewMessages) -> Added:
     name = rules.conversation_of(write.scope.owner_for(request), request.thread)
     hashes = (one for turn in turns for one in (turn.digest, turn.key) if one)
     conversation = StoredConversation(write.view(), write.unit(MEMORIES), name, hashes)
-    plan = resends.plan(turns, conversation)
+    plan = resends.plan(turns, conversation, is_thread=request.thread is not None)
     extract = request.extract and write.settings.extractor is not None
     defaults = defaults_of(write.settings)
-    arrival = Arrival(request, name, extract, defaults, write.now)
+    arrival = Arrival(request, name, plan.resent, extract, defaults, write.now)
     parts = [rules.parts_of(turn, write.settings.max_text_bytes) for turn, _versions in plan.turns]
     copies = sum(map(len, parts))
     check_copies("metadata", request.metadata, copies, "turn", write.settings.max_request_bytes)
