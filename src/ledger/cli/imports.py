@@ -76,6 +76,11 @@ def _named(_context: click.Context, _option: click.Parameter, name: str | None) 
 @click.option("--skip-invalid", is_flag=True, help="Import the good rows even if some are bad.")
 @click.option("--dry-run", is_flag=True, help="Check every row and write nothing.")
 @click.option(
+    "--without-tombstones",
+    is_flag=True,
+    help="Import an export that has erasures without its signing key. A resend can undo them.",
+)
+@click.option(
     "--ignore-column", multiple=True, metavar="NAME", help="Leave out a CSV column. Repeatable."
 )
 @click.option("--encoding", default="utf-8", show_default=True, callback=_known_encoding)
@@ -100,6 +105,7 @@ def import_(
     agent: str | None,
     skip_invalid: bool,
     dry_run: bool,
+    without_tombstones: bool,
     ignore_column: tuple[str, ...],
     encoding: str,
     date_format: str | None,
@@ -132,7 +138,7 @@ def import_(
     if format_ == formats.EXPORT:
         if user or agent:
             raise click.UsageError("an export keeps its owners, so it takes no --user or --agent")
-        _import_export(file, tenant, dry_run, as_json)
+        _import_export(file, tenant, dry_run, without_tombstones, as_json)
         return
     options = Options(user, agent, date_format, timezone)
     if format_ in formats.CHATS:
@@ -173,7 +179,9 @@ def _target(tenant: str, dry_run: bool, *, recover: bool = True) -> AbstractCont
     return opened(tenant, create=True, recover=recover)
 
 
-def _import_export(path: Path, tenant: str, dry_run: bool, as_json: bool) -> None:
+def _import_export(
+    path: Path, tenant: str, dry_run: bool, without_tombstones: bool, as_json: bool
+) -> None:
     from ledger.audit.verify import verify
     from ledger.service.audit import export_import
 
@@ -185,7 +193,12 @@ def _import_export(path: Path, tenant: str, dry_run: bool, as_json: bool) -> Non
         with _target(tenant, dry_run, recover=False) as (ledger, caller), progress_bar() as bar:
             task = bar.add_task("events", total=report.events)
             moved = export_import.import_export(
-                ledger, caller, file, dry_run=dry_run, progress=lambda n: bar.advance(task, n)
+                ledger,
+                caller,
+                file,
+                dry_run=dry_run,
+                without_tombstones=without_tombstones,
+                progress=lambda n: bar.advance(task, n),
             )
     if moved.tombstones_lost:
         click.echo(

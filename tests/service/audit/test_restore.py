@@ -269,7 +269,10 @@ def test_tombstones_open_only_with_the_signing_key_and_only_whole(site, erased, 
     with Site(tmp_path / "auditor", None) as elsewhere:
         auditor = elsewhere.tenant()
         auditor.cli("verify", erased)
-        assert "signing.key" in auditor.cli("import", erased).stderr
+        for trial in (["--dry-run"], []):
+            assert "signing.key" in auditor.cli("import", erased, *trial, exits=1).stderr
+        assert auditor.position == 0
+        auditor.cli("import", erased, "--without-tombstones")
         assert auditor.sql("SELECT count(*) FROM turn_tombstones") == [(0,)]
 
     target = site.tenant()

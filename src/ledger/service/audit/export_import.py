@@ -6,6 +6,7 @@ from typing import IO
 from msgspec import Struct
 
 from ledger.audit.checks import leaves_of
+from ledger.audit.keyring import Keyring
 from ledger.audit.lines import ExportLine, VerificationError
 from ledger.audit.verify import Export, Report
 from ledger.service.audit import checkpoints, erasure, restore, sealed_tombstones
@@ -52,6 +53,7 @@ def import_export(
     file: IO[bytes],
     *,
     dry_run: bool,
+    without_tombstones: bool = False,
     progress: Callable[[int], None] = lambda _events: None,
 ) -> Moved:
     """All or nothing, in one transaction. The file is verified as it is read."""
@@ -76,8 +78,10 @@ def import_export(
             moved.imported += len(new)
             progress(len(lines))
         require_whole(export.report)
-        if not dry_run and (moved.imported or not had):
-            keyring = checkpoints.keyring_of(ledger.settings)
+        keyring, is_news = checkpoints.keyring_of(ledger.settings), moved.imported or not had
+        if is_news and not without_tombstones:
+            _require_tombstones(keyring, export)
+        if is_news and not dry_run:
             if not sealed_tombstones.take_over(end, keyring, export):
                 moved.tombstones_lost = export.report.erased > 0
             moved.key_changed = _take_over(ledger, write, export)
@@ -88,6 +92,15 @@ def import_export(
     if moved.erased or erased_again:
         erasure.scrub(ledger)
     return moved
+
+
+def _require_tombstones(keyring: Keyring, export: Export) -> None:
+    if export.report.erased and sealed_tombstones.needs_other_key(keyring, export):
+        raise ConflictError(
+            "this log has erasures, and without the source's signing.key a resend could bring back "
+            "what was erased. Nothing was imported. Copy that file here, or if no client will "
+            "write to this copy, use --without-tombstones"
+        )
 
 
 def stored_of(lines: Sequence[ExportLine]) -> list[Stored]:

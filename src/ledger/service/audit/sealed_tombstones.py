@@ -41,18 +41,23 @@ def seal(view: View, keyring: Keyring, checkpoint: Checkpoint) -> Iterator[str]:
     yield _sealed(cipher, piece, checkpoint, number)
 
 
+def needs_other_key(keyring: Keyring, export: Export) -> bool:
+    """The file has tombstones, and the key that sealed them is not here."""
+    first, checkpoint = export.head.tombstones, export.checkpoint
+    if first is None or keyring.find(checkpoint.tenant, checkpoint.origin, str(export.key)):
+        return False
+    return _opened(keyring.ciphers(), str(first), checkpoint, 0) is None
+
+
 def take_over(end: Appender, keyring: Keyring, export: Export) -> bool:
     """Give the tenant those of a verified file. False if it has none that these keys open."""
-    if export.head.tombstones is None:
+    if export.head.tombstones is None or needs_other_key(keyring, export):
         return False
     ciphers, checkpoint = keyring.ciphers(), export.checkpoint
     texts = chain([str(export.head.tombstones)], export.more_tombstones())
     for number, text in enumerate(texts):
         piece = _opened(ciphers, text, checkpoint, number)
         if piece is None:
-            signer = keyring.find(checkpoint.tenant, checkpoint.origin, str(export.key))
-            if number == 0 and signer is None:
-                return False
             break
         for rows in piece.rows:
             tombstones.add(end.connection, end.head.tenant_id, rows)
