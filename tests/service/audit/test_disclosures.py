@@ -69,3 +69,10 @@ def test_users_text_stays_text(api):
     page = page_of(api, MARKUP)
     assert not page.tags & {"script", "img"} and page.text.count(MARKUP) >= 10
     assert page_of(api, "nobody").text.count("None.") == 9
+
+
+def test_a_users_export_does_not_tell_of_a_hold(api):
+    api.believe(f"user:{USER}", "likes", "tea")
+    hold(api, user_id=USER)
+    exported = api.cli("export", "--user", USER).stdout
+    assert "belief.asserted" in exported and '"hold.' not in exported

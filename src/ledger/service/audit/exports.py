@@ -9,6 +9,7 @@ from ledger.audit import proofs
 from ledger.audit.lines import ExportLine, FirstLine, LastLine, MoreTombstones, ProvenLine, Subtrees
 from ledger.audit.notes import Checkpoint, Signer, to_base64
 from ledger.projections.audit import tree
+from ledger.projections.audit.holds import HOLDS
 from ledger.projections.audit.tree import Tree
 from ledger.projections.decisions.decisions import DECISIONS, OUTCOMES
 from ledger.service.audit import checkpoints, sealed_tombstones, selection
@@ -116,7 +117,9 @@ def _subtrees(nodes: Tree, size: int) -> Subtrees:
 def _selected(view: View, query: ExportQuery) -> list[Record]:
     if query.user_id is not None:
         taken = selection.concerning(view, query.user_id, outline=True)
-        return [one.record for one in taken if one.record.user_id in (None, query.user_id)]
+        # Telling someone of a legal hold may defeat it.
+        records = [found.record for found in taken if found.table is not HOLDS]
+        return [record for record in records if record.user_id in (None, query.user_id)]
     decision = view.get(DECISIONS, query.decision_id or "")
     outcomes = view.rows(OUTCOMES).where(decision_id=decision.id).all()
     cited = [found[1] for found in map(view.find_any, set(decision.evidence)) if found]
