@@ -12,6 +12,8 @@ RUN useradd --uid 10001 --home-dir /var/lib/ledger --no-create-home ledger \
  && install -d -o ledger -g ledger -m 0700 /var/lib/ledger
 COPY --from=build /opt/ledger /opt/ledger
 ENV PATH=/opt/ledger/bin:$PATH LEDGER_HOME=/var/lib/ledger LEDGER_HOST=0.0.0.0
+# A container's output is its log, which must hold no key. Run `keys create` for the first.
+ENV LEDGER_FIRST_KEY=false
 USER 10001
 VOLUME /var/lib/ledger
 EXPOSE 8420

@@ -28,6 +28,10 @@ def test_the_demo_runs_twice_and_a_first_serve_still_prints_its_key(tmp_path):
         finally:
             server.stop()
     assert positions[0] == positions[1]
+    installation.env["LEDGER_FIRST_KEY"] = "false"
+    with installation.serving() as server:
+        assert "LEDGER_API_KEY" not in server.output
+    del installation.env["LEDGER_FIRST_KEY"]
     with installation.serving() as server:
         api = Api(server.url, re.search(r"LEDGER_API_KEY=(\w+)", server.output)[1])
         assert (api.get("/v1/status")["tenant"], api.position) == ("default", 0)

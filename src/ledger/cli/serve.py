@@ -35,8 +35,15 @@ class PortOption(click.Option):
 @click.option(
     "--workers", default=1, show_default=True, type=click.IntRange(1), envvar="LEDGER_WORKERS"
 )
+@click.option(
+    "--first-key/--no-first-key",
+    default=True,
+    envvar="LEDGER_FIRST_KEY",
+    show_envvar=True,
+    help="Turn it off where the output goes to a log.",
+)
 @tenant_option
-def serve(host: str, port: int, workers: int, tenant: str) -> None:
+def serve(host: str, port: int, workers: int, first_key: bool, tenant: str) -> None:
     """Serve the API and run the jobs.
 
     If no key exists yet, this makes an admin key for the tenant and prints it once.
@@ -49,7 +56,7 @@ def serve(host: str, port: int, workers: int, tenant: str) -> None:
         traces.require_exporter(settings())
     address, url = free_address(host, port)
     with opened_to_serve(tenant) as (ledger, caller):
-        first = ledger.run(caller, keys.create_first).value
+        first = ledger.run(caller, keys.create_first).value if first_key else None
     if first is not None:
         click.echo(
             "Your admin key, which is shown only this once:\n\n"
