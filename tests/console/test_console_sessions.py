@@ -57,6 +57,16 @@ def test_a_session_ends_after_twelve_hours_or_on_signing_out(lite, story):
     assert not is_signed_in(stayed)
 
 
+def test_signing_out_ends_every_copy_of_the_cookie(api):
+    console, other = Console(api), Console(api)
+    session = console.http.cookies["ledger_session"]
+    console.post("/sign-out")
+    assert is_signed_in(other)
+    for copy in (session, session[:-1] + chr(ord(session[-1]) + 1)):
+        console.http.headers["Cookie"] = f"ledger_session={copy}"
+        assert not is_signed_in(console)
+
+
 def test_a_cookie_that_was_changed_is_no_session(lite, story):
     console = Console(story)
     sealed = console.http.cookies["ledger_session"].partition(".")[2]

@@ -15,6 +15,7 @@ WITHOUT_PERSONAL_DATA = {
     "agents": "definitions for the whole tenant",
     "applied_notes": "times and kinds of notes",
     "builds": "names of read models, and positions",
+    "ended_sessions": "hashes and times",
     "import_expiries": "positions and times",
     "leases": "names of jobs",
     "memory_uses": "positions and times",

@@ -69,6 +69,7 @@ def router(ledger: Ledger) -> Router:
         form = await _form(request)
         if session := cookies.session_of(request):
             cookies.require_token(session, form.get("csrf_token", ""))
+            await ledger.in_thread(partial(sign_in.end, ledger, session))
         response = _redirect(request, SIGN_IN)
         response.cookies = cookies.holding(request, "", 0)
         return response
