@@ -40,3 +40,11 @@ def test_a_bad_setting_is_named_and_nothing_is_sent(query, key, field):
     with serving(lambda _call: (200, ME)) as server, pytest.raises(LedgerError) as raised:
         whoami(server.url + query, key)
     assert (raised.value.field, server.calls) == (field, [])
+
+
+def test_a_key_that_names_no_user_does_not_act_under_the_login_name(api):
+    key = api.post("/v1/keys", {"role": "writer"})["key"]
+    with pytest.raises(LedgerError, match="ledger keys create --user"):
+        whoami(api.url, key)
+    with closing(Remote(Settings(url=api.url, api_key=key, user="odo"))) as remote:
+        assert remote.run(identity.whoami).user_id == "odo"
