@@ -63,3 +63,7 @@ def test_a_run_of_combining_marks_is_sorted_in_short_pieces(marks, monkeypatch):
 def test_real_text_is_normalised_as_a_whole(form):
     text = "Tiếng Việt, 한국어, ｶﾞ, ﬁ, שָׁלוֹם, e\u0301\u0323 " * 20 + "🐝…" * 100
     assert normalize(form, text) == unicodedata.normalize(form, text)
+
+
+def test_a_ligature_of_a_phrase_does_not_multiply_the_words():
+    assert words_of("café \ufdfa " * 100) == ["cafe", "\ufdfa"] * 100
