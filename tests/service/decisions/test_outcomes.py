@@ -57,11 +57,20 @@ def test_a_known_outcome_with_another_answer_is_a_conflict(api, first, again):
     assert verdict(api) is True
 
 
-def test_the_last_outcome_recorded_counts_and_a_retry_is_not_the_last(api):
+@pytest.mark.parametrize("early", [False, True])
+def test_an_older_observation_does_not_override_a_newer(api, early):
+    newer = outcome(id="newer", correct=True, observed_at="2025-01-02")
+    older = outcome(id="older", correct=False, observed_at="2025-01-01")
+    for item in (newer, older, decision()) if early else (decision(), newer, older):
+        record(api, item)
+    assert verdict(api) is True
+
+
+def test_of_outcomes_at_one_time_the_last_counts_and_a_retry_is_not_the_last(api):
     first = outcome(correct=True, observed_at="2025-01-02")
     record(api, decision(), first)
     before = api.position
-    record(api, outcome(correct=False, observed_at="2025-01-01"))
+    record(api, outcome(correct=False, observed_at="2025-01-02"))
     record(api, first)
     assert (verdict(api), verdict(api, as_of_position=before)) == (False, True)
 

@@ -89,10 +89,11 @@ def require_fit(command: NewOutcome, decision: Decision) -> None:
         require_comparable(command.actual, decision.choice)
 
 
-def match(outcome: Outcome, decision: Decision) -> list[Event]:
+def match(outcome: Outcome, decision: Decision, standing: Outcome | None) -> list[Event]:
     """An outcome counts only if its writer could see the decision, and it fits.
 
     One that came first and does not fit stays unmatched. Refusing the decision would lose it.
+    `standing` gave the verdict that this one would replace.
     """
     writer = Scope(outcome.written_by.user_id, outcome.written_by.agent_id)
     if outcome.matched or not writer.sees(decision):
@@ -103,15 +104,18 @@ def match(outcome: Outcome, decision: Decision) -> list[Event]:
         return []
     correct = same(outcome.actual, decision.choice) if outcome.correct is None else outcome.correct
     owner = owner_of(decision)
+    matched = OutcomeMatched(
+        id=outcome.id,
+        owner=owner,
+        correct=correct,
+        question=decision.question,
+        policy=decision.policy,
+        subject=decision.subject,
+    )
+    if standing is not None and _is_stale(outcome, standing):
+        return [matched]
     return [
-        OutcomeMatched(
-            id=outcome.id,
-            owner=owner,
-            correct=correct,
-            question=decision.question,
-            policy=decision.policy,
-            subject=decision.subject,
-        ),
+        matched,
         DecisionResolved(
             id=decision.id,
             owner=owner,
@@ -120,6 +124,12 @@ def match(outcome: Outcome, decision: Decision) -> list[Event]:
             user_bound=outcome.user_bound,
         ),
     ]
+
+
+def _is_stale(outcome: Outcome, standing: Outcome) -> bool:
+    """One that gives no time corrects any other, even one that was dated ahead by mistake."""
+    is_dated = outcome.observed_at != outcome.recorded_at
+    return is_dated and outcome.observed_at < standing.observed_at
 
 
 def verdict_of(decision: Decision, *, in_user_scope: bool) -> Verdict | None:

@@ -145,11 +145,9 @@ def _record_decision(write: Write, command: NewDecision, scope: Scope, last_posi
 
 def _match_early(write: Write, decision_id: str, scope: Scope) -> list[str]:
     """Gives the ids of the earlier outcomes, in this scope, that do not fit the decision."""
-    decision, passed_over = write.written(DECISIONS, decision_id), []
+    passed_over = []
     for early in write.unit(OUTCOMES).find(OF_DECISION, (decision_id,)):
-        events = rules.match(early, decision)
-        write.emit(events, scope)
-        if not events and scope.sees(early):
+        if not _match(write, early, scope) and scope.sees(early):
             passed_over.append(early.id)
             write.shown.add(early.position)
     return passed_over
@@ -165,4 +163,14 @@ def _record_outcome(
     owner = scope.owner_for(command) if decision is None else owner_of(decision)
     write.emit([rules.record_outcome(command, owner, write.now, user_bound=user_bound)], scope)
     if decision is not None:
-        write.emit(rules.match(write.written(OUTCOMES, rules.id_of(command)), decision), scope)
+        _match(write, write.written(OUTCOMES, rules.id_of(command)), scope)
+
+
+def _match(write: Write, outcome: Outcome, scope: Scope) -> bool:
+    """False if it does not fit its decision."""
+    decision = write.written(DECISIONS, outcome.decision_id)
+    verdict = decision.user_verdict if outcome.user_bound else decision.verdict
+    standing = write.find(OUTCOMES, verdict.outcome_id, WHOLE_TENANT) if verdict else None
+    events = rules.match(outcome, decision, standing)
+    write.emit(events, scope)
+    return bool(events)
