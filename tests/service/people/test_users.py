@@ -139,6 +139,24 @@ def test_a_namesake_is_held_as_a_conflict_and_changes_nobody(api, agent, relatio
     assert [role for role, _kinds in people()] == ["CTO", "plumber"]
 
 
+@pytest.mark.parametrize(
+    ("roles", "action"),
+    [((None, None), "replace"), (("CTO", None), "correct"), ((None, "plumber"), "replace")],
+)
+def test_without_two_roles_another_relationship_may_be_a_namesakes(api, roles, action):
+    def jan():
+        [found] = identify(api)["people"]
+        return found["role"], {edge["relationship_type"] for edge in found["relationships"]}
+
+    first = {"user_id": "ines", "name": "Jan", "relationship": "reports_to", "role": roles[0]}
+    api.post("/v1/users/people", first)
+    second = first | {"relationship": "friend_of", "role": roles[1]}
+    held = api.post("/v1/users/people", second)["conflict"]
+    assert jan() == (roles[0], {"reports_to", "manages"})
+    api.post(f"/v1/intake/{held['id']}/resolve", {"action": action})
+    assert jan() == (roles[0] or roles[1], {"reports_to", "manages", "friend_of"})
+
+
 def test_two_users_sarahs_are_not_the_same_person(api):
     api.post("/v1/users/people", SARAH)
     api.post("/v1/users/people", SARAH | {"user_id": "odo", "role": "Dentist"})

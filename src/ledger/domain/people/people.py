@@ -50,13 +50,22 @@ def both_ways(command: NewPerson, user_id: str, who: str) -> list[NewRelationshi
     ]
 
 
-def clashing_role(command: NewPerson, roles: Sequence[Belief]) -> Belief | None:
-    """The known role, if only a name says that another is the same person's. Newest come first."""
-    if command.role is None or command.subject or command.name.startswith(PEOPLE):
+def clash(
+    command: NewPerson, known_as: Sequence[Belief], edges: Sequence[Relationship]
+) -> Belief | None:
+    """The known role or name, if the command may be of a namesake. Beliefs come newest first.
+
+    Roles decide if both have one. Otherwise the user's `edges` to the person do.
+    """
+    if command.subject or command.name.startswith(PEOPLE):
         return None
-    if any(likeness(role.value) == likeness(command.role) for role in roles):
+    roles = [belief for belief in known_as if belief.predicate == Predicates.ROLE]
+    if roles and command.role is not None:
+        is_known = any(likeness(role.value) == likeness(command.role) for role in roles)
+        return None if is_known else roles[0]
+    if not edges or any(edge.relationship_type == command.relationship for edge in edges):
         return None
-    return roles[0] if roles else None
+    return next((belief for belief in known_as if belief.predicate == Predicates.NAME), None)
 
 
 def people_around(

@@ -2,6 +2,7 @@
 
 from msgspec.structs import replace
 
+from ledger.domain.beliefs.vocabulary import Predicates
 from ledger.domain.core.confidence import score_of
 from ledger.domain.core.inputs import from_values
 from ledger.domain.core.scope import DEFAULT_AGENT, Owner
@@ -21,19 +22,22 @@ _SAID = ("name", "relationship", "inverse_relationship", "confidence")
 
 
 def hold(write: Write, command: NewPerson, known: Belief) -> IntakeItem:
-    """The role is the item's value, and the rest of the registration is its `context`."""
-    role = Assertion(
+    """The item's value is the role or name that rivals `known`. Its `context` has the rest."""
+    is_role = known.predicate == Predicates.ROLE
+    rival = Assertion(
         user_id=known.user_id,
         subject=known.subject,
         predicate=known.predicate,
-        value=command.role,
+        value=command.role if is_role else command.name,
         shared=command.shared or write.scope.agent_id is None,
     )
     said = {name: value for name in _SAID if (value := getattr(command, name)) is not None}
-    submission = Submission(correlation_id=_LABEL, candidates=[role], context=said)
+    if not is_role and command.role is not None:
+        said["role"] = command.role
+    submission = Submission(correlation_id=_LABEL, candidates=[rival], context=said)
     decided = intake_rules.decided(
         submission,
-        beliefs.claim_of(write, role),
+        beliefs.claim_of(write, rival),
         score_of(command.confidence),
         IntakeVerdict("conflict", "contradicts", against=known, detail=_DETAIL),
         None,
@@ -45,12 +49,17 @@ def hold(write: Write, command: NewPerson, known: Belief) -> IntakeItem:
 
 
 def relate(write: Write, item: IntakeItem) -> None:
-    """Assert the relationship that waited with an accepted item, if it is a registration."""
+    """Assert what waited with an accepted item, if it is a registration."""
     # No submitted conflict has a detail.
     if item.correlation_id != _LABEL or item.detail is None:
         return
     assert item.user_id is not None and item.attributes is not None
     said = from_values(NewPerson, item.context)
     command = replace(said, agent_id=item.agent_id, shared=item.attributes.shared)
+    if command.role is not None:
+        role = replace(
+            intake_rules.candidate_of(item), predicate=Predicates.ROLE.value, value=command.role
+        )
+        beliefs.create.function(write, role)
     for edge in rules.both_ways(command, item.user_id, item.subject):
         relationships.create.function(write, edge)

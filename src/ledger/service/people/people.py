@@ -127,7 +127,8 @@ def register(write: Write, command: NewPerson) -> Person:
     """Record a person whom a user mentioned: name, role, and the relationship in both directions.
 
     Saying it all again only reinforces it, with status 200. Another role under a known name is
-    held as a conflict, unless `subject` says who is meant.
+    held as a conflict, unless `subject` says who is meant. Without two roles to compare, so is
+    another relationship.
     """
     user_id = require_user(command.user_id or write.scope.user_id)
     user = USER_PREFIX + user_id
@@ -138,9 +139,9 @@ def register(write: Write, command: NewPerson) -> Person:
     known = belief_model.holding(view).where(subject=who, user_id=user_id)
     known_as = known.among("predicate", rules.DESCRIBED_BY).all()
     roles = [belief for belief in known_as if belief.predicate == Predicates.ROLE]
-    if clashing := rules.clashing_role(command, roles):
-        linked = relationship_model.holding(view).where(user_id=user_id)
-        outgoing = linked.copy().where(from_subject=user, to_subject=who).all()
+    linked = relationship_model.holding(view).where(user_id=user_id)
+    outgoing = linked.copy().where(from_subject=user, to_subject=who).all()
+    if clashing := rules.clash(command, known_as, outgoing):
         incoming = linked.where(from_subject=who, to_subject=user).all()
         person = rules.person(who, present_all(write, BELIEFS, known_as), outgoing + incoming)
         write.shown.update(record.position for record in (*known_as, *outgoing, *incoming))
