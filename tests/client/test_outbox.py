@@ -225,6 +225,16 @@ def test_what_waits_goes_with_an_erasure_and_what_follows_stays(
     assert abs(turn.occurred_at.micros - api.ledger.clock()) < 600 * 10**6
 
 
+@pytest.mark.parametrize("thread", [None, "t"])
+def test_erased_items_leave_the_history_while_writes_still_wait(way, api, thread):
+    way.fault = busy
+    for chat in "other", "t":
+        say(way.memory(), "Before", chat)
+    assert history(way.memory()) == ["Before"]
+    api.post("/v1/erasures", {"user_id": "maya", "thread": thread})
+    assert history(way.memory()) == []
+
+
 def test_input_that_is_blocked_while_it_waits_is_no_turn(way):
     memory, turn = way.memory(), {"role": "user", "content": "Blocked"}
     way.fault = down

@@ -18,7 +18,7 @@ from ledger.domain.core.scope import Scope
 from ledger.wire import endpoints
 from ledger.wire.conversations import NewMessages
 from ledger.wire.endpoint import Endpoint
-from ledger.wire.errors import ConflictError, ValidationError
+from ledger.wire.errors import ConflictError, ErasedError, LedgerError, ValidationError
 from ledger.wire.memories import Memory
 from ledger.wire.secret_items import mask_item
 from ledger.wire.secrets import mask
@@ -134,6 +134,18 @@ def clock_offset(channel: Channel, scope: Scope) -> Steps[int]:
     theirs = Time.of(response.time).micros
     # Otherwise the least that it can be, so that a turn in doubt counts as before an erasure.
     return 0 if asked <= theirs <= answered else theirs - answered
+
+
+def was_erased(channel: Channel, delivery: Delivery, offset: int) -> Steps[bool]:
+    """Its user or thread is known to be erased since. A read is answered while writes wait."""
+    fields = {"thread": delivery.thread, "limit": 1}
+    try:
+        request = request_of(endpoints.MESSAGES_QUERY, (), fields, delivery.scope)
+        said_at = Time.from_micros(delivery.said_at + offset)
+        yield from channel.exchange(request._replace(said_at=said_at))
+    except LedgerError as error:
+        return isinstance(error, ErasedError)
+    return False
 
 
 def deliver(channel: Channel, delivery: Delivery, offset: int | None = None) -> Steps[list[Memory]]:

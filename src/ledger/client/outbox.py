@@ -12,7 +12,7 @@ from threading import Thread
 from typing import Any
 
 from ledger.client.channels import Channel, Steps
-from ledger.client.deliveries import Delivery, clock_offset, deliver
+from ledger.client.deliveries import Delivery, clock_offset, deliver, was_erased
 from ledger.client.outbox_folder import OutboxFolder, default_home, queue_in, queue_of
 from ledger.wire.errors import ErasedError, LedgerError
 from ledger.wire.memories import Memory
@@ -51,7 +51,9 @@ class Outbox:
 
     def flush(self, user_id: str | None) -> Steps[None]:
         """Send all that waits for this user. Raises the error that stops it."""
-        return self._send_all(self._folder.waiting(queue_of(user_id)))
+        names = self._folder.waiting(queue_of(user_id))
+        offset = yield from self._drop_erased_items(names)
+        yield from self._send_all(names, offset)
 
     def send(self, delivery: Delivery, name: str | None) -> Steps[list[Memory]]:
         """Send a new delivery after its user's earlier ones. `name` is its file, if it has one."""
@@ -113,6 +115,21 @@ class Outbox:
                 # From here on, a new file starts a new sender. One more look covers those before.
                 _senders.pop(self._folder.path, None)
                 seen = self._folder.waiting()
+
+    def _drop_erased_items(self, names: list[str]) -> Steps[int | None]:
+        """A session's history shows the items that wait. Gives the `clock_offset`, if it asked."""
+        offset, standing_threads = None, set()
+        for name in names:
+            delivery = self._read(name)
+            if delivery is None or not delivery.items or delivery.thread in standing_threads:
+                continue
+            if offset is None:
+                offset = yield from clock_offset(self._channel, delivery.scope)
+            if (yield from was_erased(self._channel, delivery, offset)):
+                self._folder.remove(name)
+            else:
+                standing_threads.add(delivery.thread)
+        return offset
 
     def _send_all(self, names: list[str], offset: int | None = None) -> Steps[None]:
         for name in names:

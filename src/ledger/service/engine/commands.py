@@ -10,12 +10,12 @@ from msgspec.structs import astuple
 from ledger.domain.core import fingerprints
 from ledger.domain.core.scope import scope_of_call
 from ledger.service.engine.callers import Caller, confirm
+from ledger.service.engine.late_requests import require_unerased
 from ledger.service.engine.use_cases import Reply, Writes
 from ledger.service.engine.write import Write
 from ledger.settings import Settings
 from ledger.store.log.receipts import Receipt
 from ledger.store.running.appender import Appender
-from ledger.store.tables import erased_users
 from ledger.wire.codec import decode, encode
 from ledger.wire.common import Record, Scoped
 from ledger.wire.errors import ConflictError, ErasedError
@@ -60,7 +60,9 @@ class Command(Generic[T]):
 
     def run(self, appender: Appender) -> Reply[T]:
         confirm(self._caller.credential, appender.connection, appender.head)
-        self._require_unerased(appender)
+        if said_at := self._caller.said_at:
+            user_id = self._user_named()
+            require_unerased(appender.connection, appender.head, user_id, self._arguments, said_at)
         write = self._write
         write.now = appender.next_time(self._clock())
         if self._key is None:
@@ -84,17 +86,6 @@ class Command(Generic[T]):
         )
         appender.receipts.put(receipt, write.shown.union(_records_in(reply.value)))
         return reply
-
-    def _require_unerased(self, appender: Appender) -> None:
-        """What was said before an erasure, and waited, goes with that erasure."""
-        said_at = self._caller.said_at
-        if said_at is None or (user_id := self._user_named()) is None:
-            return
-        thread = getattr(self._arguments[-1], "thread", None) if self._arguments else None
-        if erased_users.erased_since(
-            appender.connection, appender.head, user_id, thread, said_at.micros
-        ):
-            raise ErasedError("its user or thread has been erased since", field="Ledger-Said-At")
 
     def _decide(self, write: Write) -> Reply[T]:
         value = self._use_case.function(write, *self._arguments)

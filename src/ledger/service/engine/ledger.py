@@ -20,6 +20,7 @@ from ledger.service.engine import callers, databases
 from ledger.service.engine.authentication import Authenticator
 from ledger.service.engine.callers import Caller, Credential
 from ledger.service.engine.commands import Command
+from ledger.service.engine.late_requests import require_unerased
 from ledger.service.engine.task_threads import Tasks
 from ledger.service.engine.use_cases import Reads, Reply, Task, UseCase, Writes
 from ledger.service.process import watches
@@ -297,6 +298,8 @@ class Ledger:
         view = self._view(caller, connection, head)
         view.scope = scope_of_call(caller.scope, arguments)
         view.on_behalf = view.scope != caller.scope
+        if caller.said_at:
+            require_unerased(connection, head, view.scope.user_id, arguments, caller.said_at)
         if arguments and isinstance(arguments[-1], Past):
             view = as_asked(view, arguments[-1])
         return Reply(use_case.function(view, *arguments), view.position)
