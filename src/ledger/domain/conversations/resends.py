@@ -82,8 +82,10 @@ def plan(turns: Sequence[Turn], conversation: Conversation, *, is_thread: bool) 
         return ResendPlan([(turn, ()) for turn in turns], [None] * len(turns), resent=True)
     request = _Request(turns, conversation)
     repeated = request.repeated_places()
-    result = ResendPlan([], [], resent=bool(repeated) or request.asks_again())
-    if is_thread and request.may_be_chance(repeated):
+    sends_only_new = is_thread and not request.follows_a_resend()
+    resent = bool(repeated) or (request.asks_again() and not sends_only_new)
+    result = ResendPlan([], [], resent)
+    if sends_only_new and request.may_be_chance(repeated):
         repeated = []
     matched, since = set(repeated), min(repeated, default=0)
     follows_new_turn = False
@@ -164,12 +166,13 @@ class _Request:
         """It starts with the last question, as it does when only the answer is regenerated."""
         return self._has(self._turns[0], self._last_asked)
 
+    def follows_a_resend(self) -> bool:
+        last_two = range(max(self._last - 1, 0), self._last + 1)
+        return any(stored.resent for place in last_two for stored in self._conversation.at(place))
+
     def may_be_chance(self, places: Sequence[int]) -> bool:
-        """A short repeat proves nothing, if the last two turns came with no sign of a resend."""
+        """The repeat is short, is not the whole conversation, and has nothing else to show."""
         if not places or len(places) > min(_TWO_EXCHANGES, self._last):
-            return False
-        last_two = [*self._conversation.at(self._last - 1), *self._conversation.at(self._last)]
-        if any(stored.resent for stored in last_two):
             return False
         repeat = list(zip(self._turns, places, strict=False))
         return not (self._is_identified(repeat) or self._has_forgotten(repeat))
