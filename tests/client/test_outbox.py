@@ -167,7 +167,7 @@ def test_an_embedded_ledger_takes_what_waited_when_it_is_next_opened(tmp_path, m
     options = {"jobs": False, "retry": {"max_retries": 0}}
     with monkeypatch.context() as patch, ledger.open(tmp_path, **options) as client:
         patch.setattr(outbox, "FIRST_PAUSE_SECONDS", 3600)
-        patch.setattr("ledger.client.embedded.EmbeddedLink.send_async", is_busy)
+        patch.setattr("ledger.client.embedded.EmbeddedChannel.send_async", is_busy)
         for user in "maya", "tom":
             say(UserMemory(client, user, 2000, 60, False), "Waited")
     assert len(files(tmp_path)) == 2
