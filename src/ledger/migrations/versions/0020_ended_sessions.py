@@ -2,8 +2,8 @@
 
 from ledger.migrations.shapes import create_table
 
-revision = "0019"
-down_revision = "0018"
+revision = "0020"
+down_revision = "0019"
 
 
 def upgrade() -> None:
