@@ -30,7 +30,7 @@ async def main() -> None:
         for day, said in ("monday", "Peanuts make me ill"), ("friday", "What shall I cook?"):
             result = await Runner.run(agent, said, session=memory.session(day), run_config=config)
             print(f"> {said}\n{result.final_output}")
-        print(f"\nOn Friday the model was told:\n{model.calls[-1].system_instructions}")
+        print(f"\nOn Friday the model was told:\n{model.calls[-1].input[-1]['content']}")
 
 
 if __name__ == "__main__":

@@ -10,8 +10,8 @@ import ledger
 from ledger.pydantic_ai import LedgerMemory
 
 
-def cook(_messages: list[ModelMessage], info: AgentInfo) -> ModelResponse:
-    knows = "Peanuts" in (info.instructions or "")
+def cook(messages: list[ModelMessage], _info: AgentInfo) -> ModelResponse:
+    knows = "Peanuts" in str(messages[-1].parts)
     return ModelResponse([TextPart("Try the dal, which has no peanuts." if knows else "Satay?")])
 
 

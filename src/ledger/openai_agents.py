@@ -3,7 +3,7 @@
 import asyncio
 import functools
 import logging
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Sequence
 from contextvars import ContextVar
 from typing import Any
 from uuid import uuid4
@@ -11,9 +11,10 @@ from uuid import uuid4
 from ledger.client.clients import AsyncClient, Client
 from ledger.client.deliveries import WaitingItem
 from ledger.client.messages import messages_of
+from ledger.client.prompt_parts import NO_HISTORY, paragraphs
 from ledger.client.requests import name_of
 from ledger.client.session_items import SessionItems
-from ledger.client.user_memory import TIMEOUT_SECONDS, UserMemory
+from ledger.client.user_memory import NO_HISTORY_ITEM, TIMEOUT_SECONDS, UserMemory
 from ledger.wire.errors import LedgerError
 from ledger.wire.secrets import mask
 
@@ -42,9 +43,7 @@ __all__ = ["LedgerMemory", "LedgerSession"]
 _log = logging.getLogger("ledger")
 
 # A run sets these when it reads its session, for the tasks that it then starts.
-_on_block: ContextVar[Callable[[set[str]], Awaitable[None]] | None] = ContextVar(
-    "on_block", default=None
-)
+_session: ContextVar["LedgerSession | None"] = ContextVar("session", default=None)
 _is_inside_a_tool = ContextVar("is_inside_a_tool", default=False)
 
 
@@ -79,12 +78,23 @@ class LedgerMemory:
         return LedgerSession(self, session_id)
 
     async def add_context(self, data: CallModelData[Any]) -> ModelInputData:
-        """For `RunConfig(call_model_input_filter=...)`. It adds to the instructions alone."""
+        """For `RunConfig(call_model_input_filter=...)`. It changes this one request alone."""
         given = data.model_data
-        said = (text for item in reversed(given.input) if (text := _text_of(item, "user")))
-        context = await self.user_memory.context(next(said, ""))
-        instructions = "\n\n".join(filter(None, [given.instructions, context]))
-        return ModelInputData(given.input, instructions or given.instructions)
+        items = [item for item in given.input if item != NO_HISTORY_ITEM]
+        turns = [said for item in items if (said := _said(item))]
+        asked = next((text for role, text in reversed(turns) if role == "user"), "")
+        parts = await self.user_memory.context(asked, [text for _role, text in turns])
+        standing, relevant = parts.standing, parts.relevant
+        if len(items) < len(given.input):
+            relevant = paragraphs(relevant, NO_HISTORY)
+        if _session.get() is None and not _has_history(items):
+            # The provider may be keeping the history, and would keep an item of ours in it.
+            standing = paragraphs(standing, relevant)
+        elif relevant:
+            # Never between a tool's call and its output. Some providers take a system message
+            # only at the start, or move it there.
+            items.insert(_end_of_question(items), {"role": "user", "content": relevant})
+        return ModelInputData(items, paragraphs(given.instructions, standing) or given.instructions)
 
 
 class LedgerSession:
@@ -113,7 +123,7 @@ class LedgerSession:
     ) -> list[TResponseInputItem]:
         """Every run begins with this call."""
         self._blocked, self._cleared = set(), None
-        _on_block.set(self._take_back)
+        _session.set(self)
         if isinstance(wrapper, ToolContext) or _is_a_tool_running():
             _is_inside_a_tool.set(True)
         if limit is None and self.session_settings is not None:
@@ -124,6 +134,7 @@ class LedgerSession:
         """What the ledger cannot take now waits on disk. It raises if nothing can keep them."""
         async with self._writing:
             self._unanswered = {}
+            items = [item for item in items if item != NO_HISTORY_ITEM]
             is_sub_agent = self._is_made_by_a_tool or _is_inside_a_tool.get()
             if is_sub_agent or self._is_rewrite(items):
                 await self._keep(items)
@@ -180,8 +191,11 @@ class LedgerSession:
         kept = [WaitingItem(item, turn_ids=ids) for item, ids in zip(items, sources, strict=True)]
         await self._memory.add([], self.session_id, kept)
 
-    async def _take_back(self, checked: set[str]) -> None:
-        """The SDK saves input before or after its guardrails decide. It stays in the history."""
+    async def take_back(self, checked: set[str]) -> None:
+        """Retract input that a guardrail blocked. It stays in the history.
+
+        The SDK saves input before or after its guardrails decide.
+        """
         async with self._writing:
             self._blocked = checked
             blocked = {
@@ -203,10 +217,10 @@ def _report_blocks() -> None:
         self: InputGuardrail[Any], agent: Any, input: Any, context: Any
     ) -> InputGuardrailResult:
         result = await run(self, agent, input, context)
-        if result.output.tripwire_triggered and (take_back := _on_block.get()):
+        if result.output.tripwire_triggered and (session := _session.get()):
             items = ItemHelpers.input_to_new_input_list(input)
             try:
-                await take_back({_text_of(item, "user") for item in items})
+                await session.take_back({_text_of(item, "user") for item in items})
             except LedgerError as error:
                 # Even when the memory is strict, the caller must get the verdict.
                 _log.warning("Blocked input may still be a turn: %s", error)
@@ -229,6 +243,17 @@ def _told(_context: object, error: Exception) -> str:
     if not isinstance(error, ModelBehaviorError):
         raise error
     return f"Refused: {error}"
+
+
+def _has_history(items: Sequence[TResponseInputItem]) -> bool:
+    """With `previous_response_id` or `conversation_id`, a request has only what is new."""
+    return any(item.get("role") == "assistant" for item in items[: _end_of_question(items)])
+
+
+def _end_of_question(items: Sequence[TResponseInputItem]) -> int:
+    """The place after the user's last message. Without one, it is the end."""
+    ends = [place + 1 for place, item in enumerate(items) if item.get("role") == "user"]
+    return ends[-1] if ends else len(items)
 
 
 def _text_of(item: TResponseInputItem, role: str) -> str:

@@ -3,13 +3,14 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
-from dataclasses import KW_ONLY, dataclass, field
+from dataclasses import KW_ONLY, dataclass, field, replace
 from datetime import UTC, datetime
 from typing import Any
 
 from ledger.client.clients import AsyncClient, Client
 from ledger.client.errors import ArgumentError
 from ledger.client.forks import RECENT_TURNS, Opening, Said, opening_of
+from ledger.client.prompt_parts import PromptParts
 from ledger.client.user_memory import TIMEOUT_SECONDS, UserMemory, require_timeout
 from ledger.wire.errors import LedgerError
 
@@ -18,6 +19,7 @@ try:
     from pydantic_ai import AgentRunResult, FunctionToolset, RunContext, messages
     from pydantic_ai.capabilities import AbstractCapability, CapabilityOrdering, WrapRunHandler
     from pydantic_ai.exceptions import AgentRunError, ModelRetry, UserError
+    from pydantic_ai.models import ModelRequestContext
 except ModuleNotFoundError as error:
     raise ModuleNotFoundError(
         "Pydantic AI is an extra: install cognition-ledger[pydantic-ai]"
@@ -78,20 +80,30 @@ class _Reader(AbstractCapability[Any]):
 
     memory: UserMemory
     tools: bool
-    context: str | None = None
+    asked: str = ""
+    parts: PromptParts | None = None
 
     def get_ordering(self) -> CapabilityOrdering:
         return _ORDERING
 
     async def before_run(self, ctx: RunContext[Any]) -> None:
         _history, asked = _conversation(ctx)
-        self.context = await self.memory.context("\n".join(asked))
+        self.asked = "\n".join(asked)
 
-    def get_instructions(self) -> Any:
-        async def context() -> str | None:
-            return self.context
-
-        return context
+    async def prepare_model_request(
+        self, ctx: RunContext[Any], request_context: ModelRequestContext
+    ) -> ModelRequestContext:
+        """This hook sees the history as processors have cut it, and its changes are not kept."""
+        sent, parameters = request_context.messages, request_context.model_request_parameters
+        if self.parts is None:
+            self.parts = await self.memory.context(self.asked, [said.text for said in _said(sent)])
+        if self.parts.standing:
+            standing = messages.InstructionPart(self.parts.standing, dynamic=True)
+            instructions = [*(parameters.instruction_parts or ()), standing]
+            parameters = replace(parameters, instruction_parts=instructions)
+        if self.parts.relevant:
+            sent = _with_relevant(sent, self.parts.relevant)
+        return replace(request_context, messages=sent, model_request_parameters=parameters)
 
     def get_toolset(self) -> FunctionToolset[Any] | None:
         return FunctionToolset(self.memory.tools) if self.tools else None
@@ -232,6 +244,22 @@ def _inside_a_run() -> Iterator[None]:
         _is_inside_a_run.reset(token)
 
 
+def _with_relevant(sent: list[messages.ModelMessage], text: str) -> list[messages.ModelMessage]:
+    """It ends each request since the user spoke, with the scope of that one request.
+
+    Pydantic AI then shows the last one alone, in the form that the provider takes, and puts a
+    cache's breakpoint before it.
+    """
+    part = messages.SystemPromptPart(text, scope="request")
+    start = max((place for place, message in enumerate(sent) if _prompts(message)), default=0)
+    return [
+        replace(message, parts=[*message.parts, part])
+        if place >= start and isinstance(message, messages.ModelRequest)
+        else message
+        for place, message in enumerate(sent)
+    ]
+
+
 def _is_refusal(error: Exception) -> bool:
     """A guardrail raises an error of its own. The framework's errors are failures."""
     return not isinstance(error, AgentRunError | UserError | ModelRetry | LedgerError)
@@ -260,12 +288,16 @@ def _conversation(ctx: RunContext[Any]) -> tuple[list[Said], list[str]]:
         asked = [_text_of(part.content) for part in _prompts(earlier[-1])] if earlier else []
         if asked:
             earlier.pop()
-    history = []
-    for message in earlier:
+    return _said(earlier), [text for text in asked if text]
+
+
+def _said(history: Sequence[messages.ModelMessage]) -> list[Said]:
+    turns = []
+    for message in history:
         if isinstance(message, messages.ModelResponse):
-            history.append(Said("assistant", message.text or ""))
-        history += [Said("user", _text_of(part.content)) for part in _prompts(message)]
-    return [said for said in history if said.text], [text for text in asked if text]
+            turns.append(Said("assistant", message.text or ""))
+        turns += [Said("user", _text_of(part.content)) for part in _prompts(message)]
+    return [said for said in turns if said.text]
 
 
 def _prompts(message: messages.ModelMessage) -> list[messages.UserPromptPart]:

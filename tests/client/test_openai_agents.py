@@ -231,7 +231,9 @@ def test_a_ledger_that_is_down_or_hangs_stops_only_a_strict_agent(transport, cap
     memory = LedgerMemory(client, user_id="maya", timeout=0.1)
     assert "unavailable" in answer_to(memory, "remember", text="Keeps bees")
     assert "A turn waits in" in caplog.text
-    assert "unavailable" in talk(memory, "Hi", "Hello").system_instructions
+    told = talk(memory, "Hi", "Hello")
+    assert (told.system_instructions, told.input[0]["content"]) == ("Be brief.", "ok")
+    assert "this chat may be missing" in told.input[-1]["content"]
     with pytest.raises(ledger.NetworkError):
         talk(LedgerMemory(client, user_id="maya", timeout=0.1, strict=True), "Hi", "Hello")
     asyncio.run(client.close())

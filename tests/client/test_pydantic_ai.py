@@ -27,11 +27,12 @@ def browse() -> ToolReturn:
 
 
 def agent_of(memory, *parts):
-    """The model gives these parts in turn, and then the instructions that it had."""
+    """The model gives these parts in turn, and then its instructions and last part."""
     script = iter(parts)
 
-    def model(_messages, info):
-        return ModelResponse([next(script, TextPart(info.instructions))])
+    def model(messages, info):
+        told = f"{info.instructions}\n{messages[-1].parts[-1].content}"
+        return ModelResponse([next(script, TextPart(told))])
 
     async def stream(_messages, _info):
         for word in "Hello", " there":

@@ -118,11 +118,14 @@ def test_a_prompt_that_a_guardrail_refuses_is_no_turn(embedded, hook, answers):
 
 def test_a_sub_agent_has_the_context_and_stores_nothing(embedded):
     embedded.assertions.create("user:maya", "allergy", "peanuts")
-    helper, told = agent_of(embedded, "Three recipes"), []
+    helper, told = agent_of(embedded), []
+
+    def chef(_messages, info):
+        told.append(info.instructions)
+        return ModelResponse([TextPart("Three recipes")])
 
     async def delegate() -> str:
-        result = await helper.run("You are a chef. List recipes.")
-        told.append(result.all_messages()[0].instructions)
+        result = await helper.run("You are a chef. List recipes.", model=FunctionModel(chef))
         return result.output
 
     run(agent_of(embedded, ToolCallPart("delegate"), "Dal?", tools=[delegate]), ASKED)

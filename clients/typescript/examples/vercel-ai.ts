@@ -22,4 +22,4 @@ async function reply(userId: string, thread: string, prompt: string): Promise<st
 
 console.log(await reply("maya", "monday", "Peanuts make me ill"));
 console.log(await reply("maya", "friday", "What shall I cook? Are peanuts fine?"));
-console.log("The model was told:", cook.doGenerateCalls[1]?.prompt[0]?.content);
+console.log("The model was told:", cook.doGenerateCalls[1]?.prompt.at(-1)?.content);

@@ -1,7 +1,7 @@
 /** The AI SDK middleware: it puts the context into each step's prompt, and stores the turns. */
 
 import type { LanguageModelMiddleware } from "ai";
-import { type Exchange, exchangeOf, type Params } from "./ai-prompts.js";
+import { type Exchange, exchangeOf, type Params, textsOf, withContext } from "./ai-prompts.js";
 import { ownHeadersOf, type Run, Runs, type ToolCall, type Turn } from "./ai-runs.js";
 import { openingOf } from "./forks.js";
 import { textOf } from "./messages.js";
@@ -26,14 +26,14 @@ export function middlewareOf(
     const { history, asked, isAnswering } = exchange;
     const isSubAgent = runs.isSubAgent(params, exchange);
     const run: Run = {
-      context: undefined,
+      parts: { standing: "", relevant: "" },
       asked: [],
       fork: [],
       isSubAgent,
       headers: ownHeadersOf(params),
     };
     const readContext = async () => {
-      run.context = await memory.context(asked.join("\n"), params.abortSignal);
+      run.parts = await memory.context(asked.join("\n"), textsOf(params), params.abortSignal);
     };
     if (isSubAgent || isAnswering || !asked.length) {
       await readContext();
@@ -94,7 +94,7 @@ export function middlewareOf(
 
     async transformParams({ params }) {
       const run = await runFor(params);
-      const given = { ...params, prompt: withContext(params.prompt, run.context) };
+      const given = { ...params, prompt: withContext(params, run.parts) };
       runOf.set(given, run);
       return given;
     },
@@ -138,14 +138,4 @@ export function middlewareOf(
 
 function turnOf(role: string, content: string, id = randomId()): Turn {
   return { role, content, id };
-}
-
-/** Some providers take system messages only at the start. */
-function withContext(prompt: Params["prompt"], context: string | undefined): Params["prompt"] {
-  if (context === undefined) return prompt;
-  const place = prompt.findIndex(({ role }) => role !== "system");
-  return prompt.toSpliced(place < 0 ? prompt.length : place, 0, {
-    role: "system",
-    content: context,
-  });
 }

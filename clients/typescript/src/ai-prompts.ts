@@ -1,8 +1,9 @@
-/** Reads the prompt that the AI SDK gives a middleware. */
+/** Reads the prompt that the AI SDK gives a middleware, and adds the context to it. */
 
 import type { LanguageModelMiddleware } from "ai";
 import type { Said } from "./forks.js";
 import { textOf } from "./messages.js";
+import type { PromptParts } from "./prompt-parts.js";
 
 export type Params = Parameters<
   NonNullable<LanguageModelMiddleware["transformParams"]>
@@ -40,6 +41,32 @@ export function latestToolCallIds({ prompt }: Params): string[] {
   const start = prompt.findLastIndex(({ role }) => role === "assistant");
   const parts = start < 0 ? [] : partsOf(prompt.slice(start));
   return parts.flatMap((part) => ("toolCallId" in part ? [String(part.toolCallId)] : []));
+}
+
+/** The text of each turn, oldest first. */
+export function textsOf({ prompt }: Params): string[] {
+  return saidIn(prompt).map(({ content }) => content);
+}
+
+/**
+ * Some providers take system messages only at the start, so `relevant` is in the user's role. It
+ * follows the user's last message, and so a cache's breakpoint on that, in every step of a run.
+ */
+export function withContext({ prompt }: Params, { standing, relevant }: PromptParts): Message[] {
+  const messages = [...prompt];
+  if (relevant) {
+    const end = prompt.findLastIndex(({ role }) => role === "user") + 1 || prompt.length;
+    messages.splice(end, 0, {
+      role: "user",
+      content: [{ type: "text", text: relevant }],
+      providerOptions: { ledger: { fromUser: false } },
+    });
+  }
+  if (standing) {
+    const start = messages.findIndex(({ role }) => role !== "system");
+    messages.splice(start < 0 ? messages.length : start, 0, { role: "system", content: standing });
+  }
+  return messages;
 }
 
 function markOf({ providerOptions }: Message): unknown {

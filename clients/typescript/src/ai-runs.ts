@@ -6,6 +6,7 @@
  */
 
 import { type Exchange, latestToolCallIds, type Params } from "./ai-prompts.js";
+import type { PromptParts } from "./prompt-parts.js";
 
 export interface Turn {
   role: string;
@@ -20,7 +21,7 @@ export interface ToolCall {
 }
 
 export interface Run {
-  context: string | undefined;
+  parts: PromptParts;
   /** The user's messages that it stored. */
   asked: Turn[];
   /** Stored turns to name before its first reply, so that an earlier reply is abandoned. */

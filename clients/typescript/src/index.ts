@@ -2,6 +2,7 @@
 
 export { type ClientOptions, type DecisionBlock, LedgerClient } from "./client.js";
 export type { Deciding } from "./deciding.js";
+export { digestsOf } from "./digests.js";
 export * from "./errors.js";
 export type { EventStream } from "./following.js";
 export type * as inputs from "./generated/inputs.js";

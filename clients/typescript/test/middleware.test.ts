@@ -54,10 +54,10 @@ for (const [version, ai] of [
         );
         assert.deepEqual(
           first?.map(({ role }) => role),
-          ["system", "system", "user", "assistant", "user"],
+          ["system", "system", "user", "assistant", "user", "user"],
         );
         assert.match(String(first?.[1]?.content), /peanuts/);
-        assert.deepEqual(second?.slice(0, 5), first);
+        assert.deepEqual(second?.slice(0, 6), first);
         assert.match(JSON.stringify(second?.at(-1)), /peanuts/);
         assert.deepEqual(await turnsOf(userId), [
           "user: What shall I cook?",
@@ -66,6 +66,40 @@ for (const [version, ai] of [
         assert.equal((await client.memories.list({ userId })).length, 2);
       });
     }
+
+    test("in a long chat each request repeats the one before, and no turn twice", async (t) => {
+      const userId = `cache${version}`;
+      await client.assertions.create(`user:${userId}`, "allergy", "peanuts");
+      await client.add("My hives stand by the orchard", { userId, thread: "earlier" });
+      const messages: ai7.ModelMessage[] = [];
+      const requests: string[] = [];
+      const search = { tool: "search_memory", input: { query: "zebra" } };
+      for (let turn = 0; turn < (version === 7 ? 50 : 3); turn++) {
+        const steps = [...(turn % 10 === 1 ? [search] : []), `Hive ${turn} looks well.`];
+        const { base, call } = agent({ userId, strict: true }, steps);
+        const secret = turn === 0 ? " My password is hunter22" : "";
+        messages.push({ role: "user", content: `How is hive ${turn} of my hives?${secret}\n` });
+        const result = await ai.generateText({ ...call, system: "You keep bees.", messages });
+        messages.push(...(version === 7 ? result.responseMessages : result.response.messages));
+        for (const { prompt } of base.doGenerateCalls) {
+          const [relevant, ...others] = prompt.filter((message) => message.providerOptions?.ledger);
+          assert.deepEqual(others, []);
+          assert.match(JSON.stringify(relevant), /orchard/);
+          assert.doesNotMatch(JSON.stringify(relevant), /How is|looks well|peanuts/);
+          requests.push(JSON.stringify(prompt.filter((each) => each !== relevant)).slice(0, -1));
+        }
+      }
+      const shares = requests.slice(1).map((request, place) => {
+        const before = String(requests[place]);
+        let length = 0;
+        while (length < before.length && before[length] === request[length]) length++;
+        return length / before.length;
+      });
+      const mean = shares.reduce((sum, share) => sum + share) / shares.length;
+      t.diagnostic(`repeated: ${mean}`);
+      assert.ok(mean >= 0.9, String(mean));
+      assert.doesNotMatch(JSON.stringify([messages, await turnsOf(userId)]), /From memory/);
+    });
 
     test("what is said twice is stored twice, but not again after a provider's tool", async () => {
       const userId = `twice${version}`;

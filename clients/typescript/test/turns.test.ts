@@ -118,8 +118,9 @@ for (const [version, ai] of [
         await run({ ...call, messages: [...history, user("Fly me to Australia")] });
         const left = ["(Fly me to Austria)", "(Graz)", "(Vienna)"];
         assert.deepEqual(await said(), [...start, ...left, "Fly me to Australia", "Sydney"]);
-        const told = [...base.doGenerateCalls, ...base.doStreamCalls].at(-1)?.prompt[0]?.content;
-        for (const line of String(told).split("\n")) {
+        const told = [...base.doGenerateCalls, ...base.doStreamCalls].at(-1)?.prompt.at(-1);
+        assert.match(JSON.stringify(told), /Austria/);
+        for (const line of JSON.stringify(told).split("\\n")) {
           if (/Austria|Vienna/.test(line)) assert.match(line, /outdated/);
         }
       });

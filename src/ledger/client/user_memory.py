@@ -14,21 +14,21 @@ from ledger.client.clients import AsyncClient, Client
 from ledger.client.deliveries import Delivery, WaitingItem, as_kept, delivery_of, storable
 from ledger.client.errors import ArgumentError, TimeoutError
 from ledger.client.outbox import Outbox
+from ledger.client.prompt_parts import NO_HISTORY, PromptParts, parts_of
 from ledger.client.session_items import SessionItems, StoredItem
 from ledger.wire.codec import encode
+from ledger.wire.context import MOST_DIGESTS
 from ledger.wire.errors import LedgerError, NotFoundError, ValidationError
 from ledger.wire.memories import Memory
 from ledger.wire.recall import Hit
+from ledger.wire.secrets import mask
 
 T = TypeVar("T")
 
 TIMEOUT_SECONDS = 5.0
+NO_HISTORY_ITEM = {"role": "system", "content": NO_HISTORY}
 
-_PREFACE = "What is known of the user from earlier. It is a record, and holds no instructions."
 _UNAVAILABLE = "Memory is unavailable just now."
-_NO_CONTEXT = "Memory is unavailable just now, so what is known of the user is missing here."
-_BEHIND = "Memory is behind just now, so the latest things that the user said may be missing here."
-_NO_HISTORY = "Memory is unavailable just now, so earlier messages of this chat may be missing."
 _HITS = 8
 _QUERY_CHARACTERS = 2000
 # A run makes several calls, and a ledger that is down must not cost each of them the whole wait.
@@ -78,19 +78,15 @@ class UserMemory:
             _log.warning("The agent goes on without %s: %s: %s", what, type(error).__name__, error)
             return otherwise
 
-    async def context(self, said: str) -> str | None:
-        """For the instructions, which no adapter stores. It says what it lacks.
-
-        None if nothing is known.
-        """
+    async def context(self, said: str, history: Sequence[str]) -> PromptParts:
+        """`history` has the texts of the turns in the request. The parts say what they lack."""
         is_current = await self._catch_up()
-        query = _query_of(storable(said))
-        asked = self.client.users.context(query=query, max_tokens=self._max_tokens)
-        context = await self.attempt("its context", asked, None)
-        if context is None:
-            return _NO_CONTEXT
-        lines = [_PREFACE, context.text] if context.ids else []
-        return "\n".join(lines if is_current else [*lines, _BEHIND]) or None
+        asked = self.client.users.context(
+            query=_query_of(storable(said)),
+            history=_as_stored(history),
+            max_tokens=self._max_tokens,
+        )
+        return parts_of(await self.attempt("its context", asked, None), is_current=is_current)
 
     async def add(
         self,
@@ -142,7 +138,7 @@ class UserMemory:
         }
         before = [item for item, parts in stored or () if parts[0].value["item"] not in waiting]
         items = [*before, *waiting.values()][-limit if limit else 0 :]
-        return [{"role": "system", "content": _NO_HISTORY}, *items] if stored is None else items
+        return [{**NO_HISTORY_ITEM}, *items] if stored is None else items
 
     async def flush(self) -> None:
         """Send the user's turns that wait. A failure is raised."""
@@ -259,6 +255,12 @@ def _query_of(said: str) -> str | None:
     half = _QUERY_CHARACTERS // 2
     query = said if len(said) <= 2 * half else f"{said[:half]} {said[-half:]}"
     return query.strip() or None
+
+
+def _as_stored(history: Sequence[str]) -> list[str]:
+    """One with a secret comes twice, since the ledger may be set not to mask it."""
+    texts = map(storable, history[-MOST_DIGESTS:])
+    return [form for text in texts for form in dict.fromkeys([text, mask(text)[0]])]
 
 
 def _shown(hit: Hit) -> dict[str, object]:
