@@ -182,16 +182,16 @@ def test_the_prompt_says_what_it_lacks(way):
     say(memory, "I keep bees")
     way.fault = down
     say(memory, "I play cello")
-    assert "unavailable" in asyncio.run(memory.context("Hi"))
+    assert "unavailable" in asyncio.run(memory.context("Hi", [])).relevant
     notice, *items = history(memory)
     assert "unavailable" in notice and items == ["I play cello"]
     way.fault = busy
-    context = asyncio.run(memory.context("bees"))
+    context = asyncio.run(memory.context("bees", [])).relevant
     assert "I keep bees" in context and "may be missing" in context
     assert history(memory) == ["I keep bees", "I play cello"]
     assert history(memory, 1) == ["I play cello"]
     way.fault = up
-    context = asyncio.run(memory.context("cello"))
+    context = asyncio.run(memory.context("cello", [])).relevant
     assert "I play cello" in context and "missing" not in context
 
 
