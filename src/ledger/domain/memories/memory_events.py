@@ -51,7 +51,8 @@ class TurnRecordedV1(MemoryRecordedV1, kw_only=True):
     conversation: a hash of the request's owner and thread, so a group chat is one.
     place: counts that conversation's turns from 0. A turn's parts and edits share one.
     digest: a hash of who said what.
-    from_start, resent: release 1.1.0 wrote these, and nothing reads them.
+    resent: its request opened the conversation, or began by repeating stored turns.
+    from_start: release 1.1.0 set this when a request began with the first turn.
     replaces: it is an edit, for which the version before was retracted.
     extract: it is to be sent to the extractor unasked.
     own_user, named: the message had a `user_id`, or a `name`.
