@@ -54,6 +54,17 @@ def test_the_kept_branch_becomes_a_thread_with_its_dates(api, system):
     assert turns[0]["metadata"] == {system: {"title": "Moving"}}
 
 
+@sqlite_only
+@pytest.mark.parametrize(
+    ("written", "offset"), [("09:30:00-08:00", -480), ("09:30:00", 60), ("09:30:00+00:00", None)]
+)
+def test_a_turn_keeps_the_offset_of_its_place(api, file, written, offset):
+    export = json.dumps(sample("claude")).replace("05T09:30:00Z", f"05T{written}")
+    api.cli("import", file(export), "--user", "maya", "--timezone", "Europe/Rome")
+    turns = api.items("/v1/messages", thread="c1", user_id="maya")
+    assert [turn["utc_offset_minutes"] for turn in turns] == [None, None, offset]
+
+
 @each_system
 def test_a_later_export_adds_only_its_new_turns_even_after_an_erasure(api, file, system):
     def counts(chats, *options):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.extractor import fact
+from tests.support.extractor import document_of, fact
 from tests.support.memories import recall
 
 MAYA = "user:maya"
@@ -40,6 +40,59 @@ def submit(api, predicate, value):
 
 def is_contested(api, belief, **query):
     return api.get(f"/v1/assertions/{belief['id']}", **query)["contested"]
+
+
+def test_a_turn_keeps_its_offset_even_through_an_edit(chat):
+    message = {"role": "user", "id": "m1", "content": "Hi"}
+    chat.add(message | {"occurred_at": "2026-01-01T19:30:00-08:00"}, extract=False)
+    [turn] = chat.add(message | {"content": "Hello"}, extract=False)["items"]
+    assert turn["occurred_at"] == "2026-01-02T03:30:00.000000Z"
+    assert turn["utc_offset_minutes"] == -480
+    assert say(chat, "Later", "2026-01-03T00:10:00Z")["utc_offset_minutes"] is None
+
+
+def test_days_go_by_the_timezone_or_the_turns_offset_or_the_latest(chat, maya):
+    say(chat, "tea in Tokyo", "2026-03-05T01:00:00+09:00")
+    say(chat, "tea in Lima", "2026-03-01T22:00:00-05:00")
+    say(chat, "tea somewhere", "2026-03-06T20:00:00Z")
+    say(chat, "tea on a date", "2026-03-08")
+    say(chat, "tea for another", "2026-04-01T01:00:00-11:00", user_id="odo")
+    days = {"tea in Tokyo": "05", "tea in Lima": "01", "tea somewhere": "07", "tea on a date": "08"}
+    expected, before = {text: f"2026-03-{day}" for text, day in days.items()}, maya.position
+    maya.believe(MAYA, "timezone", "../../etc/passwd")
+    assert dates(maya, "tea") == expected
+    for zone in ("america/los_angeles", "UTC-8"):
+        maya.believe(MAYA, "timezone", zone)
+        shifted = {"tea in Tokyo": "2026-03-04", "tea somewhere": "2026-03-06"}
+        assert dates(maya, "tea") == expected | shifted
+    assert dates(maya, "tea", as_of_position=before) == expected
+
+
+@pytest.mark.parametrize(
+    ("zone", "clock", "now"),
+    [
+        (None, "08:00:00+11:00", "2040-01-13T15:00:00+11:00"),
+        (None, "19:00:00-08:00", "2040-01-13T09:00:00-08:00"),
+        ("Pacific/Honolulu", "20:00:00Z", "2040-01-13T21:00:00-10:00"),
+    ],
+)
+def test_yesterday_is_the_users(chat, maya, zone, clock, now):
+    chat.api.site.clock.set(now)
+    if zone:
+        maya.believe(MAYA, "timezone", zone)
+    for day, food in (11, "pasta"), (12, "sushi"), (13, "toast"):
+        say(chat, f"I ate {food}", f"2040-01-{day}T{clock}", thread=food)
+    for reader in maya, chat.api:
+        assert recall(reader, "What did I eat yesterday?")[0]["content"] == "I ate sushi"
+
+
+@pytest.mark.parametrize("at", ["2040-01-13T19:30:00-08:00", "2040-01-13T08:00:00+11:00"])
+def test_the_extractor_is_told_the_users_day_and_a_fact_from_today_holds(chat, at):
+    chat.api.site.clock.set(at)
+    text = "I started at the bakery today"
+    chat.say(text, fact(text, "bakery", "employer", valid_from="2040-01-13"), at=at)
+    assert document_of(chat.model.calls[-1])["new_turns"][0]["date"] == "2040-01-13"
+    assert chat.values() == ["bakery"]
 
 
 def test_a_held_change_contests_a_belief_until_it_is_resolved(chat, maya):
@@ -153,8 +206,7 @@ def test_recall_marks_an_echo_without_the_turn_that_it_echoes(chat, maya):
 )
 def test_context_shows_the_users_days_and_each_mark(chat, maya, format, mark):
     chat.api.site.clock.set("2040-01-13T20:00:00-08:00")
-    maya.believe(MAYA, "timezone", "America/Los_Angeles")
-    say(chat, "I live in Austin, and I can't eat nuts", "2040-01-11T03:00:00Z")
+    say(chat, "I live in Austin, and I can't eat nuts", "2040-01-10T19:00:00-08:00")
     correct(maya, maya.believe(MAYA, "location", "Austin"), "Boston")
     submit(maya, "location", "Denver")
     for query in {}, {"query": "nuts"}:

@@ -67,6 +67,7 @@ class Placement(NamedTuple):
     first_position: int | None = None
     occurred_at: Time | None = None
     replaces: bool = False
+    utc_offset_minutes: int | None = None
 
 
 def conversation_of(owner: Owner, thread: str | None) -> str:
@@ -150,6 +151,7 @@ def record(
     turn: Turn, part: str, arrival: Arrival, standing: Placement, mint: Mint
 ) -> TurnRecorded:
     message, request, defaults = turn.message, arrival.request, arrival.defaults
+    given = message.occurred_at
     return TurnRecorded(
         id=mint(),
         owner=turn.owner,
@@ -158,7 +160,8 @@ def record(
         importance=float(defaults.importance),
         stability=float(defaults.stability),
         decay_days=defaults.decay_of("episodic"),
-        occurred_at=message.occurred_at or standing.occurred_at or arrival.now,
+        occurred_at=given or standing.occurred_at or arrival.now,
+        utc_offset_minutes=given.given_offset if given else standing.utc_offset_minutes,
         thread=request.thread,
         speaker=message.name or turn.role,
         project=request.project,

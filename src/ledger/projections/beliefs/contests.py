@@ -2,8 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from functools import cache
 from typing import Any, NamedTuple, Protocol, cast
 
+import sqlalchemy as sa
 from msgspec.structs import replace
 
 from ledger.domain.beliefs import contests as rules
@@ -12,7 +14,10 @@ from ledger.domain.beliefs.items import is_unindexed
 from ledger.domain.core.scope import USER_PREFIX
 from ledger.domain.slot_keys import slot_key
 from ledger.projections.intake.intake import INTAKE, OPEN_ABOUT
+from ledger.store.db.seeks import seeking
+from ledger.store.db.sql import number
 from ledger.store.models.records import Reader, RecordTable
+from ledger.store.models.rows import version_filter
 from ledger.store.models.unit_of_work import Lookup, UnitOfWork
 from ledger.store.models.view import View
 from ledger.wire.beliefs import Belief
@@ -40,6 +45,8 @@ class _Writer(Reader, Protocol):
 
 def with_contests(reader: Reader, beliefs: list[Belief], lookups: SlotLookups) -> list[Belief]:
     """It costs one seek for each subject's held conflicts, and one for each `one` slot."""
+    if isinstance(reader, View) and not _may_be_contested(reader, beliefs, lookups.few.table):
+        return beliefs
     standing = [b for b in beliefs if not (rules.is_over(b, reader.now) or is_unindexed(b))]
     if not standing:
         return beliefs
@@ -68,6 +75,33 @@ def with_contests(reader: Reader, beliefs: list[Belief], lookups: SlotLookups) -
         )
     }
     return [replace(b, contested=True) if b.id in contested else b for b in beliefs]
+
+
+def _may_be_contested(view: View, beliefs: Sequence[Belief], table: RecordTable[Belief]) -> bool:
+    """Two probes of small indexes settle most reads. Within one user, a rival needs an agent."""
+    keys = set()
+    for belief in beliefs:
+        if belief.cardinality == "one":
+            if len(slots := _slots_of(belief, view.scope.user_id)) > 1:
+                return True
+            keys.add(slots[0][1])
+    subjects = {belief.subject for belief in beliefs}
+    return _has_any(view, INTAKE, "open", subjects) or _has_any(view, table, "hiding", keys)
+
+
+def _has_any(view: View, table: RecordTable[Any], index: str, keys: set[Any]) -> bool:
+    """Whoever owns it, so the answer is never to be shown."""
+    if not keys:
+        return False
+    probe = seeking(view.connection, _first_in(table, index, view.is_past), table.indexes[index][0])
+    target = view.target(view.catalog.projection_of[table])
+    return bool(target.run(probe, keys=list(keys), position=view.position))
+
+
+@cache
+def _first_in(table: RecordTable[Any], index: str, past: bool) -> sa.Select[Any]:
+    current = version_filter(table.table, past=past)
+    return sa.select(table.c.record).where(*table.within(index), *current).limit(number(1))
 
 
 def _slots_of(belief: Belief, reading_user: str | None) -> list[_Slot]:

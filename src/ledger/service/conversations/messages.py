@@ -94,7 +94,8 @@ def _replace(write: Write, versions: Sequence[StoredTurn]) -> rules.Placement:
         summaries.retract(write, write.written(MEMORIES, memory.id), rules.REPLACED)
     first, latest = versions[0], write.unit(MEMORIES).at(versions[-1].record)
     time = None if latest is None else latest.occurred_at
-    return rules.Placement(first.place, first.record, time, replaces=bool(standing))
+    offset = None if latest is None else latest.utc_offset_minutes
+    return rules.Placement(first.place, first.record, time, bool(standing), offset)
 
 
 def _record(
