@@ -21,7 +21,8 @@ def against_threads(
     turns = seen[index["thread"][seen] != NONE]
     if not len(turns):
         return np.zeros(len(rows)), np.zeros(len(rows))
-    codes, threads = np.unique(index["thread"][turns], return_inverse=True)
+    in_use = np.bincount(index["thread"][turns]) > 0
+    codes, threads = np.flatnonzero(in_use), in_use.cumsum()[index["thread"][turns]] - 1
     scores = keywords.of_threads(turns, threads)
     ends = np.full((2, len(codes)), np.iinfo(np.int64).min)
     np.maximum.at(ends[0], threads, index["first"][turns])
