@@ -8,15 +8,15 @@ from contextvars import ContextVar
 from typing import Any
 from uuid import uuid4
 
+from ledger.client import session_history, session_links
 from ledger.client.clients import AsyncClient, Client
 from ledger.client.deliveries import WaitingItem
-from ledger.client.messages import messages_of
 from ledger.client.prompt_parts import NO_HISTORY, paragraphs
 from ledger.client.requests import name_of
 from ledger.client.session_items import SessionItems
+from ledger.client.session_links import ClearedHistory, LastQuestion, said_in, text_in
 from ledger.client.user_memory import NO_HISTORY_ITEM, TIMEOUT_SECONDS, UserMemory
 from ledger.wire.errors import LedgerError
-from ledger.wire.secrets import mask
 
 try:
     from agents import (
@@ -81,7 +81,7 @@ class LedgerMemory:
         """For `RunConfig(call_model_input_filter=...)`. It changes this one request alone."""
         given = data.model_data
         items = [item for item in given.input if item != NO_HISTORY_ITEM]
-        turns = [said for item in items if (said := _said(item))]
+        turns = [said for item in items if (said := said_in(item))]
         asked = next((text for role, text in reversed(turns) if role == "user"), "")
         parts = await self.user_memory.context(asked, [text for _role, text in turns])
         standing, relevant = parts.standing, parts.relevant
@@ -115,8 +115,9 @@ class LedgerSession:
         # The user's latest items by their message ids, until something follows them.
         self._unanswered: dict[str, TResponseInputItem] = {}
         self._blocked: set[str] = set()
-        # The messages of a history that was cleared and not read since, with their turns.
-        self._cleared: dict[tuple[str, str], Sequence[str]] | None = None
+        self._question = LastQuestion()
+        # Until the history is read again.
+        self._cleared: ClearedHistory | None = None
 
     async def get_items(
         self, limit: int | None = None, *, wrapper: object = None
@@ -136,60 +137,58 @@ class LedgerSession:
             self._unanswered = {}
             items = [item for item in items if item != NO_HISTORY_ITEM]
             is_sub_agent = self._is_made_by_a_tool or _is_inside_a_tool.get()
-            if is_sub_agent or self._is_rewrite(items):
-                await self._keep(items)
+            earlier = []
+            if session_history.has_output_without_call(items):  # Its call waited for approval.
+                earlier = await self._memory.history(self.session_id, None)
+            waiting = session_links.with_records(items, earlier)
+            if self._cleared is not None and self._cleared.is_rewritten_by(items):
+                await self._memory.add([], self.session_id, [*map(self._cleared.put_back, waiting)])
+            elif is_sub_agent:
+                await self._memory.add([], self.session_id, waiting)
             else:
-                await self._store(items)
+                await self._store(waiting)
 
     async def pop_item(self, *, wrapper: object = None) -> TResponseInputItem | None:
         """Takes the last item back, and with it the turn and its facts. A failure is raised."""
         self._unanswered = {}
         await self._memory.flush()
-        for item, parts in await self._items.latest(1):
-            await self._items.remove(parts)
-            for turn in parts[0].derived_from:
-                await self._memory.client.memories.retract(turn, with_facts=True)
-            return item  # type: ignore[no-any-return]
+        for stored in await self._items.latest(1):
+            await self._items.remove(stored.parts)
+            if said_in(stored.item) and "summary" not in stored.marks:
+                for turn in stored.sources:
+                    await self._memory.client.memories.retract(turn, with_facts=True)
+            return stored.item  # type: ignore[no-any-return]
         return None
 
     async def clear_session(self, *, wrapper: object = None) -> None:
         """Empties the history. The turns stay in the user's memory. A failure is raised."""
         await self._memory.flush()
-        self._unanswered, self._cleared = {}, self._cleared or {}
-        for item, parts in await self._items.latest(None):
-            if said := _gist(item):
-                self._cleared[said] = parts[0].derived_from
+        self._unanswered, self._question = {}, LastQuestion()
+        self._cleared = self._cleared or ClearedHistory()
+        self._cleared.add(await self._items.latest(None))
         await self._items.clear()
 
-    def _is_rewrite(self, items: list[TResponseInputItem]) -> bool:
-        """Compaction and trimming clear the history, and put back some of it or a summary."""
-        return self._cleared is not None and any(
-            item.get("type") == "compaction" or _gist(item) in self._cleared for item in items
-        )
-
-    async def _store(self, items: list[TResponseInputItem]) -> None:
+    async def _store(self, waiting: list[WaitingItem]) -> None:
         messages, kept = [], []
-        for item in items:
+        for own in waiting:
             # An id of our own, since every item is new and models repeat theirs.
             message_id = uuid4().hex
-            role, text = _said(item) or ("", "")
+            role, text = said_in(own.item) or ("", "")
             if role != "user":
                 self._unanswered = {}
             elif text in self._blocked:
-                text = ""
+                text, self._question = "", LastQuestion()
             else:
-                self._unanswered[message_id] = item
+                self._unanswered[message_id] = own.item
+                self._question = LastQuestion(message_id)
             if text:
                 messages.append({"role": role, "content": text, "id": message_id})
-            kept.append(WaitingItem(item, message_id if text else None))
-        await self._memory.add(messages, self.session_id, kept)
-
-    async def _keep(self, items: list[TResponseInputItem]) -> None:
-        """In the history alone. One that was a turn before still goes when that turn is erased."""
-        cleared = self._cleared or {}
-        sources = [cleared.get(said, ()) if (said := _gist(item)) else () for item in items]
-        kept = [WaitingItem(item, turn_ids=ids) for item, ids in zip(items, sources, strict=True)]
-        await self._memory.add([], self.session_id, kept)
+                kept.append(own._replace(message_id=message_id))
+            else:
+                kept.append(session_links.with_question(own, self._question))
+        turns = await self._memory.add(messages, self.session_id, session_links.with_replies(kept))
+        if asked := [turn.id for turn in turns if turn.message_id == self._question.message_id]:
+            self._question = self._question._replace(turn_ids=asked)
 
     async def take_back(self, checked: set[str]) -> None:
         """Retract input that a guardrail blocked. It stays in the history.
@@ -201,7 +200,7 @@ class LedgerSession:
             blocked = {
                 message_id: item
                 for message_id, item in self._unanswered.items()
-                if _text_of(item, "user") in checked
+                if text_in(item, "user") in checked
             }
             self._unanswered = {}
             if blocked:
@@ -220,7 +219,7 @@ def _report_blocks() -> None:
         if result.output.tripwire_triggered and (session := _session.get()):
             items = ItemHelpers.input_to_new_input_list(input)
             try:
-                await session.take_back({_text_of(item, "user") for item in items})
+                await session.take_back({text_in(item, "user") for item in items})
             except LedgerError as error:
                 # Even when the memory is strict, the caller must get the verdict.
                 _log.warning("Blocked input may still be a turn: %s", error)
@@ -254,24 +253,3 @@ def _end_of_question(items: Sequence[TResponseInputItem]) -> int:
     """The place after the user's last message. Without one, it is the end."""
     ends = [place + 1 for place, item in enumerate(items) if item.get("role") == "user"]
     return ends[-1] if ends else len(items)
-
-
-def _text_of(item: TResponseInputItem, role: str) -> str:
-    """Empty unless the item is a message of this role."""
-    if item.get("role") != role:
-        return ""
-    return str(messages_of([item])[0].get("content") or "")
-
-
-def _said(item: TResponseInputItem) -> tuple[str, str] | None:
-    """The role and text of a message that could be a turn."""
-    for role in "user", "assistant":
-        if text := _text_of(item, role):
-            return role, text
-    return None
-
-
-def _gist(item: TResponseInputItem) -> tuple[str, str] | None:
-    """Equal for a message and its stored copy, whether or not that was masked."""
-    said = _said(item)
-    return said and (said[0], mask(said[1])[0])

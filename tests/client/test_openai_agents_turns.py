@@ -84,7 +84,7 @@ def test_a_sub_agent_has_a_history_but_no_turns(embedded, streamed):
     assert len(asyncio.run(memory.session("c").get_items())) == 2
 
 
-def test_compaction_stores_no_turn_again_and_erasure_still_takes_the_copy(embedded):
+def test_compaction_stores_no_turn_again_and_erasure_takes_the_copy_and_the_summary(embedded):
     async def compact(*, input, **_options):
         kept = [item for item in input if item.get("role") == "user"]
         summary = {"type": "compaction", "id": "c", "encrypted_content": "x"}
@@ -105,5 +105,6 @@ def test_compaction_stores_no_turn_again_and_erasure_still_takes_the_copy(embedd
     asyncio.run(talk())
     assert said(embedded)[::2] == ["I keep bees", "yes", "yes", "I keep bees"]
     assert said(embedded)[1::2] == ["Nice"] * 4
+    assert asyncio.run(ours.get_items())[-1]["type"] == "compaction"
     embedded.audit.erase(id=embedded.messages("t", user_id="maya")[-2].id)
-    assert [item["type"] for item in asyncio.run(ours.get_items())] == ["compaction"]
+    assert asyncio.run(ours.get_items()) == []

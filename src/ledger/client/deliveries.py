@@ -14,6 +14,7 @@ from ledger.client.calls import PAGE_SIZE
 from ledger.client.channels import Channel, Steps
 from ledger.client.replies import value_of
 from ledger.client.requests import Fields, request_of, values_of
+from ledger.client.session_history import ItemMark
 from ledger.domain.core.scope import Scope
 from ledger.wire import endpoints
 from ledger.wire.conversations import NewMessages
@@ -29,11 +30,17 @@ _UNSTORABLE = re.compile(r"[\x00\ud800-\udfff]")
 
 
 class WaitingItem(NamedTuple):
-    """A session's item. It is derived from the turn with `message_id`, or else from `turn_ids`."""
+    """A session's item, with what it is derived from.
+
+    message_id: of the turn whose words it has.
+    sources: the ids of records. `answers` is the message id of one more, a turn that may wait.
+    """
 
     item: Any
     message_id: str | None = None
-    turn_ids: Sequence[str] = ()
+    sources: Sequence[str] = ()
+    answers: str | None = None
+    marks: Sequence[ItemMark] = ()
 
 
 class ItemText(Struct, frozen=True):
@@ -45,7 +52,9 @@ class ItemText(Struct, frozen=True):
     name: str
     json: str
     message_id: str | None
-    turn_ids: list[str]
+    sources: list[str] = []
+    answers: str | None = None
+    marks: list[ItemMark] = []
 
 
 class Delivery(Struct, frozen=True):
@@ -74,7 +83,7 @@ class Delivery(Struct, frozen=True):
 
 def delivery_of(
     scope: Scope,
-    messages: Sequence[Mapping[str, str]],
+    messages: Sequence[Mapping[str, Any]],
     thread: str | None,
     items: Sequence[WaitingItem] = (),
     project: str | None = None,
@@ -84,8 +93,8 @@ def delivery_of(
     values = values_of(NewMessages, {"messages": turns, "thread": thread, "project": project})
     try:
         texts = [
-            ItemText(uuid4().hex, _text_of(item), message_id, [*turn_ids])
-            for item, message_id, turn_ids in items
+            ItemText(uuid4().hex, _text_of(item), message_id, [*sources], answers, [*marks])
+            for item, message_id, sources, answers, marks in items
         ]
     except (TypeError, ValueError) as error:
         raise ValidationError(f"is not JSON: {error}", field="items") from None
@@ -176,7 +185,9 @@ def deliver(channel: Channel, delivery: Delivery, offset: int | None = None) -> 
     if delivery.blocked:
         yield from _retract_blocked(channel, delivery)
     if delivery.items:
-        wanted = {item.message_id for item in delivery.items} - {None}
+        wanted = {
+            name for item in delivery.items for name in (item.message_id, item.answers) if name
+        }
         sources = turns
         if not wanted <= {turn.message_id for turn in turns}:
             sources = yield from _thread(channel, delivery)
@@ -189,9 +200,23 @@ def deliver(channel: Channel, delivery: Delivery, offset: int | None = None) -> 
         assertions = _assertions(replace(delivery, items=items), sources)
         # One request holds a whole step, so a tool's call is not kept without its result.
         for start in range(0, len(assertions), PAGE_SIZE):
-            batch = {"items": assertions[start : start + PAGE_SIZE]}
-            yield from write(endpoints.BELIEFS_CREATE_MANY, batch, start)
+            batch = assertions[start : start + PAGE_SIZE]
+            while batch:
+                try:
+                    yield from write(endpoints.BELIEFS_CREATE_MANY, {"items": batch}, start)
+                    break
+                except ValidationError as error:
+                    batch = _without_erased(batch, error)
     return turns
+
+
+def _without_erased(batch: list[dict[str, Any]], error: ValidationError) -> list[dict[str, Any]]:
+    """Items whose source was erased before they arrived go with it. Another refusal is raised."""
+    named = set(re.findall(r"\w+", str(error)))
+    rest = [assertion for assertion in batch if named.isdisjoint(assertion["derived_from"] or ())]
+    if len(rest) == len(batch):
+        raise error
+    return rest
 
 
 def _retract_blocked(channel: Channel, delivery: Delivery) -> Steps[None]:
@@ -216,14 +241,16 @@ def _thread(channel: Channel, delivery: Delivery) -> Steps[list[Memory]]:
 def _assertions(delivery: Delivery, turns: Sequence[Memory]) -> list[dict[str, Any]]:
     from ledger.client.session_items import assertions_of  # It loads asyncio, which is slow.
 
-    sources: dict[str | None, list[str]] = {}
+    turn_ids: dict[str | None, list[str]] = {}
     for turn in turns:
         if turn.message_id is not None:
-            sources.setdefault(turn.message_id, []).append(turn.id)
+            turn_ids.setdefault(turn.message_id, []).append(turn.id)
     assertions = []
     for item in delivery.items:
-        turn_ids = sources.get(item.message_id, item.turn_ids)
-        assertions += assertions_of(delivery.thread or "", item.name, item.json, turn_ids)
+        ids = [*turn_ids.get(item.message_id, ()), *turn_ids.get(item.answers, ()), *item.sources]
+        sources = [*dict.fromkeys(ids)][:PAGE_SIZE]
+        thread = delivery.thread or ""
+        assertions += assertions_of(thread, item.name, item.json, sources, item.marks)
     return assertions
 
 

@@ -10,17 +10,17 @@ from typing import Any, TypeVar
 
 from msgspec.structs import replace
 
+from ledger.client import tool_results
 from ledger.client.clients import AsyncClient, Client
 from ledger.client.deliveries import Delivery, WaitingItem, as_kept, delivery_of, storable
 from ledger.client.errors import ArgumentError, TimeoutError
 from ledger.client.outbox import Outbox
 from ledger.client.prompt_parts import NO_HISTORY, PromptParts, parts_of
-from ledger.client.session_items import SessionItems, StoredItem
-from ledger.wire.codec import encode
+from ledger.client.session_history import HistoryEntry, mended
+from ledger.client.session_items import SessionItems, StoredItem, entries_of
 from ledger.wire.context import MOST_DIGESTS
 from ledger.wire.errors import LedgerError, NotFoundError, ValidationError
 from ledger.wire.memories import Memory
-from ledger.wire.recall import Hit
 from ledger.wire.secrets import mask
 
 T = TypeVar("T")
@@ -30,6 +30,8 @@ NO_HISTORY_ITEM = {"role": "system", "content": NO_HISTORY}
 
 _UNAVAILABLE = "Memory is unavailable just now."
 _HITS = 8
+# So many more items are read, in which to find the partners of the first that are wanted.
+_SPARE_ITEMS = 64
 _QUERY_CHARACTERS = 2000
 # A run makes several calls, and a ledger that is down must not cost each of them the whole wait.
 _WARY_SECONDS, _WARY_SHARE = 10, 0.2
@@ -90,7 +92,7 @@ class UserMemory:
 
     async def add(
         self,
-        messages: Sequence[Mapping[str, str]],
+        messages: Sequence[Mapping[str, Any]],
         thread: str | None,
         items: Sequence[WaitingItem] = (),
     ) -> list[Memory]:
@@ -123,21 +125,25 @@ class UserMemory:
         return []
 
     async def history(self, thread: str, limit: int | None) -> list[Any]:
-        """A session's last items, with those that wait, and a notice if some are missing."""
+        """A session's last items, with those that wait, and a notice if some are missing.
+
+        It is valid for a provider, whatever has been forgotten or erased.
+        """
         if limit is not None and limit < 1:
             return []
         await self._catch_up()
         # Before the ledger is read, so that an item which arrives meanwhile is in one or the other.
         deliveries = self._outbox.waiting(self._scope.user_id)
-        stored = await self.attempt("its history", self._stored_items(thread, limit), None)
+        read = self._stored_items(thread, limit and limit + _SPARE_ITEMS)
+        stored = await self.attempt("its history", read, None)
         waiting = {
-            item.name: json.loads(item.json)
+            item.name: HistoryEntry(json.loads(item.json), item.marks)
             for delivery in deliveries
             if (delivery.thread, delivery.scope) == (thread, self._scope)
             for item in delivery.items
         }
-        before = [item for item, parts in stored or () if parts[0].value["item"] not in waiting]
-        items = [*before, *waiting.values()][-limit if limit else 0 :]
+        before = entries_of([item for item in stored or () if item.name not in waiting])
+        items = mended([*before, *waiting.values()])[-limit if limit else 0 :]
         return [{**NO_HISTORY_ITEM}, *items] if stored is None else items
 
     async def flush(self) -> None:
@@ -216,12 +222,10 @@ class UserMemory:
         return await self.attempt("a memory tool", answered(), _UNAVAILABLE)
 
     async def _search(self, query: str) -> str:
-        return encode(
-            [_shown(hit) for hit in await self.client.recall(query, limit=_HITS)]
-        ).decode()
+        return tool_results.found(await self.client.recall(query, limit=_HITS))
 
     async def _remember(self, text: str) -> str:
-        return f"Remembered as {(await self.client.memories.create(text)).id}."
+        return tool_results.remembered((await self.client.memories.create(text)).id)
 
     async def _forget(self, record_id: str) -> str:
         if record_id.startswith("rel_"):
@@ -261,18 +265,3 @@ def _as_stored(history: Sequence[str]) -> list[str]:
     """One with a secret comes twice, since the ledger may be set not to mask it."""
     texts = map(storable, history[-MOST_DIGESTS:])
     return [form for text in texts for form in dict.fromkeys([text, mask(text)[0]])]
-
-
-def _shown(hit: Hit) -> dict[str, object]:
-    memory, belief = hit.memory, hit.belief
-    fields = {
-        "id": hit.id,
-        "text": hit.content,
-        "speaker": memory and memory.speaker,
-        "date": hit.date,
-        "outdated": hit.outdated and not hit.outdated_parts,
-        "outdated_parts": hit.outdated_parts,
-        "doubted": belief and belief.doubted,
-        "contested": belief and belief.contested,
-    }
-    return {name: value for name, value in fields.items() if value}
