@@ -8,6 +8,7 @@ import { type Fields, isObject } from "./shapes.js";
 export type Messages = string | object | ReadonlyArray<string | object>;
 
 const KEPT = ["id", "name", "occurredAt", "userId"];
+const OF_A_REPLY = ["evidence", "seenPosition", "model"];
 // OpenAI's Agents SDKs, in Python and here, give these ids to every reply that a provider gave none.
 const PLACEHOLDER_IDS: unknown[] = ["__fake_id__", "FAKE_ID"];
 const LANGCHAIN_SUMMARY = "Here is a summary of the conversation to date:\n";
@@ -54,7 +55,7 @@ function messageOf(given: Fields, field: string): Fields {
   }
   const message: Fields = { role, content: Array.isArray(content) ? textOf(content) : content };
   if (isFromLangChainItself(given.additional_kwargs, message.content)) return { role: "system" };
-  for (const name of KEPT) {
+  for (const name of role === "assistant" ? [...KEPT, ...OF_A_REPLY] : KEPT) {
     // The wire's spelling counts too: an owner that was dropped would put the turn with another.
     const value = given[name] ?? given[name.replace(/[A-Z]/, (one) => `_${one.toLowerCase()}`)];
     if (value || value === 0)

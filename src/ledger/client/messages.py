@@ -13,6 +13,7 @@ Messages = str | Mapping[str, Any] | Iterable[Any] | object
 """A user's text, one message, or messages from the oldest on."""
 
 _KEPT = ("id", "name", "occurred_at", "user_id")
+_OF_A_REPLY = ("evidence", "seen_position", "model")
 # OpenAI's Agents SDK gives this id to every reply that a provider gave none.
 _PLACEHOLDER_ID = "__fake_id__"
 _LANGCHAIN_SUMMARY = "Here is a summary of the conversation to date:\n"
@@ -70,7 +71,8 @@ def _message(given: object, field: str) -> dict[str, Any]:
         content = text_of([_part(one) for one in content])
     if _is_from_langchain_itself(read("additional_kwargs"), content):
         return {"role": "system"}
-    kept = {name: value for name in _KEPT if (value := read(name)) not in (None, "")}
+    names = (*_KEPT, *_OF_A_REPLY) if role == "assistant" else _KEPT
+    kept = {name: value for name in names if (value := read(name)) not in (None, "")}
     if type(kept.get("id")) is int:
         kept["id"] = str(kept["id"])
     if kept.get("id") == _PLACEHOLDER_ID:

@@ -4,12 +4,13 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct, field
 
-from ledger.wire.common import Input, Json, Name, Owned, Paged
+from ledger.wire.common import Id, Input, Json, Name, Owned, Paged, Position
 from ledger.wire.intake import IntakeItem
 from ledger.wire.memories import Memory
 from ledger.wire.time import Time
 
 MOST_MESSAGES = 10_000
+MOST_EVIDENCE = 1000
 
 MessageRole = Literal["user", "assistant", "system", "developer", "tool", "function"]
 Content = str | list[str | dict[str, Json]] | None
@@ -22,6 +23,9 @@ class Message(Input, kw_only=True):
     `content` is text, or a list of parts whose text counts. Tool calls are not stored.
 
     In a group chat, `user_id` names the owner of this message.
+
+    An assistant's message may say what it came from. `evidence` has the ids of the records that
+    its `model` was given, and `seen_position` is the log's position when they were read.
     """
 
     role: MessageRole
@@ -32,6 +36,9 @@ class Message(Input, kw_only=True):
     user_id: Name | None = None
     tool_calls: Annotated[Json, _ANY_LENGTH] = None
     tool_call_id: str | None = None
+    evidence: Annotated[list[Id], Meta(extra={"most": MOST_EVIDENCE})] | None = None
+    seen_position: Position | None = None
+    model: Name | None = None
 
 
 class NewMessages(Owned, kw_only=True):
@@ -51,6 +58,7 @@ class Added(Struct, frozen=True):
     `items` are the new memories, and `skipped` counts the messages that made none.
 
     `masked` counts the passwords, keys and card numbers that were masked in the messages.
+    `evidence_dropped` counts the cited ids that name no record in the caller's scope.
     """
 
     items: list[Memory]
@@ -58,6 +66,7 @@ class Added(Struct, frozen=True):
     extraction: Literal["off", "pending", "done", "failed"] = "off"
     facts: list[IntakeItem] = field(default_factory=list)
     masked: int = 0
+    evidence_dropped: int = 0
 
 
 class ThreadQuery(Paged, kw_only=True):

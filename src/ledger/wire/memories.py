@@ -74,6 +74,10 @@ class Memory(Record, frozen=True, kw_only=True):
     One that was added as a message has a `role`. An edited turn stands in its thread where its
     first version did, at `first_position`. A turn is `abandoned` if its thread went on without it.
     `utc_offset_minutes` is the offset that `occurred_at` was given with, unless that was `Z`.
+
+    A reply may have a `model` and a `seen_position`; its replay has its evidence. With
+    `saw_other_users`, some of that is another user's. It answers the last user's turn before it,
+    unless `answers_position` names an earlier one.
     """
 
     content: str
@@ -100,6 +104,10 @@ class Memory(Record, frozen=True, kw_only=True):
     first_position: int | None = None
     abandoned: bool = False
     utc_offset_minutes: int | None = None
+    model: str | None = None
+    seen_position: int | None = None
+    saw_other_users: bool = False
+    answers_position: int | None = None
 
 
 class NewLink(Owned, kw_only=True):

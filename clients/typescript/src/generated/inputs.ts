@@ -130,7 +130,7 @@ export interface MemoryRetraction {
   withFacts?: boolean | undefined;
 }
 
-/** One message of a chat. `content` is text, or a list of parts whose text counts. Tool calls are not stored. In a group chat, `user_id` names the owner of this message. */
+/** One message of a chat. `content` is text, or a list of parts whose text counts. Tool calls are not stored. In a group chat, `user_id` names the owner of this message. An assistant's message may say what it came from. `evidence` has the ids of the records that its `model` was given, and `seen_position` is the log's position when they were read. */
 export interface Message {
   role: "assistant" | "developer" | "function" | "system" | "tool" | "user";
   content?: string | ReadonlyArray<string | { [key: string]: unknown }> | null | undefined;
@@ -140,6 +140,9 @@ export interface Message {
   userId?: string | null | undefined;
   toolCalls?: unknown;
   toolCallId?: string | null | undefined;
+  evidence?: ReadonlyArray<string> | null | undefined;
+  seenPosition?: number | null | undefined;
+  model?: string | null | undefined;
 }
 
 /** An agent's definition, to be stored. `id` is the `agent_id` that the definition governs. Left out, one is minted. */

@@ -7,13 +7,14 @@ export interface Acknowledged {
   acknowledged: number;
 }
 
-/** What adding messages did. `items` are the new memories, and `skipped` counts the messages that made none. `masked` counts the passwords, keys and card numbers that were masked in the messages. */
+/** What adding messages did. `items` are the new memories, and `skipped` counts the messages that made none. `masked` counts the passwords, keys and card numbers that were masked in the messages. `evidence_dropped` counts the cited ids that name no record in the caller's scope. */
 export interface Added {
   items: Array<Memory>;
   skipped: number;
   extraction: "done" | "failed" | "off" | "pending";
   facts: Array<IntakeItem>;
   masked: number;
+  evidenceDropped: number;
 }
 
 /** An agent's definition. `version` counts its changes, from 1. */
@@ -592,7 +593,7 @@ export interface Me {
   masksSecrets: boolean;
 }
 
-/** A stored text: a turn of a conversation, or a note. `decay_days` is what its type's was when it was recorded; null never fades. A summary names its originals in `summarises`, and they name it in `superseded_by`. One that was added as a message has a `role`. An edited turn stands in its thread where its first version did, at `first_position`. A turn is `abandoned` if its thread went on without it. `utc_offset_minutes` is the offset that `occurred_at` was given with, unless that was `Z`. */
+/** A stored text: a turn of a conversation, or a note. `decay_days` is what its type's was when it was recorded; null never fades. A summary names its originals in `summarises`, and they name it in `superseded_by`. One that was added as a message has a `role`. An edited turn stands in its thread where its first version did, at `first_position`. A turn is `abandoned` if its thread went on without it. `utc_offset_minutes` is the offset that `occurred_at` was given with, unless that was `Z`. A reply may have a `model` and a `seen_position`; its replay has its evidence. With `saw_other_users`, some of that is another user's. It answers the last user's turn before it, unless `answers_position` names an earlier one. */
 export interface Memory {
   id: string;
   position: number;
@@ -624,6 +625,10 @@ export interface Memory {
   firstPosition: number | null;
   abandoned: boolean;
   utcOffsetMinutes: number | null;
+  model: string | null;
+  seenPosition: number | null;
+  sawOtherUsers: boolean;
+  answersPosition: number | null;
 }
 
 /** What intake does with an agent's candidates. Null `allowed_predicates` allows all. */

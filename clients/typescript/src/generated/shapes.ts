@@ -117,7 +117,7 @@ export const ROUTES: Record<keyof Takes, RouteShapes> = {
 
 export const SHAPES: Record<string, Shape> = {
   "Acknowledged": {"acknowledged": {}},
-  "Added": {"items": {"of": "Memory"}, "skipped": {}, "extraction": {"otherwise": "off"}, "facts": {"of": "IntakeItem", "otherwise": []}, "masked": {"otherwise": 0}},
+  "Added": {"items": {"of": "Memory"}, "skipped": {}, "extraction": {"otherwise": "off"}, "facts": {"of": "IntakeItem", "otherwise": []}, "masked": {"otherwise": 0}, "evidence_dropped": {"otherwise": 0}},
   "Agent": {"id": {}, "position": {}, "recorded_at": {}, "user_id": {}, "agent_id": {}, "written_by": {"of": "WrittenBy"}, "name": {}, "description": {}, "personality": {}, "instructions": {}, "model": {}, "capabilities": {}, "memory_policy": {"of": "MemoryPolicy"}, "version": {}, "updated_at": {}, "deleted": {"otherwise": false}},
   "AgentChange": {"name": {}, "description": {}, "personality": {}, "instructions": {}, "model": {}, "capabilities": {}, "memory_policy": {"of": "MemoryPolicy"}},
   "AgentInstructions": {"agent_id": {}, "version": {}, "instructions": {}},
@@ -247,11 +247,11 @@ export const SHAPES: Record<string, Shape> = {
   "LedgerStatus": {"tenant": {}, "position": {}, "projections": {"of": "ProjectionStatus", "isMap": true}, "embedder": {"of": "EmbedderStatus", "otherwise": null}, "extractor": {"of": "ExtractorStatus", "otherwise": null}},
   "Link": {"id": {}, "position": {}, "recorded_at": {}, "user_id": {}, "agent_id": {}, "written_by": {"of": "WrittenBy"}, "from": {}, "to": {}, "added": {}, "strength": {}},
   "Me": {"role": {}, "user_id": {}, "agent_id": {}, "email": {}, "masks_secrets": {"otherwise": true}},
-  "Memory": {"id": {}, "position": {}, "recorded_at": {}, "user_id": {}, "agent_id": {}, "written_by": {"of": "WrittenBy"}, "content": {}, "memory_type": {}, "importance": {}, "stability": {}, "decay_days": {}, "occurred_at": {}, "thread": {}, "speaker": {}, "pinned": {}, "tags": {}, "project": {}, "metadata": {}, "visibility": {}, "summarises": {"otherwise": []}, "status": {"otherwise": "active"}, "superseded_by": {"otherwise": null}, "retention": {"otherwise": 1.0}, "access_count": {"otherwise": 0}, "last_accessed_at": {"otherwise": null}, "role": {"otherwise": null}, "message_id": {"otherwise": null}, "first_position": {"otherwise": null}, "abandoned": {"otherwise": false}, "utc_offset_minutes": {"otherwise": null}},
+  "Memory": {"id": {}, "position": {}, "recorded_at": {}, "user_id": {}, "agent_id": {}, "written_by": {"of": "WrittenBy"}, "content": {}, "memory_type": {}, "importance": {}, "stability": {}, "decay_days": {}, "occurred_at": {}, "thread": {}, "speaker": {}, "pinned": {}, "tags": {}, "project": {}, "metadata": {}, "visibility": {}, "summarises": {"otherwise": []}, "status": {"otherwise": "active"}, "superseded_by": {"otherwise": null}, "retention": {"otherwise": 1.0}, "access_count": {"otherwise": 0}, "last_accessed_at": {"otherwise": null}, "role": {"otherwise": null}, "message_id": {"otherwise": null}, "first_position": {"otherwise": null}, "abandoned": {"otherwise": false}, "utc_offset_minutes": {"otherwise": null}, "model": {"otherwise": null}, "seen_position": {"otherwise": null}, "saw_other_users": {"otherwise": false}, "answers_position": {"otherwise": null}},
   "MemoryBatch": {"items": {"of": "NewMemory"}},
   "MemoryPolicy": {"on_conflict": {"otherwise": "ask"}, "min_confidence": {"otherwise": 0.0}, "allowed_predicates": {"otherwise": null}},
   "MemoryRetraction": {"user_id": {}, "agent_id": {}, "reason": {}, "with_facts": {}},
-  "Message": {"role": {}, "content": {}, "id": {}, "name": {}, "occurred_at": {}, "user_id": {}, "tool_calls": {}, "tool_call_id": {}},
+  "Message": {"role": {}, "content": {}, "id": {}, "name": {}, "occurred_at": {}, "user_id": {}, "tool_calls": {}, "tool_call_id": {}, "evidence": {}, "seen_position": {}, "model": {}},
   "NewAgent": {"id": {}, "name": {}, "description": {}, "personality": {}, "instructions": {}, "model": {}, "capabilities": {}, "memory_policy": {"of": "MemoryPolicy"}},
   "NewDecision": {"user_id": {}, "agent_id": {}, "shared": {}, "id": {}, "question": {}, "choice": {}, "confidence": {}, "policy": {}, "decided_at": {}, "evidence": {}, "seen_position": {}, "subject": {}, "automated": {}, "reflex_version": {}, "scope": {}, "metadata": {}, "rationale": {}, "alternatives": {}, "trace_id": {}},
   "NewErasure": {"user_id": {}, "subject": {}, "id": {}, "keep": {}, "reference": {}, "dry_run": {}, "thread": {}},

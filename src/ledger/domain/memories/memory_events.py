@@ -78,9 +78,21 @@ class TurnRecordedV1(MemoryRecordedV1, kw_only=True):
 
 
 class TurnRecorded(TurnRecordedV1, kw_only=True):
+    """A message, or one part of a long one.
+
+    evidence: the positions of the records that a reply saw, as `replies.pack` writes them.
+        It names nothing else of them, so it can outlive them.
+    """
+
     VERSION = 2
 
     utc_offset_minutes: int | None = None
+    model: str | None = None
+    evidence: str = ""
+    seen_position: int | None = None
+    seen_position_inferred: bool = False
+    saw_other_users: bool = False
+    answers_position: int | None = None
 
     def upcast(self) -> Event:
         return self

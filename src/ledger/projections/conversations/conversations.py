@@ -28,6 +28,7 @@ from ledger.wire.memories import Memory
 from ledger.wire.time import Time
 
 _CHUNK_PLACES = 32
+_ALL = 2**30
 _Hide = Callable[[str], str]
 
 
@@ -156,6 +157,14 @@ def records_between(view: View, conversation: str, first: int, last: int) -> lis
     source = _Source(_LIVE, view.target(PROJECTION), conversation, str)
     rows = source.run(_LIVE.span, place=first, most=last - first + 1)
     return [StoredTurn._make(row).record for row in rows]
+
+
+def turns_in(view: View, conversation: str, first: int, most: int = _ALL) -> list[StoredTurn]:
+    """The turns in so many places, in order. Erased ones are there too, with hidden hashes."""
+    target, hide = view.target(PROJECTION), _hiding(view.head, conversation)
+    sources = _Source(_LIVE, target, conversation, str), _Source(_ERASED, target, hide(""), hide)
+    rows = (source.run(source.lists.span, place=first, most=most) for source in sources)
+    return sorted(StoredTurn._make(row) for own in rows for row in own)
 
 
 def erased_records(view: View, conversation: str) -> list[int]:

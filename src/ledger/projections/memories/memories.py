@@ -46,6 +46,11 @@ def _offset_at(memory: Memory) -> int | None:
     return memory.occurred_at.micros if has_offset else None
 
 
+def _saw_other_users(memory: Memory) -> int | None:
+    """None for a memory that has no evidence."""
+    return None if memory.seen_position is None else int(memory.saw_other_users)
+
+
 MEMORIES = RecordTable(
     kind="memory",
     name="memories",
@@ -62,6 +67,8 @@ MEMORIES = RecordTable(
         Column("first_position", optional=True),
         Column("public_pinned", optional=True, value=_public_pinned),
         Column("offset_at", optional=True, value=_offset_at),
+        Column("saw_other_users", optional=True, value=_saw_other_users),
+        Column("answers_position", optional=True),
     ],
     indexes={
         "thread": ("thread", "record"),
@@ -71,8 +78,14 @@ MEMORIES = RecordTable(
         "public": ("public_pinned", "until", "record", "user_id", "agent_id", "since"),
         "pinned": ("user_id", "until", "record"),
         "offset": ("user_id", "until", "offset_at"),
+        "across_users": ("record", "until"),
+        "answer": ("answers_position", "record"),
     },
-    only={"pinned": "pinned = 1", "offset": "offset_at IS NOT NULL"},
+    only={
+        "pinned": "pinned = 1",
+        "offset": "offset_at IS NOT NULL",
+        "across_users": "saw_other_users = 1",
+    },
     references=[Reference("summarises", "derives"), Reference("superseded_by", kept_for="owner")],
     presenter=_strengthened_for,
     common=is_tenant_knowledge,

@@ -5,15 +5,16 @@ from functools import partial
 
 from msgspec.structs import replace
 
-from ledger.domain.conversations import branches, resends
+from ledger.domain.conversations import branches, replies, resends
 from ledger.domain.conversations import conversations as rules
-from ledger.domain.conversations.conversations import Arrival, Turn
+from ledger.domain.conversations.conversations import Arrival
 from ledger.domain.conversations.resends import StoredTurn
 from ledger.domain.core.copies import check_copies
 from ledger.domain.memories import fading
 from ledger.projections.conversations import threads
 from ledger.projections.conversations.conversations import StoredConversation
 from ledger.projections.memories.memories import MEMORIES
+from ledger.service.conversations import evidence
 from ledger.service.conversations.masking import masked
 from ledger.service.core.unnamed_user import require_one_user
 from ledger.service.engine.callers import Caller
@@ -46,11 +47,16 @@ def add(ledger: Ledger, caller: Caller, request: NewMessages) -> Reply[Added]:
 @writes("messages.store")
 def store(write: Write, request: NewMessages) -> Added:
     """It decides under the head's lock, so resends that overlap in time add each turn once."""
+    replies.require_replies(request.messages)
     turns = rules.turns_of(request, write.scope)
     name = rules.conversation_of(write.scope.owner_for(request), request.thread)
     hashes = (one for turn in turns for one in (turn.digest, turn.key) if one)
-    conversation = StoredConversation(write.view(), write.unit(MEMORIES), name, hashes)
+    view = write.view()
+    conversation = StoredConversation(view, write.unit(MEMORIES), name, hashes)
     plan = resends.plan(turns, conversation, is_thread=request.thread is not None)
+    cited = {cited for turn, _versions in plan.turns for cited in turn.message.evidence or ()}
+    citable = evidence.citable(view, cited)
+    answers = replies.answers_out_of_order(turns, plan, conversation)
     extract = request.extract and write.settings.extractor is not None
     defaults = defaults_of(write.settings)
     arrival = Arrival(request, name, plan.resent, extract, defaults, write.now)
@@ -71,8 +77,13 @@ def store(write: Write, request: NewMessages) -> Added:
         else:
             standing = rules.Placement(place)
             place += 1
-        items += [_record(write, turn, text, arrival, standing) for text in texts]
-    return Added(items, len(request.messages) - len(plan.turns))
+        for text in texts:
+            event = rules.record(turn, text, arrival, standing, write.mint(MEMORIES))
+            event = replies.with_provenance(event, turn.message, citable, answers.get(turn.digest))
+            write.emit([event])
+            items.append(fading.as_of(write.written(MEMORIES, event.id), None, write.now))
+    skipped = len(request.messages) - len(plan.turns)
+    return Added(items, skipped, evidence_dropped=replies.dropped(cited, citable))
 
 
 @serves(endpoints.MESSAGES_QUERY)
@@ -96,11 +107,3 @@ def _replace(write: Write, versions: Sequence[StoredTurn]) -> rules.Placement:
     time = None if latest is None else latest.occurred_at
     offset = None if latest is None else latest.utc_offset_minutes
     return rules.Placement(first.place, first.record, time, bool(standing), offset)
-
-
-def _record(
-    write: Write, turn: Turn, part: str, arrival: Arrival, standing: rules.Placement
-) -> Memory:
-    event = rules.record(turn, part, arrival, standing, write.mint(MEMORIES))
-    write.emit([event])
-    return fading.as_of(write.written(MEMORIES, event.id), None, write.now)

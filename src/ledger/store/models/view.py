@@ -74,13 +74,13 @@ class View:
 
     def found_among(self, record_ids: Collection[str]) -> set[str]:
         """Those that name a record in scope."""
-        return set(self._find_all(record_ids))
+        return set(self.find_all(record_ids))
 
     def in_tenant(self, record_ids: Collection[str]) -> dict[str, Record]:
-        return replace(self, scope=WHOLE_TENANT, role="admin")._find_all(record_ids)
+        return replace(self, scope=WHOLE_TENANT, role="admin").find_all(record_ids)
 
-    def _find_all(self, record_ids: Collection[str]) -> dict[str, Record]:
-        """Minted ids cost one statement for each kind."""
+    def find_all(self, record_ids: Collection[str]) -> dict[str, Record]:
+        """By id, those in scope. Minted ids cost one statement for each kind."""
         found: dict[str, Record] = {}
         for table in self.catalog.tables:
             if (prefix := table.prefix) and table.is_open_to(self.role, self.scope):
