@@ -94,3 +94,11 @@ def test_old_versions_are_rebuilt_replayed_exported_and_imported_whole(api, tmp_
         assert facts(turns_of(copy)) == expected
         assert lines_of(copy)[:3] == lines_of(api) == lines
     assert "words" in json.loads(lines[0]["body"])
+
+
+def test_an_old_version_is_erased_and_a_resend_does_not_bring_it_back(api):
+    first, *others = turns_of(api)
+    assert api.post("/v1/erasures", {"id": first["id"]})["records"] == 1
+    add(api, chat("U1 A1 U2"))
+    assert [turn["id"] for turn in turns_of(api)] == [turn["id"] for turn in others]
+    assert api.differences() == []

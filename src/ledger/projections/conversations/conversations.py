@@ -14,15 +14,15 @@ import sqlalchemy as sa
 from ledger.domain.conversations.conversations import key_of
 from ledger.domain.conversations.resends import StoredTurn
 from ledger.domain.memories.memory_events import TurnRecorded
+from ledger.projections.memories.memories import MEMORIES
 from ledger.store.db.database import Probe
 from ledger.store.db.schema import key, metadata, optional, required
 from ledger.store.db.sql import INTEGER, TENANT, TEXT, Row, number
 from ledger.store.log import log, tenants
 from ledger.store.log.tombstones import TableRows, leave
-from ledger.store.models.projection import Batch, Projection, Target, in_target
+from ledger.store.models.projection import Batch, Catalog, Projection, Target, in_target
 from ledger.store.models.unit_of_work import UnitOfWork
 from ledger.store.models.view import View
-from ledger.wire.codec import decode
 from ledger.wire.common import Record
 from ledger.wire.memories import Memory
 from ledger.wire.time import Time
@@ -124,9 +124,10 @@ def _forget(target: Target, records: Sequence[Record]) -> TableRows | None:
     head = tenants.read(connection, tenant_id)
     gone: list[dict[str, Any]] = []
     tombstones: list[Row] = []
-    for first in log.at(connection, tenant_id, list(turns)):
-        assert first.body is not None
-        event = decode(TurnRecorded, first.body)
+    firsts = log.at(connection, tenant_id, list(turns))
+    for first in Catalog([], MEMORIES.events).entries(firsts):  # In today's version.
+        event = first.event
+        assert isinstance(event, TurnRecorded)
         stored, hide = _stored(event, first.record), _hiding(head, event.conversation)
         own = {"tenant": tenant_id, "gen": generation, "own_place": stored.place}
         for name in _lists_of(event.conversation, stored):
