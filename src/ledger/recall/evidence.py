@@ -73,7 +73,8 @@ def gather(
         likeness[rows] = np.where(np.isnan(standing), likeness[rows], standing)
     threads = index["thread"][rows]
     unasked = (question.speaker[rows] == 0) & (not cues.asks_of_assistant(question.text))
-    off_topic, age = np.zeros((2, len(rows)))
+    off_topic: Floats = np.zeros(len(rows))
+    age: Floats = np.zeros(len(rows))
     if is_message(question.query):
         off_topic, age = against_threads(index, seen, keywords, rows)
     features = {

@@ -39,7 +39,7 @@ class Keywords:
             wanted = sought_by(text, lambda term: having(term) > 0)[:_READ_TERMS]
             return [one for one in wanted if not one.optional or having(one.term)]
 
-        self._lengths, size = index["length"], np.count_nonzero(visible)
+        self._lengths, size = index["length"], int(np.count_nonzero(visible))
         self._mean_length = max(float(self._lengths[visible].mean()), 1)
         focus = {one.term: one for sentence in focus_of(text) for one in sought(sentence)}
         telling = [*focus.values(), *(one for one in sought(text) if one.term not in focus)]
@@ -84,16 +84,16 @@ class Keywords:
         It is a share of the highest score possible, so that a stray word counts for little even
         where no thread has more.
         """
-        lengths = np.bincount(threads, self._lengths[turns])
-        size, lengths = len(lengths), lengths / (lengths.mean() or 1)
+        words = np.bincount(threads, self._lengths[turns])
+        size, lengths = len(words), words / (words.mean() or 1)
         thread_of = np.full(len(self._lengths), size)
         thread_of[turns] = threads
         scores, possible = np.zeros(size), 0.0
         for (rows, counts), share in zip(self._postings, self._shares, strict=True):
             uses = np.bincount(thread_of[rows], counts, size)[:size]
-            rarity = share * _rarity(np.array(max(np.count_nonzero(uses), 1)), size)
+            rarity = share * float(_rarity(np.array(max(np.count_nonzero(uses), 1)), size))
             scores += rarity * _saturated(uses, lengths)
-            possible += float(rarity)
+            possible += rarity
         return scores / (possible or 1)
 
     def _saturate(self, counts: Floats | Integers, lengths: Floats) -> Floats:
