@@ -118,7 +118,7 @@ def test_the_first_recall_of_a_process_goes_by_meaning(tmp_path, monkeypatch, ot
 
 def test_a_model_loads_only_when_needed_and_a_recall_waits_only_so_long(tmp_path, monkeypatch):
     release = Event()
-    monkeypatch.setattr("ledger.service.search.embedder._LOAD_SECONDS", 0.1)
+    monkeypatch.setattr("ledger.service.process.embedder._LOAD_SECONDS", 0.1)
     monkeypatch.setattr(embedders, "load", lambda _settings: release.wait(60) and Words())
     with Site(tmp_path, None, embedder="some/model") as site:
         api = site.tenant()
