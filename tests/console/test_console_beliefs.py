@@ -169,7 +169,7 @@ def test_an_axis_leaves_out_far_dates_unless_the_changes_are_there(starts, chang
 
 
 def test_a_page_costs_no_more_after_a_longer_history(tmp_path, monkeypatch):
-    monkeypatch.setattr("ledger.projections.browsing.STRETCH_RECORDS", 100)
+    monkeypatch.setattr("ledger.projections.browsing.browsing.STRETCH_RECORDS", 100)
     with counting_steps() as steps, Site(tmp_path, None) as site:
         api, costs = site.tenant(), []
         console = Console(api)

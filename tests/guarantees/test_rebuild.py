@@ -82,7 +82,7 @@ def test_reads_and_writes_go_on_during_a_rebuild(api):
 def test_a_rebuild_rests_for_requests_but_not_for_its_own(api, monkeypatch, is_asked):
     fill(api, 400)
     rests = []
-    monkeypatch.setattr(rebuilds, "give_way", lambda *step: rests.append(step))
+    monkeypatch.setattr(rebuilds, "rest_after", lambda *step: rests.append(step))
     monkeypatch.setattr(rebuilds, "_QUIET_AFTER_SECONDS", 60)
     with release_with(api) as alone:
         for _progress in rebuilds.rebuild(alone, api.caller, "beliefs"):

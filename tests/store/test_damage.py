@@ -65,7 +65,7 @@ def file(sound, tmp_path):
 
 @pytest.fixture
 def _as_if_large(monkeypatch):
-    monkeypatch.setattr("ledger.store.damage._BRIEF_CHECK_BYTES", 0)
+    monkeypatch.setattr("ledger.store.db.damage._BRIEF_CHECK_BYTES", 0)
 
 
 def tells(said, file):
@@ -74,7 +74,7 @@ def tells(said, file):
 
 @pytest.mark.parametrize("harm", HARMS)
 def test_commands_and_open_refuse_it_and_a_restore_mends_it(file, harm, monkeypatch):
-    monkeypatch.setattr("ledger.store.damage._FIRST_PAGE_SECONDS", 0)
+    monkeypatch.setattr("ledger.store.db.damage._FIRST_PAGE_SECONDS", 0)
     HARMS[harm](file)
     home, before = file.parent, file.read_bytes()
     for words in (

@@ -24,6 +24,6 @@ def decoder(shape: Any) -> "msgspec.json.Decoder[Any]":
 
 
 def decode(shape: type[T], data: bytes | str) -> T:
-    """Read JSON that the ledger wrote. For a caller's JSON, see `ledger.domain.inputs`."""
+    """Read JSON that the ledger wrote. For a caller's JSON, see `ledger.domain.core.inputs`."""
     value: T = decoder(shape).decode(data)  # type: ignore[arg-type]
     return value
