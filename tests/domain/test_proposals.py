@@ -2,8 +2,8 @@
 
 import pytest
 
+from ledger.domain.extraction.replies import UnreadableError, facts_in
 from ledger.domain.intake import quotes
-from ledger.domain.intake.proposals import UnreadableError, facts_in
 from ledger.wire.secrets import names_a_secret, spans
 
 ANSWER = '{"facts": [{"quote": "a ``` </think> {"}]}'

@@ -19,7 +19,7 @@ def test_an_accepted_belief_says_where_it_came_from(chat):
     [item] = chat.say("We moved to Denver", fact("moved to Denver", "Denver"), at=JAN)
     [turn], belief = chat.api.items("/v1/memories"), chat.belief(item)
     assert (belief["subject"], belief["user_id"], belief["agent_id"]) == ("user:maya", "maya", None)
-    assert (belief["quote"], belief["extractor"]) == ("moved to Denver", "small@1")
+    assert (belief["quote"], belief["extractor"]) == ("moved to Denver", "small@2")
     assert (belief["derived_from"], belief["valid_from"]) == ([turn["id"]], JAN)
     hits = chat.api.post("/v1/recall", {"query": "Denver", "kinds": ["belief"]})["items"]
     assert hits[0]["belief"]["quote"] == "moved to Denver"

@@ -40,14 +40,14 @@ def test_undo_restores_what_was_replaced_ended_or_repeated(chat):
     chat.tell("Denver", act="change"), chat.tell("Denver"), chat.tell("Austin", act="correct")
     chat.tell("tea", "likes", "end"), chat.tell("jazz", "likes", confidence=0.99)
     chat.tell("Salem")
-    chat.api.cli("extract", "--undo", "small@1", "--dry-run")
+    chat.api.cli("extract", "--undo", "small@2", "--dry-run")
     assert chat.values() == ["jazz", "Austin"]
-    assert chat.api.cli_json("extract", "--undo", "small@1")["retracted"] == 2
+    assert chat.api.cli_json("extract", "--undo", "small@2")["retracted"] == 2
     assert chat.api.items("/v1/assertions") == before
     assert chat.api.items("/v1/intake/pending") == []
     assert (score(chat)["wrong"], score(chat)["undone"]) == (0, 2)
-    assert chat.api.cli_json("extract", "--undo", "small@1")["turns"] == 0
-    assert "small@1" in chat.api.cli("extract", "--undo", "smal", exits=2).stderr
+    assert chat.api.cli_json("extract", "--undo", "small@2")["turns"] == 0
+    assert "small@2" in chat.api.cli("extract", "--undo", "smal", exits=2).stderr
 
 
 def test_undo_leaves_what_someone_has_acted_on(chat):
@@ -57,12 +57,12 @@ def test_undo_leaves_what_someone_has_acted_on(chat):
     chat.tell("tea", "likes"), chat.api.believe("user:maya", "likes", "tea")
     chat.api.believe("user:maya", "employer", "Quill")
     chat.tell("Quill", "employer", "end"), chat.api.believe("user:maya", "employer", "Ink")
-    assert chat.api.cli_json("extract", "--undo", "small@1")["kept"] == 2
+    assert chat.api.cli_json("extract", "--undo", "small@2")["kept"] == 2
     assert chat.values() == ["Denver", "tea", "Ink"]
 
 
 def test_undone_turns_are_extracted_anew_and_match_nothing(chat):
     chat.tell("Denver")
-    chat.api.cli("extract", "--undo", "small@1")
+    chat.api.cli("extract", "--undo", "small@2")
     assert chat.values() == [] and chat.api.get("/v1/status")["extractor"]["waiting"] == 0
     assert chat.api.cli_json("extract")["accepted"] == 1 and chat.values() == ["Denver"]

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from ledger.domain.beliefs.beliefs import is_void
 from ledger.domain.beliefs.items import is_unindexed
 from ledger.domain.beliefs.predicates import BUILT_IN_AS_ONE, cardinality_of
 from ledger.domain.core.scope import USER_PREFIX, Scope
@@ -38,7 +39,9 @@ _GAP_TURNS = 4
 """User turns that are further apart than this go in separate runs."""
 _BELIEFS = 60
 _BELIEFS_READ = 300
+_FUTURE_BELIEFS = 20
 _PREDICATES = 60
+"""So many of the user's own are shown, and as many that are declared."""
 _QUERY_CHARACTERS = 2000
 
 
@@ -116,7 +119,8 @@ def prompts_for(ledger: Ledger, caller: Caller, passage: Passage) -> list[Prompt
     with ledger.view(caller) as view:
         is_alone = len({one.user_id for one in said}) == 1
         newest, core = _beliefs_of(view, said[0]) if is_alone else ([], [])
-        predicates = _predicates(view, said[0], newest)
+        future, ended = _not_holding(view, said[0]) if is_alone else ([], [])
+        predicates = _predicates(view, said[0], [*future, *newest, *ended])
         own = dataclasses.replace(view, scope=Scope(agent_id=said[0].agent_id))
         speakers = {turn.memory.user_id for turn in (*passage.earlier, *passage.new)}
         calendars = {user_id: calendar_of(own, user_id) for user_id in speakers}
@@ -124,7 +128,9 @@ def prompts_for(ledger: Ledger, caller: Caller, passage: Passage) -> list[Prompt
         beliefs = [*core, *_recalled(ledger, caller, said)]
     unique = {one.id: one for one in (*beliefs, *newest) if _may_touch(said[0], one)}
     shown = list(unique.values())[:_BELIEFS]
-    return prompt.prompts(passage.new, passage.earlier, shown, predicates, passage.room, calendars)
+    return prompt.prompts(
+        passage.new, passage.earlier, shown, predicates, passage.room, calendars, future
+    )
 
 
 def _placed(view: View, records: Sequence[int]) -> list[_Placed]:
@@ -169,6 +175,20 @@ def _beliefs_of(view: View, turn: Memory) -> tuple[list[Belief], list[Belief]]:
     return newest, about.among("slot_key", slots).all(limit=len(slots))
 
 
+def _not_holding(view: View, turn: Memory) -> tuple[list[Belief], list[Belief]]:
+    """The user's beliefs that have yet to begin, and those that ended last."""
+    assert turn.user_id is not None
+    own = dataclasses.replace(view, scope=Scope(turn.user_id, turn.agent_id))
+    rows, later = own.rows(belief_model.BELIEFS).where(user_id=turn.user_id), view.now.micros + 1
+    rows = rows.between("valid_from", later, None).between("valid_to", later, None)
+    future = rows.all(limit=_FUTURE_BELIEFS)
+    ended = belief_model.lately_ended(own, turn.user_id, _BELIEFS_READ)
+    return (
+        [belief for belief in future if _may_touch(turn, belief)],
+        [belief for belief in ended if not is_void(belief)],
+    )
+
+
 def _recalled(ledger: Ledger, caller: Caller, said: Sequence[Memory]) -> list[Belief]:
     each = _QUERY_CHARACTERS // len(said)
     search = RecallQuery(
@@ -186,12 +206,14 @@ def _predicates(view: View, turn: Memory, beliefs: Sequence[Belief]) -> list[Pre
     """The built-in, the user's own and the declared. Another user's could tell of that user."""
     declared = {one.name: one for one in view.rows(PREDICATES).all(limit=_BELIEFS_READ)}
     used = {one.predicate: one.cardinality for one in beliefs if _may_touch(turn, one)}
-    names = list(dict.fromkeys([*sorted(BUILT_IN_AS_ONE), *used, *declared]))
+    # What is the same for every user comes first, so that a server can cache more of the prompt.
+    common = [*sorted(BUILT_IN_AS_ONE), *list(declared)[:_PREDICATES]]
+    names = list(dict.fromkeys([*common, *list(used)[:_PREDICATES]]))
     agent_id = turn.agent_id or turn.written_by.agent_id
     agent = view.find(AGENTS, agent_id) if agent_id else None
     if agent and not agent.deleted and agent.memory_policy.allowed_predicates is not None:
-        names = agent.memory_policy.allowed_predicates
+        names = agent.memory_policy.allowed_predicates[:_PREDICATES]
     return [
         Predicate(name, cardinality_of(name, declared.get(name)), name in BUILT_IN_AS_ONE)
-        for name in names[:_PREDICATES]
+        for name in names
     ]

@@ -10,7 +10,8 @@ from ledger.domain.core.scope import NOBODY, Owner, owner_of
 from ledger.domain.extraction import extraction as rules
 from ledger.domain.extraction.extraction import ExtractionFailed, ExtractionFinished
 from ledger.domain.extraction.extraction_prompt import Prompt
-from ledger.domain.intake.proposals import Screened, TurnChecks, facts_in
+from ledger.domain.extraction.replies import facts_in
+from ledger.domain.intake.proposals import Screened, TurnChecks
 from ledger.projections.extraction import extraction as model
 from ledger.projections.extraction.extraction import RUNS, TurnProgress
 from ledger.projections.memories.memories import MEMORIES
