@@ -4,7 +4,7 @@ import random
 from unittest.mock import patch
 
 import pytest
-from tests.service.records.test_long_slots import at, every_belief, run
+from tests.service.beliefs.test_long_slots import at, every_belief, run
 
 from ledger.domain.beliefs.beliefs import Claim, is_void
 from ledger.domain.core.inputs import from_values
