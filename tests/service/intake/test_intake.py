@@ -61,7 +61,7 @@ def test_each_candidate_gets_its_own_item_and_sees_those_before_it(api):
 def test_a_conflict_changes_nothing_until_it_is_resolved(api, action, now, then):
     belief = api.believe(INES, "location", "Ghent", valid_from="2020-01-01", pinned=True)
     item = one(api, "location", "Tartu", provenance="she said so")
-    assert api.get(f"/v1/assertions/{belief['id']}") == belief
+    assert api.get(f"/v1/assertions/{belief['id']}") == belief | {"contested": True}
     assert pending(api) == ["Tartu"]
 
     resolved = resolve(api, item, action)
