@@ -168,3 +168,15 @@ test("memory.recall warns of a query, and not of a subject", async (context) => 
   assert.deepEqual(await client.memory.recall("likes tea"), []);
   assert.match(String(warn.mock.calls[0]?.arguments[0]), /client\.recall\(query\)/);
 });
+
+test("a time given as text keeps its offset, and a Date has none", async () => {
+  const occurredAt = "2026-01-01T19:30:00-08:00";
+  const messages = [
+    { role: "user", content: "I ate sushi", occurredAt },
+    { role: "user", content: "Bye", occurredAt: new Date(occurredAt) },
+  ];
+  const { items } = await client.add(messages, { userId: "abroad" });
+  const offsets = items.map((turn) => turn.utcOffsetMinutes);
+  assert.deepEqual(offsets, [-480, null]);
+  assert.equal((await client.recall("sushi", { userId: "abroad" }))[0]?.date, "2026-01-01");
+});
