@@ -4,7 +4,6 @@ import random
 from unittest.mock import patch
 
 import pytest
-from tests.service.beliefs.test_long_slots import at, every_belief, run
 
 from ledger.domain.beliefs.beliefs import Claim, is_void
 from ledger.domain.core.inputs import from_values
@@ -19,6 +18,7 @@ from ledger.service.intake import neighbours
 from ledger.service.intake.proposals import Proposals
 from ledger.service.memories import memories
 from ledger.wire.beliefs import Assertion
+from tests.service.beliefs.test_long_slots import at, every_belief, run
 
 SLOT = {"subject": "user:ines", "predicate": "location"}
 
