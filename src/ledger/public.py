@@ -52,6 +52,7 @@ from ledger.wire.errors import UnavailableError as UnavailableError
 from ledger.wire.errors import ValidationError as ValidationError
 from ledger.wire.hindsight import DecisionReplay as DecisionReplay
 from ledger.wire.hindsight import Impact as Impact
+from ledger.wire.hindsight import TurnReplay as TurnReplay
 from ledger.wire.holds import Hold as Hold
 from ledger.wire.intake import IntakeItem as IntakeItem
 from ledger.wire.intake import IntakeResult as IntakeResult

@@ -9,6 +9,7 @@ _OWN_ORIGIN = "each tenant has its own origin and key"
 
 CALLS = {
     "GET /v1/decisions/{id}/replay": Call("decision", lambda _ids: {"subject": SUBJECT}),
+    "GET /v1/memories/{id}/replay": Call("memory"),
     "GET /v1/assertions/{id}/impact": Call("belief"),
     "GET /v1/checkpoint": Call(differs=_OWN_ORIGIN),
     "GET /v1/proofs/inclusion": Call(given=lambda _ids: {"position": 1}),

@@ -104,6 +104,7 @@ def tour(client):
     bees = yield "memories.create", ["Keeps bees"], {}, lambda r: r.memory_type == "semantic"
     (jam,) = yield "memories.create_many", [[{"content": "Makes jam"}]], {}, lambda r: len(r) == 1
     yield "memories.get", [bees.id], {}, lambda r: r.content == "Keeps bees"
+    yield "memories.replay", [bees.id], {}, lambda r: r.turn.id == bees.id and not r.evidence
     yield "memories.link", [bees.id, jam.id, 0.7], {}, lambda r: r.strength == 0.7
     yield "memories.links", [jam.id], {}, lambda r: r[0].id == bees.id
     yield "memories.retrieve", ["bees"], {}, lambda r: r[0].id == bees.id

@@ -27,7 +27,7 @@ export const audit = (caller: Caller) => ({
   inclusionProof: caller.call("GET /v1/proofs/inclusion", "position"),
   /** Get the proof that the log of `to` events extends that of `from`. */
   consistencyProof: caller.call("GET /v1/proofs/consistency", "from"),
-  /** Get a user's or a decision's events and proofs, as a file's text for `ledger verify`. */
+  /** Get a user's, a decision's or a reply's events, as a file's text for `ledger verify`. */
   export: caller.call("GET /v1/exports"),
   /** Get a user's current and past facts, their sources, and the decisions about them. */
   disclosure: caller.call("GET /v1/disclosure", "userId"),

@@ -14,6 +14,8 @@ export const memories = (caller: Caller) => ({
   createMany: caller.list("POST /v1/memories/batch", "items"),
   /** Read a memory, in any status. Reading does not reinforce. */
   get: caller.call("GET /v1/memories/{id}"),
+  /** Show a reply, the turn that it answers, and each record that it saw, then and now. */
+  replay: caller.call("GET /v1/memories/{id}/replay"),
   /** List the active memories, newest first. */
   list: caller.list("GET /v1/memories"),
   /** Search memories alone, best first. `client.recall` searches beliefs too. */

@@ -31,6 +31,13 @@ class Subtrees(Struct):
     hashes: list[str]
 
 
+class Extension(Struct):
+    """The proof that an export's tree extends the tree of its first `size` events."""
+
+    size: int
+    proof: list[str]
+
+
 class FirstLine(Struct, omit_defaults=True):
     format: str
     tenant: str
@@ -38,6 +45,7 @@ class FirstLine(Struct, omit_defaults=True):
     selective: bool = False
     subtrees: Any = None
     tombstones: Any = None
+    extends: Extension | None = None
 
 
 class MoreTombstones(Struct, forbid_unknown_fields=True):

@@ -124,17 +124,38 @@ class Export:
                     keys.note(line)
                 count, last = count + 1, line.position
             yield lines
-        if (earlier := self._trust.checkpoint) and (earlier.size, earlier.root) != (size, root):
-            raise VerificationError(
-                f"the given checkpoint, of {earlier.size} events, is not this selective export's, "
-                f"of {size}; only a whole export or a consistency proof can link two checkpoints"
-            )
+        if earlier := self._trust.checkpoint:
+            self._check_extends(earlier)
         self.report = conclude(self.checkpoint, self.key, keys, self._trust, count, 0)
         self.report.selective = True
         self.report.warnings.append(
             "This is a selective export. It proves that its events are in the log, "
             "not that none was left out."
         )
+
+    def _check_extends(self, earlier: Checkpoint) -> None:
+        _origin, size, root, _note = self.checkpoint
+        given = self.head.extends
+        if earlier.size > size:
+            raise VerificationError(
+                f"this selective export covers {size} events, "
+                f"but the older checkpoint covers {earlier.size}"
+            )
+        if earlier.size in (0, size):
+            extends = earlier.root == (root if earlier.size else Frontier().root())
+        elif given is None or given.size != earlier.size:
+            raise VerificationError(
+                f"this selective export has no proof that it extends a checkpoint of {earlier.size}"
+                " events; ask for one that is made with `ledger export --checkpoint` and your note"
+            )
+        else:
+            proof = [from_base64(node) for node in given.proof]
+            extends = proofs.is_consistent(earlier.size, earlier.root, size, root, proof)
+        if not extends:
+            raise VerificationError(
+                f"history was rewritten between positions 1 and {earlier.size}, or the proof is "
+                "damaged: this export does not extend the older checkpoint"
+            )
 
     def _blocks(self) -> Iterator[list[bytes]]:
         self._file.seek(0)

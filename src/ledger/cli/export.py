@@ -6,12 +6,16 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import IO
+from typing import IO, TYPE_CHECKING
 
 import click
 
 from ledger.cli.common import printable, progress_bar, tenant_option, usage
 from ledger.cli.opening import opened
+from ledger.cli.verify import read_note
+
+if TYPE_CHECKING:
+    from ledger.audit.notes import Checkpoint
 
 output_option = click.option(
     "--output",
@@ -25,20 +29,36 @@ output_option = click.option(
 @output_option
 @click.option("--user", help="Only what is about this user, each event with its proof.")
 @click.option("--decision", metavar="ID", help="Only this decision, its outcomes and its evidence.")
+@click.option("--turn", metavar="ID", help="Only this reply, what it answers and its evidence.")
+@click.option(
+    "--checkpoint",
+    type=click.File(encoding="utf-8-sig"),
+    callback=read_note,
+    help="The reader's older note, which a selective export then proves that it extends.",
+)
 @click.option("--json", is_flag=True, hidden=True, expose_value=False)
 @tenant_option
-def export(output: Path | None, user: str | None, decision: str | None, tenant: str) -> None:
+def export(
+    output: Path | None,
+    user: str | None,
+    decision: str | None,
+    turn: str | None,
+    checkpoint: "Checkpoint | None",
+    tenant: str,
+) -> None:
     """Write the log as JSON Lines, with a signed checkpoint."""
     from ledger.service.audit import exports
     from ledger.wire.audit import ExportQuery
 
-    if user is not None and decision is not None:
-        raise click.UsageError("Give either --user or --decision.")
+    chosen = [name for name in (user, decision, turn) if name is not None]
+    if len(chosen) > 1:
+        raise click.UsageError("Give only one of --user, --decision and --turn.")
     # The log may be whole in a damaged file, and then an export is the way back.
     with opened(tenant, check="none") as (ledger, caller), writing(output) as file:
-        if user is not None or decision is not None:
+        if chosen:
+            query = ExportQuery(user, decision, turn, checkpoint.size if checkpoint else None)
             with usage():
-                pieces = ledger.run(caller, exports.selective, ExportQuery(user, decision)).value
+                pieces = ledger.run(caller, exports.selective, query).value
             file.writelines(pieces)
             return
         with progress_bar() as bar, closing(exports.whole(ledger, caller)) as whole:

@@ -21,7 +21,7 @@ from ledger.cli.verify import ExportFile
 
 if TYPE_CHECKING:
     from ledger.service.audit.replay import Difference, Moment, ReplayedState
-    from ledger.wire.hindsight import DecisionReplay, Evidence
+    from ledger.wire.hindsight import DecisionReplay, Evidence, SeenRecord, TurnReplay
     from ledger.wire.time import Time
 
 
@@ -38,6 +38,7 @@ class MomentType(click.ParamType["int | Time"]):
 @click.option("--to", type=MomentType(), help="Stop at this position or time.  [default: now]")
 @click.option("--from", "since", type=MomentType(), help="Show what changed since this.")
 @click.option("--decision", metavar="ID", help="Show a decision's evidence, then and now.")
+@click.option("--turn", metavar="ID", help="Show what a reply was given, then and now.")
 @click.option("--subject", help="Show only what is about this subject.")
 @click.option("--valid-at", type=TimeType(), help="Show the beliefs about this time in the world.")
 @click.option("--file", type=ExportFile(), help="Replay this export, with no database.")
@@ -47,6 +48,7 @@ def replay(
     to: "Moment",
     since: "Moment",
     decision: str | None,
+    turn: str | None,
     subject: str | None,
     valid_at: "Time | None",
     file: IO[bytes] | None,
@@ -56,10 +58,15 @@ def replay(
     """Fold the log from its start, apart from the live read models, and show the state."""
     from ledger.domain.core.inputs import check_name
     from ledger.service.audit import hindsight, replay
+    from ledger.wire.common import Scoped
     from ledger.wire.hindsight import DecisionReplayQuery
 
     if decision is not None and (since is not None or valid_at is not None):
         raise click.UsageError("--decision takes neither --from nor --valid-at.")
+    if turn is not None and any(
+        given is not None for given in (decision, since, subject, valid_at)
+    ):
+        raise click.UsageError("--turn takes none of --decision, --from, --subject and --valid-at.")
     with _folded(tenant, file, to) as view, usage():
         subject = None if subject is None else check_name(subject, view.settings.limits)
         if decision is not None:
@@ -68,6 +75,10 @@ def replay(
                 view, check_name(decision, view.settings.limits), query
             )
             (print_json if as_json else _print_decision)(found)
+        elif turn is not None:
+            memory_id = check_name(turn, view.settings.limits)
+            replayed = hindsight.replay_turn.function(view, memory_id, Scoped())
+            (print_json if as_json else _print_turn)(replayed)
         elif since is not None:
             difference = replay.difference(view, since, subject, valid_at)
             (print_json if as_json else _print_difference)(difference)
@@ -161,7 +172,28 @@ def _print_decision(replay: "DecisionReplay") -> None:
             click.echo(printable(f"  {line}".rstrip()))
 
 
-def _evidence_row(one: "Evidence") -> list[object]:
+def _print_turn(replay: "TurnReplay") -> None:
+    turn = replay.turn
+    click.echo(
+        printable(f"Turn {turn.id}, by {turn.speaker or 'nobody'}: {_as_json(turn.content)}")
+    )
+    for asked in replay.answers:
+        click.echo(printable(f"It answers {asked.id}: {_as_json(asked.content)}"))
+    click.echo(printable(f"Model: {turn.model or 'not recorded'}"))
+    if replay.position is not None:
+        inferred = ", inferred from when it was stored" if replay.position_inferred else ""
+        click.echo(f"The model saw the ledger at position {replay.position}{inferred}.\n")
+    if replay.evidence:
+        print_table("Evidence", ["id", "kind", "then", "now"], map(_seen_row, replay.evidence))
+    else:
+        click.echo("It cites no evidence.")
+
+
+def _seen_row(seen: "SeenRecord") -> list[object]:
+    return [seen.id or f"position {seen.position}", *_evidence_row(seen)[1:]]
+
+
+def _evidence_row(one: "Evidence | SeenRecord") -> list[object]:
     from ledger.cli.records import changes, summary
 
     if one.now is None:

@@ -45,7 +45,7 @@ def _key(_context: object, _option: object, text: str | None) -> "VerifierKey | 
         raise click.BadParameter(f"it {error}") from None
 
 
-def _note(_context: object, _option: object, file: IO[str] | None) -> "Checkpoint | None":
+def read_note(_context: object, _option: object, file: IO[str] | None) -> "Checkpoint | None":
     from ledger.audit.notes import Checkpoint
 
     try:
@@ -63,7 +63,7 @@ def _note(_context: object, _option: object, file: IO[str] | None) -> "Checkpoin
 @click.option(
     "--checkpoint",
     type=click.File(encoding="utf-8-sig"),
-    callback=_note,
+    callback=read_note,
     help="A note signed earlier, which the log must extend.",
 )
 @tenant_option

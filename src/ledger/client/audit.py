@@ -56,10 +56,9 @@ class Audit(Namespace[M]):
         return self._read(endpoints.PROOFS_CONSISTENCY, fields)
 
     @call
-    def export(self, *, user_id: str | None = None, decision_id: str | None = None) -> Steps[bytes]:
-        """Get a user's or a decision's events and proofs, as a file for `ledger verify`."""
-        fields = {"user_id": user_id, "decision_id": decision_id}
-        return self._read(endpoints.EXPORT, fields)
+    def export(self, **what: Unpack[keywords.Export]) -> Steps[bytes]:
+        """Get a user's, a decision's or a reply's events, as a file for `ledger verify`."""
+        return self._read(endpoints.EXPORT, what)
 
     @call
     def disclosure(self, user_id: str) -> Steps[Disclosure]:

@@ -338,6 +338,15 @@ class Erase(TypedDict, total=False):
     idempotency_key: str | None
 
 
+class Export(TypedDict, total=False):
+    """See `ExportQuery`."""
+
+    user_id: str | None
+    decision_id: str | None
+    turn_id: str | None
+    checkpoint_size: int | None
+
+
 class ExtractorsQuery(TypedDict, total=False):
     """See `Past`."""
 
@@ -625,6 +634,13 @@ class MemoriesQuery(TypedDict, total=False):
     limit: int | None
     project: str | None
     thread: str | None
+
+
+class MemoriesReplay(TypedDict, total=False):
+    """See `Scoped`."""
+
+    user_id: str | None
+    agent_id: str | None
 
 
 class MemoriesRetract(TypedDict, total=False):

@@ -7,6 +7,7 @@ from ledger.client import keywords
 from ledger.client.calls import M, Namespace, call
 from ledger.client.channels import Steps
 from ledger.wire import endpoints
+from ledger.wire.hindsight import TurnReplay
 from ledger.wire.memories import Association, Consolidation, Link, Memory
 from ledger.wire.recall import Hit
 
@@ -34,6 +35,11 @@ class Memories(Namespace[M]):
     def get(self, memory_id: str, **more: Unpack[keywords.MemoriesGet]) -> Steps[Memory]:
         """Read a memory, in any status. Reading does not reinforce."""
         return self._read(endpoints.MEMORIES_GET, more, memory_id)
+
+    @call
+    def replay(self, memory_id: str, **more: Unpack[keywords.MemoriesReplay]) -> Steps[TurnReplay]:
+        """Show a reply, the turn that it answers, and each record that it saw, then and now."""
+        return self._read(endpoints.MEMORIES_REPLAY, more, memory_id)
 
     @call
     def retrieve(self, query: str, **more: Unpack[keywords.Recall]) -> Steps[list[Hit]]:

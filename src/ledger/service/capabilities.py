@@ -181,7 +181,7 @@ CAPABILITIES = (
         log_events=[LogErased, LogKeyChanged],
         use_cases=[
             checkpoints.checkpoint, checkpoints.inclusion, checkpoints.consistency,
-            exports.selective, hindsight.replay_decision, hindsight.impact,
+            exports.selective, hindsight.replay_decision, hindsight.replay_turn, hindsight.impact,
             erasure.erase, disclosures.disclose, disclosures.document,
             holds.create, holds.query, holds.release,
             retention.set_rule, retention.remove_rule, retention.query, retention.run,

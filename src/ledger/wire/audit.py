@@ -4,7 +4,7 @@ from typing import Annotated
 
 from msgspec import Meta, Struct, field
 
-from ledger.wire.common import Id, Input, Name
+from ledger.wire.common import Id, Input, Name, Position
 
 FORMAT = "cognition-ledger/1"
 
@@ -46,7 +46,12 @@ class Proof(Struct, frozen=True):
 
 
 class ExportQuery(Input):
-    """A request for a selective export. Give one of `user_id` and `decision_id`."""
+    """A request for a selective export. Give one of `user_id`, `decision_id` and `turn_id`.
+
+    With the `checkpoint_size` of an older checkpoint, the export proves that it extends that one.
+    """
 
     user_id: Name | None = None
     decision_id: Id | None = None
+    turn_id: Id | None = None
+    checkpoint_size: Position | None = None

@@ -243,6 +243,7 @@ SIGNING_KEYS_QUERY = Endpoint("GET", "/v1/signing-keys", Paged, Page[signing_key
 DECISIONS_REPLAY = Endpoint(
     "GET", "/v1/decisions/{id}/replay", hindsight.DecisionReplayQuery, hindsight.DecisionReplay
 )
+MEMORIES_REPLAY = Endpoint("GET", "/v1/memories/{id}/replay", Scoped, hindsight.TurnReplay)
 BELIEFS_IMPACT = Endpoint("GET", "/v1/assertions/{id}/impact", Scoped, hindsight.Impact)
 
 STATUS = Endpoint("GET", "/v1/status", Input, log.LedgerStatus)

@@ -1,11 +1,12 @@
-"""What an agent knew when it decided, and what a wrong belief has touched."""
+"""What an agent knew when it decided or replied, and what a wrong belief has touched."""
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from ledger.wire.agents import AgentInstructions
 from ledger.wire.beliefs import Belief
 from ledger.wire.common import Json, Name, Scoped
 from ledger.wire.decisions import Decision, Outcome
+from ledger.wire.memories import Memory
 
 
 class DecisionReplayQuery(Scoped, kw_only=True):
@@ -47,6 +48,37 @@ class DecisionReplay(Struct, frozen=True, kw_only=True):
     instructions: AgentInstructions | None
 
 
+class SeenRecord(Struct, frozen=True):
+    """A record that a reply saw, of any `kind`, at the reply's position and today.
+
+    `then` is null if it was recorded later. Of one that has been erased, only `position` is left.
+    `changed` names the fields that later events changed.
+    """
+
+    position: int
+    id: str | None
+    kind: str | None
+    then: Json
+    now: Json
+    changed: list[str]
+
+
+class TurnReplay(Struct, frozen=True, kw_only=True):
+    """A reply, with what its model had been given.
+
+    `answers` is the user's turn that it answers, in all its parts.
+
+    `position` is how far the log had been read, or null if the message said nothing of that. With
+    `position_inferred`, the message had evidence alone, and it is where the log stood on arrival.
+    """
+
+    turn: Memory
+    answers: list[Memory]
+    position: int | None
+    position_inferred: bool
+    evidence: list[SeenRecord]
+
+
 class AnyRecord(Struct, frozen=True):
     kind: str
     record: Json
@@ -55,9 +87,11 @@ class AnyRecord(Struct, frozen=True):
 class Impact(Struct, frozen=True):
     """What rests on a belief.
 
-    Each list is newest first. `others` has what is neither a decision nor a belief.
+    Each list is newest first. `turns` are the replies that saw it, or what is derived from it.
+    `others` has the rest of what is neither a decision nor a belief.
     """
 
     decisions: list[Decision]
     beliefs: list[Belief]
     others: list[AnyRecord]
+    turns: list[Memory] = field(default_factory=list)

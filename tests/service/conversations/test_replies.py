@@ -41,6 +41,16 @@ def test_a_reply_depends_on_the_turn_that_it_answers(api, story):
                 assert [turn.content for turn in answered] == [text]
 
 
+def test_each_version_of_an_edited_turn_has_its_own_replies(api):
+    versions = [
+        add(api, [{"role": "user", "content": text, "id": "q"}, reply(text.upper(), id=text)])
+        for text in ("bees", "goats")
+    ]
+    for added in versions:
+        asked, answer = added["items"]
+        assert found(api, replies.replies_to, asked["id"]) == [answer["content"]]
+
+
 def test_memories_with_a_thread_are_in_order_too(api):
     ids = [
         api.post(

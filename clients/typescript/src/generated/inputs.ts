@@ -665,6 +665,8 @@ export interface Takes {
   "GET /v1/exports": {
     userId?: string | undefined;
     decisionId?: string | undefined;
+    turnId?: string | undefined;
+    checkpointSize?: number | undefined;
   };
   "GET /v1/extractors": {
     userId?: string | undefined;
@@ -776,6 +778,10 @@ export interface Takes {
     agentId?: string | undefined;
     cursor?: string | undefined;
     limit?: number | undefined;
+  };
+  "GET /v1/memories/{id}/replay": {
+    userId?: string | undefined;
+    agentId?: string | undefined;
   };
   "GET /v1/messages": {
     userId?: string | undefined;

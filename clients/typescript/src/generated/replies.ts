@@ -395,11 +395,12 @@ export interface Identity {
   position: number;
 }
 
-/** What rests on a belief. Each list is newest first. `others` has what is neither a decision nor a belief. */
+/** What rests on a belief. Each list is newest first. `turns` are the replies that saw it, or what is derived from it. `others` has the rest of what is neither a decision nor a belief. */
 export interface Impact {
   decisions: Array<Decision>;
   beliefs: Array<Belief>;
   others: Array<AnyRecord>;
+  turns: Array<Memory>;
 }
 
 /** One candidate. Its `agent_id` is the agent that submitted it, even if it is shared. `belief_id` is the belief that it made, reinforced or clashes with, and `existing_value` the value that it clashes with. `resulting_belief_id` is the belief that a resolution asserted. A model's proposal has an `extractor`, and the owner of its turn, which occurred at `said_at`. It keeps `replaces` only if it is held. */
@@ -884,6 +885,16 @@ export interface Seeded {
   added: Array<number>;
 }
 
+/** A record that a reply saw, of any `kind`, at the reply's position and today. `then` is null if it was recorded later. Of one that has been erased, only `position` is left. `changed` names the fields that later events changed. */
+export interface SeenRecord {
+  position: number;
+  id: string | null;
+  kind: string | null;
+  then: Json;
+  now: Json;
+  changed: Array<string>;
+}
+
 /** One knowledge object that is shared with one recipient. It is of one value. A value that replaces that one is not shared. */
 export interface Share {
   id: string;
@@ -953,6 +964,15 @@ export interface SigningKey {
   label: string | null;
 }
 
+/** A reply, with what its model had been given. `answers` is the user's turn that it answers, in all its parts. `position` is how far the log had been read, or null if the message said nothing of that. With `position_inferred`, the message had evidence alone, and it is where the log stood on arrival. */
+export interface TurnReplay {
+  turn: Memory;
+  answers: Array<Memory>;
+  position: number | null;
+  positionInferred: boolean;
+  evidence: Array<SeenRecord>;
+}
+
 /** What undoing a seeding took back. `turns` were stored for an extractor, and their facts go with them. */
 export interface Unseeded {
   items: Array<KnowledgeObject>;
@@ -1015,6 +1035,7 @@ export interface Gives {
   "GET /v1/memories": PageOfMemory;
   "GET /v1/memories/{id}": Memory;
   "GET /v1/memories/{id}/links": PageOfAssociation;
+  "GET /v1/memories/{id}/replay": TurnReplay;
   "GET /v1/messages": PageOfMemory;
   "GET /v1/outcomes": PageOfOutcome;
   "GET /v1/predicates": PageOfPredicate;

@@ -31,20 +31,15 @@ def replies_to(view: View, turns: Iterable[Record]) -> list[Memory]:
     """The replies that answer these turns. An edited turn's other versions have their own."""
     memories = _memories(view, turns)
     asked = [turn.position for turn in memories if turn.role == "user"]
-    candidates: set[int] = set()
-    for _position, event in _events(view, asked):
-        for stored in _until_next_asked(view, event.conversation, event.place):
-            if stored.by_user:
-                answers = view.rows(MEMORIES).where(answers_position=stored.record)
-                candidates.update(_positions(answers))
-            else:
-                candidates.add(stored.record)
-    wanted = set(asked)
-    found = [
-        position
-        for position, event in _events(view, sorted(candidates))
-        if not wanted.isdisjoint(_answered(view, position, event))
-    ]
+    found: list[int] = []
+    for position, event in _events(view, asked):
+        run = list(_until_next_asked(view, event.conversation, event.place))
+        versions = [stored for stored in run if stored.by_user]
+        marked = view.rows(MEMORIES).among("answers_position", [v.record for v in versions]).all()
+        following = _at(view, [stored.record for stored in run if not stored.by_user])
+        for reply in marked + [reply for reply in following if reply.answers_position is None]:
+            if position in _standing(versions, reply.position):
+                found.append(reply.position)
     for turn in memories:
         if turn.role is None and not is_reply(turn):
             found += [reply.position for reply in takewhile(is_reply, _thread_after(view, turn))]
@@ -101,6 +96,14 @@ def answered_by(view: View, reply: Memory) -> list[Memory]:
     return [turn for turn in earlier if turn.user_id == reply.user_id and not is_reply(turn)][:1]
 
 
+def parts_of(view: View, turn: Memory) -> list[Memory]:
+    """The memories that one long message became. For any other memory, itself."""
+    if (event := event_of(view, turn)) is None:
+        return [turn]
+    versions = _at(view, [v.record for v in turns_in(view, event.conversation, event.place, 1)])
+    return [part for part in versions if part.recorded_at == turn.recorded_at]
+
+
 def is_reply(memory: Memory) -> bool:
     """A memory that was not added as a message has only its speaker to tell."""
     return (memory.role or memory.speaker) == "assistant"
@@ -112,31 +115,37 @@ def event_of(view: View, memory: Memory) -> TurnRecorded | None:
 
 
 def _answered(view: View, position: int, reply: TurnRecorded) -> list[int]:
-    """The parts of the version that stood when the reply was recorded."""
     if reply.answers_position is None:
         asked = _last_asked(view, reply.conversation, reply.place)
     else:
         named = dict(_events(view, [reply.answers_position])).get(reply.answers_position)
         asked = [] if named is None else turns_in(view, reply.conversation, named.place, 1)
-    before = [stored for stored in asked if stored.record < position]
+    return _standing(asked, position)
+
+
+def _standing(versions: Sequence[StoredTurn], position: int) -> list[int]:
+    """The parts of the version of a turn that stood at a position."""
+    before = [stored for stored in versions if stored.record < position]
     return [stored.record for stored in before if stored.digest == before[-1].digest]
 
 
 def _last_asked(view: View, conversation: str, before: int) -> list[StoredTurn]:
-    for end in range(before, 0, -_CHUNK_PLACES):
-        turns = turns_in(view, conversation, end - _CHUNK_PLACES, _CHUNK_PLACES)
-        if asked := [stored for stored in turns if stored.by_user]:
-            return [stored for stored in asked if stored.place == asked[-1].place]
+    """A place of which nothing is known, as in a selective export, may have been the user's."""
+    for place in reversed(range(before)):
+        turns = turns_in(view, conversation, place, 1)
+        if not turns or turns[-1].by_user:
+            return turns
     return []
 
 
 def _until_next_asked(view: View, conversation: str, place: int) -> Iterator[StoredTurn]:
     """The turn at a place, and the assistant's turns that follow it directly."""
-    start = place
+    start = last = place
     while turns := turns_in(view, conversation, start, _CHUNK_PLACES):
         for stored in turns:
-            if stored.by_user and stored.place > place:
+            if stored.place > last + 1 or (stored.by_user and stored.place > place):
                 return
+            last = stored.place
             yield stored
         start += _CHUNK_PLACES
 

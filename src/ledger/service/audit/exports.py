@@ -1,4 +1,4 @@
-"""Export the log, or the part of it that is about one user or one decision."""
+"""Export the log, or the part of it that is about one user, decision or reply."""
 
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from typing import NamedTuple
@@ -6,12 +6,23 @@ from typing import NamedTuple
 from msgspec.structs import asdict
 
 from ledger.audit import proofs
-from ledger.audit.lines import ExportLine, FirstLine, LastLine, MoreTombstones, ProvenLine, Subtrees
+from ledger.audit.lines import (
+    ExportLine,
+    Extension,
+    FirstLine,
+    LastLine,
+    MoreTombstones,
+    ProvenLine,
+    Subtrees,
+)
 from ledger.audit.notes import Checkpoint, Signer, to_base64
+from ledger.domain.conversations.replies import unpack
 from ledger.projections.audit import tree
 from ledger.projections.audit.holds import HOLDS
 from ledger.projections.audit.tree import Tree
+from ledger.projections.conversations import replies
 from ledger.projections.decisions.decisions import DECISIONS, OUTCOMES
+from ledger.projections.memories.memories import MEMORIES
 from ledger.service.audit import checkpoints, sealed_tombstones, selection
 from ledger.service.engine.callers import Caller
 from ledger.service.engine.ledger import Ledger
@@ -20,6 +31,7 @@ from ledger.service.engine.use_cases import Reply, serves
 from ledger.store.db.sizes import PIECE_BYTES, events_within
 from ledger.store.log import log, origins
 from ledger.store.log.log import Stored
+from ledger.store.models.erasure import at_positions
 from ledger.store.models.view import View
 from ledger.wire import endpoints
 from ledger.wire.audit import FORMAT, ExportQuery
@@ -66,21 +78,23 @@ def whole(ledger: Ledger, caller: Caller) -> Generator[Piece, None, None]:
 @serves(endpoints.EXPORT)
 @task("auditor", whole_tenant=True)
 def selective(ledger: Ledger, caller: Caller, query: ExportQuery) -> Reply[Iterable[bytes]]:
-    """Export all about one user, or one decision with its evidence, each event with its proof.
+    """Export all about one user, or a decision or reply with its evidence, with proofs.
 
     The reply is JSON Lines, which `ledger verify` checks with nothing else at hand.
     """
-    if (query.user_id is None) == (query.decision_id is None):
-        raise ValidationError("give exactly one of `user_id` and `decision_id`")
+    if [query.user_id, query.decision_id, query.turn_id].count(None) != 2:
+        raise ValidationError("give exactly one of `user_id`, `decision_id` and `turn_id`")
     signer = checkpoints.sign(ledger, caller).signer
     with ledger.view(caller) as view:
-        made = _checkpoint(view, tree.at_head(view), signer)
-        records = [one.position for one in _selected(view, query)]
+        nodes = tree.at_head(view)
+        made = _checkpoint(view, nodes, signer)
+        extends = _extension(nodes, query.checkpoint_size, made.size)
+        records = sorted({record.position for record in _selected(view, query)})
         positions = log.positions_of(view.connection, view.head.tenant_id, records)
         # Key changes name nobody, and let a reader who trusts an older key follow it to today's.
         positions = sorted([*positions, *log.key_changes(view.connection, view.head.tenant_id)])
     checkpoints.sign(ledger, caller, including=made)
-    head = FirstLine(FORMAT, made.tenant, str(signer.key), selective=True)
+    head = FirstLine(FORMAT, made.tenant, str(signer.key), selective=True, extends=extends)
     return Reply(_proven(ledger, caller, head, positions, made), made.size)
 
 
@@ -114,19 +128,43 @@ def _subtrees(nodes: Tree, size: int) -> Subtrees:
     return Subtrees(width, list(map(to_base64, hashes)))
 
 
+def _extension(nodes: Tree, older: int | None, size: int) -> Extension | None:
+    if not older:
+        return None
+    if older > size:
+        raise ValidationError(f"is past the head, {size}", field="checkpoint_size")
+    return Extension(older, list(map(to_base64, proofs.consistency(nodes.subtree, older, size))))
+
+
 def _selected(view: View, query: ExportQuery) -> list[Record]:
     if query.user_id is not None:
         taken = selection.concerning(view, query.user_id, outline=True)
         # Telling someone of a legal hold may defeat it.
         records = [found.record for found in taken if found.table is not HOLDS]
         return [record for record in records if record.user_id in (None, query.user_id)]
+    if query.turn_id is not None:
+        turn = view.get(MEMORIES, query.turn_id)
+        event = replies.event_of(view, turn)
+        seen = [
+            found.record for found in at_positions(view, unpack(event.evidence if event else ""))
+        ]
+        given = _less_other_users(turn, [*replies.answered_by(view, turn), *seen])
+        return [*replies.parts_of(view, turn), *given]
     decision = view.get(DECISIONS, query.decision_id or "")
     outcomes = view.rows(OUTCOMES).where(decision_id=decision.id).all()
     cited = [found[1] for found in map(view.find_any, set(decision.evidence)) if found]
-    # A decision that is nobody's is about whomever its evidence is about.
-    if decision.user_id is not None:
-        cited = [one for one in cited if one.user_id in (None, decision.user_id)]
-    return [decision, *(one for one in outcomes if one.matched), *cited]
+    return [
+        decision,
+        *(one for one in outcomes if one.matched),
+        *_less_other_users(decision, cited),
+    ]
+
+
+def _less_other_users(citing: Record, cited: list[Record]) -> list[Record]:
+    """A record that is nobody's is about whomever its evidence is about."""
+    if citing.user_id is None:
+        return cited
+    return [record for record in cited if record.user_id in (None, citing.user_id)]
 
 
 def _proven(

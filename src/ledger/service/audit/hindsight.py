@@ -1,18 +1,34 @@
-"""From a decision back to what it rested on, and from a belief forward to what rests on it."""
+"""From a decision or reply back to what it rested on, and from a belief to what rests on it."""
 
+from dataclasses import replace
+
+from msgspec.structs import asdict
+
+from ledger.domain.conversations.replies import unpack
+from ledger.domain.core.scope import WHOLE_TENANT
 from ledger.projections.beliefs.beliefs import BELIEFS, holding
+from ledger.projections.conversations import replies
 from ledger.projections.decisions.decisions import DECISIONS, OUTCOMES
+from ledger.projections.memories.memories import MEMORIES
 from ledger.service.core.changes import changed_fields
 from ledger.service.engine.use_cases import reads, serves
 from ledger.service.intake.agents import instructions_in
-from ledger.store.models.erasure import Found, referring_to
-from ledger.store.models.presenting import present
+from ledger.store.models.erasure import Found, at_positions, referring_to
+from ledger.store.models.presenting import present, present_all
 from ledger.store.models.view import View
 from ledger.wire import endpoints
 from ledger.wire.beliefs import Belief
 from ledger.wire.common import Scoped
 from ledger.wire.decisions import Decision
-from ledger.wire.hindsight import AnyRecord, DecisionReplay, DecisionReplayQuery, Evidence, Impact
+from ledger.wire.hindsight import (
+    AnyRecord,
+    DecisionReplay,
+    DecisionReplayQuery,
+    Evidence,
+    Impact,
+    SeenRecord,
+    TurnReplay,
+)
 
 
 @serves(endpoints.DECISIONS_REPLAY)
@@ -37,11 +53,31 @@ def replayed(
     )
 
 
+@serves(endpoints.MEMORIES_REPLAY)
+@reads()
+def replay_turn(view: View, memory_id: str, _query: Scoped) -> TurnReplay:
+    """Show a reply, the turn that it answers, and each record that it saw, then and now."""
+    turn = view.get(MEMORIES, memory_id)
+    event = replies.event_of(view, turn)
+    evidence = []
+    if event is not None and event.seen_position is not None:
+        evidence = _seen(view.at_position(event.seen_position), view, unpack(event.evidence))
+    return TurnReplay(
+        turn=present(view, MEMORIES, turn),
+        answers=present_all(view, MEMORIES, replies.answered_by(view, turn)),
+        position=turn.seen_position,
+        position_inferred=event is not None and event.seen_position_inferred,
+        evidence=evidence,
+    )
+
+
 @serves(endpoints.BELIEFS_IMPACT)
 @reads()
 def impact(view: View, belief_id: str, _query: Scoped) -> Impact:
-    """List all that is derived from a belief, and the decisions that cited it or any of that."""
+    """List all that is derived from a belief, and the decisions and replies that saw any of it."""
     found = derived_from(view, belief_id)
+    seen = [view.get(BELIEFS, belief_id), *(derived.record for derived in found.values())]
+    turns = replies.replies_that_saw(view, seen)[::-1]
     found |= {one.record.id: one for one in referring_to(view, [belief_id, *found], ["cites"])}
     newest_first = sorted(found.values(), key=lambda one: -one.record.position)
     shown = [(table, present(view, table, record)) for table, record in newest_first]
@@ -49,6 +85,7 @@ def impact(view: View, belief_id: str, _query: Scoped) -> Impact:
         [record for table, record in shown if table is DECISIONS],
         [record for table, record in shown if table is BELIEFS],
         [AnyRecord(t.kind, record) for t, record in shown if t not in (DECISIONS, BELIEFS)],
+        present_all(view, MEMORIES, turns),
     )
 
 
@@ -66,6 +103,19 @@ def derived_from(view: View, belief_id: str) -> dict[str, Found]:
         reached |= derived.keys()
         sources = list(derived)
     return found
+
+
+def _seen(then: View, now: View, positions: list[int]) -> list[SeenRecord]:
+    """What the reader may not see is left out. What is erased leaves a gap."""
+    in_tenant = at_positions(replace(now, scope=WHOLE_TENANT), positions)
+    ids = {found.record.position: found.record.id for found in in_tenant}
+    seen = []
+    for position in positions:
+        if position not in ids:
+            seen.append(SeenRecord(position, None, None, None, None, []))
+        elif (cited := _evidence(then, now, ids[position])).now is not None:
+            seen.append(SeenRecord(position, **asdict(cited)))
+    return seen
 
 
 def _evidence(then: View, now: View, record_id: str) -> Evidence:
