@@ -12,6 +12,7 @@ from ledger.client import session_history, session_links
 from ledger.client.clients import AsyncClient, Client
 from ledger.client.deliveries import WaitingItem
 from ledger.client.prompt_parts import NO_HISTORY, paragraphs
+from ledger.client.provenance import Provenance
 from ledger.client.requests import name_of
 from ledger.client.session_items import SessionItems
 from ledger.client.session_links import ClearedHistory, LastQuestion, said_in, text_in
@@ -20,6 +21,7 @@ from ledger.wire.errors import LedgerError
 
 try:
     from agents import (
+        Agent,
         FunctionSpanData,
         InputGuardrail,
         InputGuardrailResult,
@@ -64,7 +66,7 @@ class LedgerMemory:
         timeout: float = TIMEOUT_SECONDS,
         strict: bool = False,
     ) -> None:
-        self.user_memory = UserMemory(client, user_id, max_tokens, timeout, strict)
+        self.user_memory = UserMemory(client, user_id, max_tokens, timeout, strict, self._thread)
 
     @property
     def tools(self) -> list[Tool]:
@@ -87,7 +89,11 @@ class LedgerMemory:
         standing, relevant = parts.standing, parts.relevant
         if len(items) < len(given.input):
             relevant = paragraphs(relevant, NO_HISTORY)
-        if _session.get() is None and not _has_history(items):
+        if session := self._running_session():
+            held = [record for own in session_history.records_held(items)[::-1] for record in own]
+            provenance = parts.provenance.with_more(held, self.user_memory.tools_position)
+            session.note_request(provenance._replace(model=_model_of(data.agent)))
+        if session is None and not _has_history(items):
             # The provider may be keeping the history, and would keep an item of ours in it.
             standing = paragraphs(standing, relevant)
         elif relevant:
@@ -95,6 +101,14 @@ class LedgerMemory:
             # only at the start, or move it there.
             items.insert(_end_of_question(items), {"role": "user", "content": relevant})
         return ModelInputData(items, paragraphs(given.instructions, standing) or given.instructions)
+
+    def _running_session(self) -> "LedgerSession | None":
+        session = _session.get()
+        return session if session and session.user_id == self.user_memory.user_id else None
+
+    def _thread(self) -> str | None:
+        session = self._running_session()
+        return session.session_id if session else None
 
 
 class LedgerSession:
@@ -108,6 +122,7 @@ class LedgerSession:
     def __init__(self, memory: LedgerMemory, session_id: str) -> None:
         self.session_id = name_of(session_id, "session_id")
         self._memory = memory.user_memory
+        self.user_id = self._memory.user_id
         self._items = SessionItems(self._memory.client, self.session_id)
         self._writing = asyncio.Lock()
         # A streamed run hides the tool's span before it reads its session.
@@ -116,6 +131,8 @@ class LedgerSession:
         self._unanswered: dict[str, TResponseInputItem] = {}
         self._blocked: set[str] = set()
         self._question = LastQuestion()
+        # Of the requests to a model whose responses have not been stored yet.
+        self._provenance = Provenance()
         # Until the history is read again.
         self._cleared: ClearedHistory | None = None
 
@@ -147,6 +164,13 @@ class LedgerSession:
                 await self._memory.add([], self.session_id, waiting)
             else:
                 await self._store(waiting)
+        if items:
+            # A run that resumes after an approval begins here, and a reply ends a run.
+            _session.set(None if items[-1].get("role") == "assistant" else self)
+
+    def note_request(self, provenance: Provenance) -> None:
+        """What a model is being given, to be stored with its reply."""
+        self._provenance = provenance.with_more(self._provenance.ids, self._provenance.position)
 
     async def pop_item(self, *, wrapper: object = None) -> TResponseInputItem | None:
         """Takes the last item back, and with it the turn and its facts. A failure is raised."""
@@ -182,10 +206,13 @@ class LedgerSession:
                 self._unanswered[message_id] = own.item
                 self._question = LastQuestion(message_id)
             if text:
-                messages.append({"role": role, "content": text, "id": message_id})
+                given = self._provenance.fields() if role == "assistant" else {}
+                messages.append({"role": role, "content": text, "id": message_id, **given})
                 kept.append(own._replace(message_id=message_id))
             else:
                 kept.append(session_links.with_question(own, self._question))
+        if any(session_history.is_from_model(own.item) for own in waiting):
+            self._provenance = Provenance()
         turns = await self._memory.add(messages, self.session_id, session_links.with_replies(kept))
         if asked := [turn.id for turn in turns if turn.message_id == self._question.message_id]:
             self._question = self._question._replace(turn_ids=asked)
@@ -242,6 +269,12 @@ def _told(_context: object, error: Exception) -> str:
     if not isinstance(error, ModelBehaviorError):
         raise error
     return f"Refused: {error}"
+
+
+def _model_of(agent: Agent[Any]) -> str | None:
+    """The SDK's own models keep their names in `model`. A filter is not shown the run's config."""
+    name = getattr(agent.model, "model", agent.model)
+    return name if isinstance(name, str) else None
 
 
 def _has_history(items: Sequence[TResponseInputItem]) -> bool:

@@ -11,6 +11,8 @@ from ledger.client.clients import AsyncClient, Client
 from ledger.client.errors import ArgumentError
 from ledger.client.forks import RECENT_TURNS, Opening, Said, opening_of
 from ledger.client.prompt_parts import PromptParts
+from ledger.client.provenance import Provenance
+from ledger.client.tool_results import records_in
 from ledger.client.user_memory import TIMEOUT_SECONDS, UserMemory, require_timeout
 from ledger.wire.errors import LedgerError
 
@@ -66,7 +68,14 @@ class LedgerMemory(AbstractCapability[Any]):
         if None not in (self.user_id, ctx.user_id) and self.user_id != ctx.user_id:
             raise ArgumentError("the run names another user than its memory does", field="user_id")
         user_id = ctx.user_id if self.user_id is None else self.user_id
-        memory = UserMemory(self.client, user_id, self.max_tokens, self.timeout, self.strict)
+        memory = UserMemory(
+            self.client,
+            user_id,
+            self.max_tokens,
+            self.timeout,
+            self.strict,
+            lambda: ctx.conversation_id,
+        )
         kind = _Reader if _is_inside_a_run.get() else _Recorder
         return kind(memory, self.tools, id=self.id)
 
@@ -75,13 +84,17 @@ class LedgerMemory(AbstractCapability[Any]):
 class _Reader(AbstractCapability[Any]):
     """One run's context and tools. A sub-agent gets no more, since the user is not talking to it.
 
-    The context is read once, so that the prompt's start stays the same.
+    The context is read once, so that the prompt's start stays the same, and after each `forget`.
+
+    given: by step, what the model was given.
     """
 
     memory: UserMemory
     tools: bool
     asked: str = ""
     parts: PromptParts | None = None
+    forgets: int = 0
+    given: dict[int, Provenance] = field(default_factory=dict)
 
     def get_ordering(self) -> CapabilityOrdering:
         return _ORDERING
@@ -95,8 +108,11 @@ class _Reader(AbstractCapability[Any]):
     ) -> ModelRequestContext:
         """This hook sees the history as processors have cut it, and its changes are not kept."""
         sent, parameters = request_context.messages, request_context.model_request_parameters
-        if self.parts is None:
+        if self.parts is None or self.forgets != self.memory.forgets:
+            self.forgets = self.memory.forgets
             self.parts = await self.memory.context(self.asked, [said.text for said in _said(sent)])
+        given = self.parts.provenance.with_more(_records_held(sent), self.memory.tools_position)
+        self.given[_step_of(ctx)] = given
         if self.parts.standing:
             standing = messages.InstructionPart(self.parts.standing, dynamic=True)
             instructions = [*(parameters.instruction_parts or ()), standing]
@@ -154,10 +170,7 @@ class _Recorder(_Reader):
     async def wrap_model_request(
         self, ctx: RunContext[Any], *, request_context: Any, handler: Any
     ) -> messages.ModelResponse:
-        step = sum(
-            isinstance(message, messages.ModelResponse) and message.run_id == ctx.run_id
-            for message in ctx.messages
-        )
+        step = _step_of(ctx)
         self._watch_queue(ctx)
         self.response = None
         try:
@@ -216,22 +229,27 @@ class _Recorder(_Reader):
         self.queued = [part for part in self.queued if part not in delivered]
         return [text for part in delivered if (text := _text_of(part.content))]
 
-    async def _store(self, ctx: RunContext[Any], replies: dict[int, str]) -> None:
+    async def _store(
+        self, ctx: RunContext[Any], replies: dict[int, messages.ModelResponse]
+    ) -> None:
         opening = Opening([], self.heard[0])
         if opening.new and 0 not in self.refused:
             asked = self.memory.client.memories.list(thread=ctx.conversation_id, limit=RECENT_TURNS)
             thread = await self.memory.attempt("its thread", asked, [])
             opening = opening_of(self.history, opening.new, thread[::-1], datetime.now(UTC))
         heard = {**self.heard, 0: opening.new}
-        said = []
+        said: list[dict[str, Any]] = []
         for step in sorted({*heard, *replies} - self.refused):
-            said += [Said("user", text) for text in heard.get(step, ())]
-            if replies.get(step):
-                said.append(Said("assistant", replies[step]))
+            said += [{"role": "user", "content": text} for text in heard.get(step, ())]
+            if (reply := replies.get(step)) and reply.text:
+                given = self.given.get(step, Provenance())._replace(model=reply.model_name)
+                said.append({"role": "assistant", "content": reply.text, **given.fields()})
         if said:
-            named = [(str(turn.role), turn.content, str(turn.message_id)) for turn in opening.known]
-            named += [(*turn, f"{ctx.run_id}:{place}") for place, turn in enumerate(said)]
-            turns = [{"role": role, "content": text, "id": id_} for role, text, id_ in named]
+            turns = [
+                {"role": turn.role, "content": turn.content, "id": turn.message_id}
+                for turn in opening.known
+            ]
+            turns += [{**turn, "id": f"{ctx.run_id}:{place}"} for place, turn in enumerate(said)]
             await self.memory.add(turns, ctx.conversation_id)
 
 
@@ -242,6 +260,20 @@ def _inside_a_run() -> Iterator[None]:
         yield
     finally:
         _is_inside_a_run.reset(token)
+
+
+def _step_of(ctx: RunContext[Any]) -> int:
+    return sum(
+        isinstance(message, messages.ModelResponse) and message.run_id == ctx.run_id
+        for message in ctx.messages
+    )
+
+
+def _records_held(sent: Sequence[messages.ModelMessage]) -> list[str]:
+    """Those in the memory tools' results, the latest first."""
+    parts = [part for message in reversed(sent) for part in message.parts]
+    results = (part for part in parts if isinstance(part, messages.ToolReturnPart))
+    return [record for part in results for record in records_in(part.tool_name, part.content)]
 
 
 def _with_relevant(sent: list[messages.ModelMessage], text: str) -> list[messages.ModelMessage]:
@@ -265,7 +297,7 @@ def _is_refusal(error: Exception) -> bool:
     return not isinstance(error, AgentRunError | UserError | ModelRetry | LedgerError)
 
 
-def _replies(result: AgentRunResult[Any]) -> dict[int, str]:
+def _replies(result: AgentRunResult[Any]) -> dict[int, messages.ModelResponse]:
     """By step, less structured output and the drafts that a validator sent back."""
     responses: list[messages.ModelResponse] = []
     left_out = set()
@@ -276,7 +308,7 @@ def _replies(result: AgentRunResult[Any]) -> dict[int, str]:
             left_out.add(len(responses) - 1)
     if responses and not responses[-1].tool_calls and not isinstance(result.output, str):
         left_out.add(len(responses) - 1)
-    return {step: reply.text or "" for step, reply in enumerate(responses) if step not in left_out}
+    return {step: reply for step, reply in enumerate(responses) if step not in left_out}
 
 
 def _conversation(ctx: RunContext[Any]) -> tuple[list[Said], list[str]]:

@@ -1,12 +1,15 @@
 /** The AI SDK middleware: it puts the context into each step's prompt, and stores the turns. */
 
 import type { LanguageModelMiddleware } from "ai";
-import { type Exchange, exchangeOf, type Params, textsOf, withContext } from "./ai-prompts.js";
+import { type Exchange, exchangeOf, type Params, recordsHeldBy, textsOf, withContext } from "./ai-prompts.js";
 import { ownHeadersOf, type Run, Runs, type ToolCall, type Turn } from "./ai-runs.js";
 import { openingOf } from "./forks.js";
 import { textOf } from "./messages.js";
+import type { Provenance } from "./outbox-folder.js";
 import { randomId } from "./requests.js";
 import type { UserMemory } from "./user-memory.js";
+
+const MOST_EVIDENCE = 1000;
 
 export function middlewareOf(
   memory: UserMemory,
@@ -19,22 +22,28 @@ export function middlewareOf(
   const runOfPrompt = new WeakMap<Params["prompt"], Run>();
 
   // Stopping a run must not stop what was said from being stored, so this takes no signal.
-  const store = (turns: Turn[]) => memory.add(turns, undefined);
+  const store = (turns: (Turn & Provenance)[]) => memory.add(turns, undefined);
+
+  /** Once for a run, so that its prompt's start stays the same, and after each `forget`. */
+  async function readParts(run: Run, params: Params): Promise<void> {
+    run.forgets = memory.forgets;
+    run.parts = await memory.context(run.query, textsOf(params), params.abortSignal);
+  }
 
   /** The user's words are stored before the model is called, since that may fail or be stopped. */
   async function begin(params: Params, exchange: Exchange): Promise<Run> {
     const { history, asked, isAnswering } = exchange;
     const isSubAgent = runs.isSubAgent(params, exchange);
     const run: Run = {
-      parts: { standing: "", relevant: "" },
+      parts: { standing: "", relevant: "", ids: [] },
+      forgets: 0,
+      query: asked.join("\n"),
       asked: [],
       fork: [],
       isSubAgent,
       headers: ownHeadersOf(params),
     };
-    const readContext = async () => {
-      run.parts = await memory.context(asked.join("\n"), textsOf(params), params.abortSignal);
-    };
+    const readContext = () => readParts(run, params);
     if (isSubAgent || isAnswering || !asked.length) {
       await readContext();
       return run;
@@ -74,6 +83,7 @@ export function middlewareOf(
     let run = runs.continuedBy(params);
     if (run) await resume(run, exchange);
     else run = await begin(params, exchange);
+    if (run.forgets !== memory.forgets) await readParts(run, params);
     runOfPrompt.set(params.prompt, run);
     return run;
   }
@@ -83,10 +93,16 @@ export function middlewareOf(
     if (run) runs.waitFor(run, calls);
   }
 
-  async function endStep(params: Params, reply: string): Promise<void> {
+  async function endStep(params: Params, reply: string, model: string): Promise<void> {
     const run = runOf.get(params);
     if (!run || run.isSubAgent || !reply || params.responseFormat?.type === "json") return;
-    await store([...run.fork.splice(0), turnOf("assistant", reply)]);
+    const { ids, position } = run.parts;
+    const provenance = {
+      evidence: [...new Set([...ids, ...recordsHeldBy(params)])].slice(0, MOST_EVIDENCE),
+      seenPosition: Math.max(position ?? 0, memory.toolsPosition ?? 0) || undefined,
+      model: model || undefined,
+    };
+    await store([...run.fork.splice(0), { ...turnOf("assistant", reply), ...provenance }]);
   }
 
   return {
@@ -99,34 +115,36 @@ export function middlewareOf(
       return given;
     },
 
-    async wrapGenerate({ doGenerate, params }) {
+    async wrapGenerate({ doGenerate, params, model }) {
       const result = await doGenerate();
       if (result.finishReason.unified !== "error") {
         noteCalls(
           params,
           result.content.filter((part) => part.type === "tool-call"),
         );
-        await endStep(params, textOf(result.content));
+        await endStep(params, textOf(result.content), result.response?.modelId ?? model.modelId);
       }
       return result;
     },
 
-    async wrapStream({ doStream, params }) {
+    async wrapStream({ doStream, params, model }) {
       const result = await doStream();
       type Part = typeof result.stream extends ReadableStream<infer One> ? One : never;
       const texts = new Map<string, string>();
       const calls: ToolCall[] = [];
       let hasFailed = false;
+      let { modelId } = model;
       const listener = new TransformStream<Part, Part>({
         async transform(part, controller) {
           if (part.type === "text-delta")
             texts.set(part.id, (texts.get(part.id) ?? "") + part.delta);
+          if (part.type === "response-metadata") modelId = part.modelId ?? modelId;
           if (part.type === "error") hasFailed = true;
           // A tool may start before the stream has ended.
           if (part.type === "tool-call") calls.push(part);
           if (part.type === "tool-call" || part.type === "finish") noteCalls(params, calls);
           if (part.type === "finish" && !hasFailed && part.finishReason.unified !== "error") {
-            await endStep(params, textOf([...texts.values()]));
+            await endStep(params, textOf([...texts.values()]), modelId);
           }
           controller.enqueue(part);
         },

@@ -4,6 +4,7 @@ import type { LanguageModelMiddleware } from "ai";
 import type { Said } from "./forks.js";
 import { textOf } from "./messages.js";
 import type { PromptParts } from "./prompt-parts.js";
+import { recordsIn } from "./tool-results.js";
 
 export type Params = Parameters<
   NonNullable<LanguageModelMiddleware["transformParams"]>
@@ -41,6 +42,18 @@ export function latestToolCallIds({ prompt }: Params): string[] {
   const start = prompt.findLastIndex(({ role }) => role === "assistant");
   const parts = start < 0 ? [] : partsOf(prompt.slice(start));
   return parts.flatMap((part) => ("toolCallId" in part ? [String(part.toolCallId)] : []));
+}
+
+/** The records in the memory tools' results, the latest first. */
+export function recordsHeldBy({ prompt }: Params): string[] {
+  const parts = prompt.flatMap((message) => (message.role === "tool" ? message.content : []));
+  return parts
+    .reverse()
+    .flatMap((part) =>
+      part.type === "tool-result" && part.output.type === "text"
+        ? recordsIn(part.toolName, part.output.value)
+        : [],
+    );
 }
 
 /** The text of each turn, oldest first. */

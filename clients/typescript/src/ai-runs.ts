@@ -22,6 +22,9 @@ export interface ToolCall {
 
 export interface Run {
   parts: PromptParts;
+  /** The memory's count of them when `parts` were read. */
+  forgets: number;
+  query: string;
   /** The user's messages that it stored. */
   asked: Turn[];
   /** Stored turns to name before its first reply, so that an earlier reply is abandoned. */

@@ -1,5 +1,12 @@
 /** What the outbox needs of a disk. `#disk` has one where there is Node, and none elsewhere. */
 
+/** What a model was given for a reply. */
+export interface Provenance {
+  evidence?: string[] | undefined;
+  seenPosition?: number | undefined;
+  model?: string | undefined;
+}
+
 /** What was said in one step of a conversation. Its fields are the format of the outbox's files. */
 export interface Delivery {
   id: string;
@@ -8,7 +15,7 @@ export interface Delivery {
   userScope: string;
   agentScope?: string | undefined;
   thread?: string | undefined;
-  messages: { role: string; content: string; id: string }[];
+  messages: ({ role: string; content: string; id: string } & Provenance)[];
 }
 
 /** Its methods take and give the names of files. A name starts with its user's queue. */

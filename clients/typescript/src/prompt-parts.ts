@@ -16,12 +16,16 @@ export interface PromptParts {
   standing: string;
   /** For after the history. It has whatever changes with each request, an outage's notice too. */
   relevant: string;
+  /** The records that they show, and the position at which those were read. */
+  ids: string[];
+  position?: number | undefined;
 }
 
 /** There is no context if the ledger is away. It is not current while the user's turns wait. */
 export function promptPartsOf(context: Context | undefined, isCurrent: boolean): PromptParts {
-  if (!context) return { standing: "", relevant: NO_CONTEXT };
+  if (!context) return { standing: "", relevant: NO_CONTEXT, ids: [] };
   const standing = context.standing && `${STANDING}\n${context.standing}`;
   const relevant = context.relevant && `${RELEVANT}\n${context.relevant}`;
-  return { standing, relevant: isCurrent ? relevant : `${relevant}\n\n${BEHIND}`.trimStart() };
+  const noted = isCurrent ? relevant : `${relevant}\n\n${BEHIND}`.trimStart();
+  return { standing, relevant: noted, ids: context.ids, position: context.position };
 }

@@ -1,15 +1,19 @@
 /** One user's context, turns and memory tools, apart from any framework. */
 
+import { Caller } from "./calls.js";
 import { callerIn, type LedgerClient } from "./client.js";
 import { digestsOf, MOST_DIGESTS } from "./digests.js";
 import { LedgerError, NotFoundError, ValidationError } from "./errors.js";
+import { Notes } from "./evidence.js";
 import { RECENT_TURNS } from "./forks.js";
-import type { Hit, Memory } from "./generated/replies.js";
+import type { Memory } from "./generated/replies.js";
 import { Outbox } from "./outbox.js";
+import type { Provenance } from "./outbox-folder.js";
 import { type PromptParts, promptPartsOf } from "./prompt-parts.js";
 import { randomId } from "./requests.js";
 import { mask } from "./secrets.js";
 import { refuseUnknown } from "./shapes.js";
+import { found, remembered } from "./tool-results.js";
 import { timeoutOf, within } from "./waiting.js";
 
 export interface MemoryOptions {
@@ -29,7 +33,7 @@ export interface MemoryOptions {
 
 type Signal = AbortSignal | undefined;
 /** Without an `id`, it is newly said. */
-type Turn = { role: string; content: string; id?: string | undefined };
+type Turn = { role: string; content: string; id?: string | undefined } & Provenance;
 type Work<T> = (signal: AbortSignal) => Promise<T>;
 
 const OPTIONS = ["userId", "thread", "maxTokens", "timeoutMs", "strict", "onError"];
@@ -46,7 +50,10 @@ export class UserMemory {
   readonly #timeoutMs: number;
   readonly #user: string;
   readonly #outbox: Outbox;
+  readonly #toolReads: Notes;
   #waryUntil = 0;
+  /** Counts the uses of `forget`. A context from before one is out of date. */
+  forgets = 0;
 
   constructor(client: LedgerClient, options: MemoryOptions) {
     refuseUnknown(options, OPTIONS);
@@ -58,8 +65,15 @@ export class UserMemory {
     this.#options = { ...options };
     this.#timeoutMs = timeoutOf(options.timeoutMs ?? 5000);
     this.#user = this.#client.userScope ?? userScope;
-    this.#outbox = new Outbox(callerIn(this.#client).link);
+    const { link, scope } = callerIn(this.#client);
+    this.#toolReads = new Notes(link, scope);
+    this.#outbox = new Outbox(link);
     this.#outbox.drainInBackground();
+  }
+
+  /** The log's position when a tool last gave the model a record. */
+  get toolsPosition(): number | undefined {
+    return this.#toolReads.position;
   }
 
   /** `history` has the texts of the turns in the request. The parts say what they lack. */
@@ -76,8 +90,8 @@ export class UserMemory {
   /** What the ledger cannot take now waits on disk. It throws if they are refused, or cannot wait. */
   async add(turns: readonly Turn[], stop: Signal): Promise<void> {
     if (!turns.length) return;
-    const messages = turns.map(({ role, content, id }) => ({
-      role,
+    const messages = turns.map(({ content, id, ...rest }) => ({
+      ...rest,
       content: storable(content),
       id: id ?? randomId(),
     }));
@@ -113,18 +127,23 @@ export class UserMemory {
   }
 
   search(query: string, stop: Signal): Promise<string> {
-    return this.#use(stop, async (signal) => {
-      return JSON.stringify((await this.#client.recall({ query, limit: HITS, signal })).map(shown));
-    });
+    const { link, scope, blocks } = callerIn(this.#client);
+    const recall = new Caller(link, scope, [...blocks, this.#toolReads]).list("POST /v1/recall");
+    return this.#use(stop, async (signal) => found(await recall({ query, limit: HITS, signal })));
   }
 
   remember(content: string, stop: Signal): Promise<string> {
+    const { thread } = this.#options;
+    const metadata = thread === undefined ? {} : { made_in_thread: thread };
     return this.#use(stop, async (signal) => {
-      return `Remembered as ${(await this.#client.memories.create({ content, signal })).id}.`;
+      const note = await this.#client.memories.create({ content, metadata, signal });
+      this.#toolReads.position = Math.max(this.#toolReads.position ?? 0, note.position);
+      return remembered(note.id);
     });
   }
 
   forget(id: string, stop: Signal): Promise<string> {
+    this.forgets++;
     const { memories, assertions, relationships } = this.#client;
     const isMemory = String(id).startsWith("mem_");
     return this.#use(stop, async (signal) => {
@@ -215,17 +234,4 @@ function queryOf(said: string): string | undefined {
   const half = QUERY_CHARACTERS / 2;
   const query = said.length <= 2 * half ? said : `${said.slice(0, half)} ${said.slice(-half)}`;
   return storable(query).trim() || undefined;
-}
-
-function shown({ id, content, memory, belief, date, outdated, outdatedParts }: Hit): object {
-  const fields = {
-    id,
-    text: content,
-    speaker: memory?.speaker,
-    date,
-    ...(outdatedParts.length > 0 ? { outdated_parts: outdatedParts } : { outdated }),
-    doubted: belief?.doubted,
-    contested: belief?.contested,
-  };
-  return Object.fromEntries(Object.entries(fields).filter(([, value]) => value));
 }

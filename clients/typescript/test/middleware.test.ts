@@ -65,6 +65,23 @@ for (const [version, ai] of [
         ]);
         assert.equal((await client.memories.list({ userId })).length, 2);
       });
+
+      test(`${mode}: a reply has what its model was given`, async () => {
+        const userId = `given${mode}${version}`;
+        const fact = await client.assertions.create(`user:${userId}`, "allergy", "peanuts");
+        const long = await client.memories.create(`Walrus${"s".repeat(900)} walrus`, { userId });
+        const search = { tool: "search_memory", input: { query: "walrus" } };
+        const note = { tool: "remember", input: { text: "Likes leeks" } };
+        const { base, call } = agent({ userId, maxTokens: 200 }, [search, note, "A leek soup."]);
+        const asked = { ...call, prompt: "Dinner?" };
+        await (mode === "stream" ? ai.streamText(asked).text : ai.generateText(asked));
+        const [reply, kept] = await client.memories.list({ userId });
+        assert.deepEqual(kept?.metadata, { made_in_thread: "t" });
+        const replay = await client.memories.replay(String(reply?.id));
+        const cited = JSON.stringify(replay.evidence);
+        for (const id of [fact.id, long.id, String(kept?.id)]) assert.ok(cited.includes(id), id);
+        assert.deepEqual([replay.model, replay.seenPosition], [base.modelId, kept?.position]);
+      });
     }
 
     test("in a long chat each request repeats the one before, and no turn twice", async (t) => {

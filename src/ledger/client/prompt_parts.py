@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from ledger.client.provenance import Provenance
 from ledger.wire.context import Context
 
 NO_HISTORY = "Memory is unavailable just now, so earlier messages of this chat may be missing."
@@ -23,6 +24,7 @@ class PromptParts(NamedTuple):
 
     standing: str
     relevant: str
+    provenance: Provenance = Provenance()
 
 
 def parts_of(context: Context | None, *, is_current: bool) -> PromptParts:
@@ -31,7 +33,9 @@ def parts_of(context: Context | None, *, is_current: bool) -> PromptParts:
         return PromptParts("", _NO_CONTEXT)
     standing = context.standing and f"{_STANDING}\n{context.standing}"
     relevant = context.relevant and f"{_RELEVANT}\n{context.relevant}"
-    return PromptParts(standing, relevant if is_current else paragraphs(relevant, _BEHIND))
+    if not is_current:
+        relevant = paragraphs(relevant, _BEHIND)
+    return PromptParts(standing, relevant, Provenance(tuple(context.ids), context.position))
 
 
 def paragraphs(*texts: str | None) -> str:

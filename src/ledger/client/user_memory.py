@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 
 from msgspec.structs import replace
 
-from ledger.client import tool_results
+from ledger.client import evidence, tool_results
 from ledger.client.clients import AsyncClient, Client
 from ledger.client.deliveries import Delivery, WaitingItem, as_kept, delivery_of, storable
 from ledger.client.errors import ArgumentError, TimeoutError
@@ -48,6 +48,9 @@ class UserMemory:
     """One user's context, turns and memory tools, for an adapter.
 
     Its client is scoped to the user, so no model can reach another's records.
+
+    current_thread: gives the conversation in which a tool is being used, if that is known.
+    forgets: counts the uses of `forget`. A context from before one is out of date.
     """
 
     def __init__(
@@ -57,6 +60,7 @@ class UserMemory:
         max_tokens: int,
         timeout: float,
         strict: bool,
+        current_thread: Callable[[], str | None] = lambda: None,
     ) -> None:
         require_timeout(timeout)
         self.client = client.as_async().scoped(user_scope=user_id)
@@ -64,6 +68,9 @@ class UserMemory:
         if self._scope.user_id is None:
             raise ArgumentError("give the user, or a client scoped to one", field="user_id")
         self._max_tokens, self._timeout, self._strict = max_tokens, timeout, strict
+        self.user_id, self.forgets = self._scope.user_id, 0
+        self._current_thread = current_thread
+        self._tool_reads = evidence.Notes(self._channel, self._scope)
         self._wary_until = -math.inf
         self._outbox = Outbox(self._channel)
         self._outbox.drain_in_background()
@@ -182,6 +189,11 @@ class UserMemory:
             raise
 
     @property
+    def tools_position(self) -> int | None:
+        """The log's position when a tool last gave the model a record."""
+        return self._tool_reads.position
+
+    @property
     def tools(self) -> list[Callable[..., Coroutine[Any, Any, str]]]:
         """Their names, arguments and docstrings are what the model sees."""
         return [self.search_memory, self.remember, self.forget]
@@ -222,12 +234,21 @@ class UserMemory:
         return await self.attempt("a memory tool", answered(), _UNAVAILABLE)
 
     async def _search(self, query: str) -> str:
-        return tool_results.found(await self.client.recall(query, limit=_HITS))
+        token = evidence.OPEN.set((*evidence.OPEN.get(), self._tool_reads))
+        try:
+            return tool_results.found(await self.client.recall(query, limit=_HITS))
+        finally:
+            evidence.OPEN.reset(token)
 
     async def _remember(self, text: str) -> str:
-        return tool_results.remembered((await self.client.memories.create(text)).id)
+        thread = self._current_thread()
+        metadata: dict[str, Any] = {} if thread is None else {"made_in_thread": thread}
+        note = await self.client.memories.create(text, metadata=metadata)
+        self._tool_reads.position = max(self._tool_reads.position or 0, note.position)
+        return tool_results.remembered(note.id)
 
     async def _forget(self, record_id: str) -> str:
+        self.forgets += 1
         if record_id.startswith("rel_"):
             if (await self.client.relationships.get(record_id)).user_id is None:
                 return "Refused: only a person can remove that."
