@@ -1,15 +1,21 @@
 /** The AI SDK middleware: it puts the context into each step's prompt, and stores the turns. */
 
 import type { LanguageModelMiddleware } from "ai";
-import { type Exchange, exchangeOf, type Params, recordsHeldBy, textsOf, withContext } from "./ai-prompts.js";
+import {
+  type Exchange,
+  exchangeOf,
+  type Params,
+  recordsHeldBy,
+  textsOf,
+  withContext,
+} from "./ai-prompts.js";
 import { ownHeadersOf, type Run, Runs, type ToolCall, type Turn } from "./ai-runs.js";
 import { openingOf } from "./forks.js";
+import { MOST_EVIDENCE } from "./generated/constants.js";
 import { textOf } from "./messages.js";
 import type { Provenance } from "./outbox-folder.js";
 import { randomId } from "./requests.js";
 import type { UserMemory } from "./user-memory.js";
-
-const MOST_EVIDENCE = 1000;
 
 export function middlewareOf(
   memory: UserMemory,

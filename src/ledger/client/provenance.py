@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
-_MOST_EVIDENCE = 1000
+from ledger.wire.conversations import MOST_EVIDENCE
 
 
 class Provenance(NamedTuple):
@@ -21,7 +21,7 @@ class Provenance(NamedTuple):
     def fields(self) -> dict[str, Any]:
         """Of an assistant's message. Past the limit, the ids that came first are kept."""
         fields = {
-            "evidence": [*self.ids[:_MOST_EVIDENCE]],
+            "evidence": [*self.ids[:MOST_EVIDENCE]],
             "seen_position": self.position,
             "model": self.model,
         }
