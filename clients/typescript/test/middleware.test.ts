@@ -80,7 +80,7 @@ for (const [version, ai] of [
         const replay = await client.memories.replay(String(reply?.id));
         const cited = JSON.stringify(replay.evidence);
         for (const id of [fact.id, long.id, String(kept?.id)]) assert.ok(cited.includes(id), id);
-        assert.deepEqual([replay.model, replay.seenPosition], [base.modelId, kept?.position]);
+        assert.deepEqual([replay.turn.model, replay.position], [base.modelId, kept?.position]);
       });
     }
 
