@@ -57,7 +57,7 @@ def main(location: str) -> None:
             if one.count:
                 print(f"{one.mean_confidence:.0%} sure: {one.accuracy:.0%} right, of {one.count}")
 
-        client.assertions.supersede(plan.id, "free", correction=True, reason="a billing mistake")
+        client.correct(plan.id, "free", reason="a billing mistake")
         touched = client.assertions.impact(plan.id).decisions
         print(f"\nAlice was never on the pro plan. {len(touched)} decisions rested on that.")
         evidence = client.decisions.replay(touched[0].id).evidence[0]

@@ -35,6 +35,8 @@ from ledger.wire.calibration import Calibration as Calibration
 from ledger.wire.calibration import CalibrationBucket as CalibrationBucket
 from ledger.wire.context import Context as Context
 from ledger.wire.conversations import Added as Added
+from ledger.wire.corrections import Corrected as Corrected
+from ledger.wire.corrections import Forgotten as Forgotten
 from ledger.wire.decisions import Decision as Decision
 from ledger.wire.decisions import DecisionReceipt as DecisionReceipt
 from ledger.wire.decisions import Outcome as Outcome

@@ -112,6 +112,8 @@ def tour(client):
     yield "memories.consolidate", [], {}, lambda r: r.deleted == 0
     yield "memories.retract", [jam.id], {}, lambda r: r.status == "retracted"
     yield "memories.list", [], {}, lambda r: [one.id for one in r] == [bees.id]
+    wasps = yield "correct", [bees.id, "Keeps wasps"], {}, lambda r: r.replaced == bees.id
+    yield "forget", [wasps.id], {}, lambda r: r.memories == [wasps.id]
     said = yield "add", ["Hello"], {"thread": "t"}, lambda r: r.items[0].role == "user"
     yield "messages", ["t"], {}, lambda r: [one.id for one in r] == [said.items[0].id]
 

@@ -55,6 +55,10 @@ export class LedgerClient {
   readonly messages;
   /** Search memories and current beliefs, best first. */
   readonly recall;
+  /** Replace a fact's value, a memory's text or a relationship's end. */
+  readonly correct;
+  /** Take a fact, a memory or a relationship out of every later prompt. The log keeps it. */
+  readonly forget;
   /** Check that the ledger answers. It needs no key. */
   readonly health;
   /** Check that the ledger reaches its database. It needs no key. */
@@ -85,6 +89,8 @@ export class LedgerClient {
     this.users = users(caller);
     this.messages = caller.list("GET /v1/messages", "thread");
     this.recall = caller.list("POST /v1/recall", "query");
+    this.correct = caller.call("POST /v1/correct", "id", "value");
+    this.forget = caller.call("POST /v1/forget", "id");
     this.health = caller.call("GET /health");
     this.ready = caller.call("GET /ready");
   }

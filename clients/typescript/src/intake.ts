@@ -7,6 +7,7 @@ import { randomId } from "./requests.js";
 import type { Fields } from "./shapes.js";
 
 const SUBMIT = "POST /v1/intake";
+const RETRACT = "POST /v1/assertions/{id}/retract";
 const ASSERT = "POST /v1/assertions";
 const NOT_A_SEARCH =
   'memory.recall() looks up a subject, such as "user:ada", and found none of this name. ' +
@@ -81,7 +82,9 @@ export function memory(caller: Caller) {
       if (!found.length && isQuery(String(fields.subject))) console.warn(NOT_A_SEARCH);
       return found;
     }) as typeof query,
-    /** Retract a belief. The log keeps it; `audit.erase` does not. */
-    forget: retract,
+    /** Forget a belief as `client.forget` does, and give the belief. */
+    forget: gathering(RETRACT, [], (fields, id) =>
+      caller.send(RETRACT, { ...fields, withTurns: fields.withTurns ?? true }, id),
+    ) as typeof retract,
   };
 }

@@ -129,6 +129,8 @@ test("memories", async () => {
   is((await memories.consolidate()).deleted, 0);
   is((await memories.retract(jam.id)).status, "retracted");
   is(only(await memories.list()).id, bees.id);
+  const wasps = await client.correct(bees.id, "Keeps wasps");
+  is((await client.forget(wasps.id)).memories, [wasps.id]);
   const said = await client.add("Hello", { thread: "t" });
   is(only(await client.messages("t")).id, only(said.items).id);
 });

@@ -16,6 +16,7 @@ from ledger.client.retry import Retry, RetryOptions, retry_of
 from ledger.domain.core.scope import WHOLE_TENANT, Scope
 from ledger.wire import endpoints
 from ledger.wire.conversations import Added
+from ledger.wire.corrections import Corrected, Forgotten
 from ledger.wire.errors import ValidationError
 from ledger.wire.log import Health
 from ledger.wire.memories import Memory
@@ -116,6 +117,22 @@ class _Client(Namespaces[M]):
         """Search memories, and the beliefs and relationships that hold, best first."""
         fields = dict(more, query=query, kinds=kinds)
         return (yield from self._read(endpoints.RECALL, fields)).items
+
+    @call
+    def correct(self, id: str, value: Any, **more: Unpack[keywords.Correct]) -> Steps[Corrected]:
+        """Replace a fact's value, a memory's text or a relationship's end, because it was wrong.
+
+        With `changed=True`, the old one was true until now.
+        """
+        return self._write(endpoints.CORRECT, dict(more, id=id, value=value))
+
+    @call
+    def forget(self, id: str, **more: Unpack[keywords.Forget]) -> Steps[Forgotten]:
+        """Take a fact, a memory or a relationship out of every later prompt.
+
+        The log keeps it; `audit.erase` does not.
+        """
+        return self._write(endpoints.FORGET, dict(more, id=id))
 
     @call
     def health(self) -> Steps[Health]:

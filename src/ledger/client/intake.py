@@ -142,7 +142,9 @@ class BeliefMemory(Namespace[M]):
 
     @call
     def forget(self, assertion_id: str, **more: Unpack[keywords.BeliefsRetract]) -> Steps[Belief]:
-        """Retract a belief. The log keeps it; `audit.erase` does not."""
+        """Forget a belief as `client.forget` does, and give the belief."""
+        if more.get("with_turns") is None:
+            more["with_turns"] = True
         return Assertions.retract.steps(self, assertion_id, **more)
 
     @call

@@ -242,6 +242,17 @@ class Context(TypedDict, total=False):
     without: str | None
 
 
+class Correct(TypedDict, total=False):
+    """See `NewCorrection`."""
+
+    user_id: str | None
+    agent_id: str | None
+    changed: bool | None
+    valid_from: date | str | None
+    reason: str | None
+    idempotency_key: str | None
+
+
 class Deciding(TypedDict, total=False):
     """See `NewDecision`."""
 
@@ -354,6 +365,16 @@ class ExtractorsQuery(TypedDict, total=False):
     agent_id: str | None
     as_of: date | str | None
     as_of_position: int | None
+
+
+class Forget(TypedDict, total=False):
+    """See `Forgetting`."""
+
+    user_id: str | None
+    agent_id: str | None
+    reason: str | None
+    by_model: bool | None
+    idempotency_key: str | None
 
 
 class HoldsCreate(TypedDict, total=False):

@@ -12,30 +12,24 @@ from ledger.domain.knowledge.briefings import one_line
 from ledger.mcp.hit_lines import listing
 from ledger.mcp.sessions import Session
 from ledger.mcp.tools import RecordId, Word, about, tool
-from ledger.service.beliefs import beliefs, relationships
+from ledger.service.beliefs import beliefs
 from ledger.service.conversations import messages
+from ledger.service.corrections import corrections
 from ledger.service.memories import memories
 from ledger.service.operations import status
 from ledger.service.search import context as contexts
 from ledger.service.search import recall as search
-from ledger.wire.beliefs import Retraction, Supersession
-from ledger.wire.common import Past, Scoped
+from ledger.wire.common import Past
 from ledger.wire.context import ContextQuery
 from ledger.wire.conversations import Message, NewMessages
-from ledger.wire.errors import ConflictError, ForbiddenError, NotFoundError, ValidationError
-from ledger.wire.memories import Memory, MemoryRetraction, NewMemory
+from ledger.wire.corrections import Forgetting, NewCorrection
+from ledger.wire.errors import ValidationError
+from ledger.wire.memories import Memory, NewMemory
 from ledger.wire.recall import RecallQuery
-from ledger.wire.relationships import (
-    NewRelationship,
-    Relationship,
-    RelationshipEnd,
-    RelationshipRetraction,
-)
 from ledger.wire.secret_patterns import MARK
 from ledger.wire.secrets import mask
 
 _RECALL_BYTES = 8000
-_QUOTED_CHARACTERS = 200
 _SHAPE_CHARACTERS = 1500
 _NAMED_IDS = 20
 
@@ -55,7 +49,8 @@ def remember(
         raise ValidationError("is blank", field="text")
     project = session.home_project if project is None else project or None
     stored = _store(session, NewMemory(content=text, project=project, pinned=pinned))
-    said = f"Remembered as {_ids(stored)}" + (f" [{one_line(project)}]." if project else ".")
+    ids = _listed([memory.id for memory in stored])
+    said = f"Remembered as {ids}" + (f" [{one_line(project)}]." if project else ".")
     is_masked = any(MARK in memory.content for memory in stored)
     return said + (f" A secret is not kept: it reads {MARK}." if is_masked else "")
 
@@ -99,27 +94,28 @@ def correct(
     """Replace a stored fact, memory or relationship. The old one stays in its history."""
     if not text.strip():
         raise ValidationError("is blank", field="text")
-    replace = {"bel": _correct_belief, "mem": _correct_memory, "rel": _correct_relationship}
-    return replace[_kind_of(id)](session, id, text, changed)
+    run = session.runner.run
+    value = _value_like(run(beliefs.get, id, Past()).value, text) if id.startswith("bel_") else text
+    try:
+        done = run(corrections.correct, NewCorrection(id=id, value=value, changed=changed))
+    except ValidationError as error:
+        raise ValidationError(error.cause, field="text") from None
+    said = f"{'Changed' if changed else 'Corrected'}: {id} is replaced by {done.id}."
+    if done.id == id:
+        said = f"Confirmed: {id} has that value already."
+    if done.standing:
+        others = _listed([belief.id for belief in done.standing])
+        said = f"Another owner's copy still says otherwise: {others}. {said}"
+    return said
 
 
 @tool("Forget", "removes", has_state=False)
 def forget(session: Session, id: IdArgument) -> str:
-    """Retract a fact with the turns that it came from, a memory with its facts, or a relationship.
-    It leaves recall and context, but is not erased from the audit log."""
-    run, kind = session.runner.run, _kind_of(id)
-    if kind == "bel":
-        belief = run(beliefs.retract, id, Retraction(with_turns=True))
-        what = f"the fact {_quoted(belief.subject, belief.predicate, as_text(belief.value))}"
-        if any(source.startswith("mem_") for source in belief.derived_from):
-            what += " and the turns that it came from"
-    elif kind == "mem":
-        memory = run(memories.retract, id, MemoryRetraction(with_facts=True))
-        what = f"the memory {_quoted(memory.content)} and any facts drawn from it"
-    else:
-        edge = run(relationships.retract, id, RelationshipRetraction())
-        said = _quoted(edge.from_subject, edge.relationship_type, edge.to_subject)
-        what = f"the relationship {said}"
+    """Retract a fact, memory or relationship, with the turns and replies that say it. It leaves
+    recall and context, but is not erased from the audit log."""
+    gone = session.runner.run(corrections.forget, Forgetting(id=id))
+    others = [name for name in (*gone.facts, *gone.memories, *gone.relationships) if name != id]
+    what = f"{id}, and with it {_listed(others)}" if others else id
     return (
         f"Retracted, not erased: {what}. Recall and context no longer show it. The audit log "
         f"keeps the text until an admin erases it, with `ledger erase --id {id}`."
@@ -135,31 +131,17 @@ def nothing_found(session: Session) -> str:
 
 
 def _store(session: Session, memory: NewMemory) -> list[Memory]:
-    """As the user's message, which the extractor reads. A message has no pin or tags.
+    """As the user's message, which the extractor reads. A message has no pin.
 
     Its new id says that it is no resend, even if the same words were stored or forgotten before.
     """
-    if memory.pinned or memory.tags:
+    if memory.pinned:
         if session.settings.mask_secrets:
             memory.content, _count = mask(memory.content)
         return [session.runner.run(memories.create, memory)]
     said = Message(role="user", content=memory.content, id=str(uuid4()))
-    asked = NewMessages(
-        messages=[said],
-        project=memory.project,
-        metadata=memory.metadata,
-        agent_id=memory.agent_id,
-        shared=memory.shared,
-    )
+    asked = NewMessages(messages=[said], project=memory.project)
     return session.runner.run(messages.add, asked).items
-
-
-def _correct_belief(session: Session, id: str, text: str, changed: bool) -> str:
-    run = session.runner.run
-    value = _value_like(run(beliefs.get, id, Past()).value, text)
-    new = run(beliefs.supersede, id, Supersession(value=value, correction=not changed))
-    said = _quoted(new.subject, new.predicate, text)
-    return f"{'Changed' if changed else 'Corrected'}: {id} is replaced by {new.id}, {said}."
 
 
 def _value_like(old: object, text: str) -> object:
@@ -174,74 +156,9 @@ def _value_like(old: object, text: str) -> object:
     return new
 
 
-def _correct_memory(session: Session, id: str, text: str, _changed: bool) -> str:
-    """The new one is stored first, so a failure between the two writes loses nothing."""
-    old = session.runner.run(memories.get, id, Scoped())
-    _require_replaceable(old)
-    new = NewMemory(
-        content=text,
-        project=old.project,
-        pinned=old.pinned,
-        tags=list(old.tags),
-        metadata=old.metadata,
-        agent_id=old.agent_id,
-        shared=old.agent_id is None,
-    )
-    stored = _store(session, new)
-    session.runner.run(memories.retract, id, MemoryRetraction())
-    return f"Corrected: {id} is replaced by {_ids(stored)}. Any fact drawn from it is doubted."
-
-
-def _correct_relationship(session: Session, id: str, text: str, changed: bool) -> str:
-    run = session.runner.run
-    old = run(relationships.get, id, Past())
-    _require_replaceable(old)
-    if changed and old.valid_to is not None and old.valid_to.micros <= session.clock():
-        raise ConflictError(f"{id} has ended already")
-    if text == old.to_subject:
-        raise ValidationError("is what the relationship ends at already", field="text")
-    edge = NewRelationship(
-        from_subject=old.from_subject,
-        to_subject=text,
-        relationship_type=old.relationship_type,
-        inverse_type=old.inverse_type,
-        metadata=old.metadata,
-        agent_id=old.agent_id,
-        shared=old.agent_id is None,
-    )
-    if not changed:
-        edge.valid_from, edge.valid_to = old.valid_from, old.valid_to
-    new = run(relationships.create, edge)
-    if changed:
-        run(relationships.end, id, RelationshipEnd())
-    else:
-        run(relationships.retract, id, RelationshipRetraction())
-    said = _quoted(new.from_subject, new.relationship_type, new.to_subject)
-    return f"{'Changed' if changed else 'Corrected'}: {id} is replaced by {new.id}, {said}."
-
-
-def _require_replaceable(old: Memory | Relationship) -> None:
-    """Checked first, because the new record is written before the old one is taken back."""
-    if old.user_id is None:
-        raise ForbiddenError(f"{old.id} is the tenant's, and read-only here")
-    if old.status != "active":
-        raise ConflictError(f"{old.id} is {old.status}")
-
-
-def _kind_of(id: str) -> str:
-    kind = id.partition("_")[0]
-    if kind not in ("bel", "mem", "rel"):
-        raise NotFoundError("is not that of a fact, memory or relationship", field="id")
-    return kind
-
-
-def _ids(stored: list[Memory]) -> str:
-    more = f" and {len(stored) - _NAMED_IDS} more" if len(stored) > _NAMED_IDS else ""
-    return ", ".join(one.id for one in stored[:_NAMED_IDS]) + more
-
-
-def _quoted(*words: str) -> str:
-    return f'"{one_line(" ".join(words), _QUOTED_CHARACTERS)}"'
+def _listed(ids: list[str]) -> str:
+    more = f" and {len(ids) - _NAMED_IDS} more" if len(ids) > _NAMED_IDS else ""
+    return ", ".join(ids[:_NAMED_IDS]) + more
 
 
 TOOLS = [remember, recall, context, correct, forget]

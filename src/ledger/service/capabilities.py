@@ -38,6 +38,7 @@ from ledger.service.audit import (
 from ledger.service.beliefs import beliefs, predicates, relationships
 from ledger.service.conversations import messages
 from ledger.service.core import log
+from ledger.service.corrections import corrections
 from ledger.service.decisions import calibration, decision_csv, decisions, reflex
 from ledger.service.engine import followers, rebuilds, receipts
 from ledger.service.engine.ledger import Capability, Job
@@ -109,6 +110,7 @@ CAPABILITIES = (
         # A framework's session keeps its items as beliefs, and they go with the turns.
         retained={"turn": [memory_model.MEMORIES, belief_model.BELIEFS]},
     ),
+    Capability("corrections", use_cases=[corrections.forget, corrections.correct]),
     Capability(
         "intake",
         projections=[intake_model.PROJECTION, agent_model.PROJECTION],

@@ -73,7 +73,7 @@ class Supersession(Scoped, kw_only=True):
 class Retraction(Scoped, kw_only=True):
     """A request to stop believing something.
 
-    `with_turns` also retracts the memories that it is derived from.
+    `with_turns` forgets it, as `POST /v1/forget` does.
     """
 
     reason: Text | None = None

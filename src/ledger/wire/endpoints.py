@@ -7,6 +7,7 @@ from ledger.wire import (
     calibration,
     context,
     conversations,
+    corrections,
     decisions,
     disclosures,
     erasure,
@@ -135,6 +136,8 @@ MEMORIES_ASSOCIATIONS = Endpoint(
     "GET", "/v1/memories/{id}/links", Paged, Page[memories.Association]
 )
 RECALL = Endpoint("POST", "/v1/recall", recall.RecallQuery, Items[recall.Hit])
+FORGET = Endpoint("POST", "/v1/forget", corrections.Forgetting, corrections.Forgotten)
+CORRECT = Endpoint("POST", "/v1/correct", corrections.NewCorrection, corrections.Corrected)
 CONSOLIDATE = Endpoint(
     "POST", "/v1/consolidate", memories.ConsolidationRequest, memories.Consolidation
 )

@@ -58,7 +58,7 @@ class MemoryQuery(Paged, kw_only=True):
 class MemoryRetraction(Scoped, kw_only=True):
     """A request to retract a memory.
 
-    `with_facts` also retracts the beliefs that are derived from it.
+    `with_facts` forgets it, as `POST /v1/forget` does.
     """
 
     reason: Text | None = None

@@ -73,6 +73,15 @@ export interface Dismissal {
   reminderContent?: string | null | undefined;
 }
 
+/** A request to take a fact, a memory or a relationship out of every later prompt. `by_model` says that a model asks. It cannot remove what is pinned or from a person. */
+export interface Forgetting {
+  userId?: string | null | undefined;
+  agentId?: string | null | undefined;
+  id: string;
+  reason?: string | null | undefined;
+  byModel?: boolean | undefined;
+}
+
 /** A request to find who is meant by a name. `user_id` is required unless the scope names the user. `limit` holds for each list. */
 export interface Identification {
   userId?: string | null | undefined;
@@ -122,7 +131,7 @@ export interface MemoryPolicy {
   allowedPredicates?: ReadonlyArray<string> | null | undefined;
 }
 
-/** A request to retract a memory. `with_facts` also retracts the beliefs that are derived from it. */
+/** A request to retract a memory. `with_facts` forgets it, as `POST /v1/forget` does. */
 export interface MemoryRetraction {
   userId?: string | null | undefined;
   agentId?: string | null | undefined;
@@ -155,6 +164,17 @@ export interface NewAgent {
   model?: string | null | undefined;
   capabilities?: ReadonlyArray<string> | undefined;
   memoryPolicy?: MemoryPolicy | undefined;
+}
+
+/** A person's correction of a fact, a memory or a relationship. `value` is a fact's new value, a memory's whole new text, or a relationship's new `to_subject`. With `changed`, the old one was true until `valid_from`, or until now. Without, it never was. */
+export interface NewCorrection {
+  userId?: string | null | undefined;
+  agentId?: string | null | undefined;
+  id: string;
+  value: unknown;
+  changed?: boolean | undefined;
+  validFrom?: string | Date | null | undefined;
+  reason?: string | null | undefined;
 }
 
 /** A decision, to be recorded. `confidence` is the chance that `choice` is right. `scope` is the caller's own label. A left-out `trace_id` is that of the request's `traceparent`. */
@@ -424,7 +444,7 @@ export interface RetentionRequest {
   rule?: Retention | null | undefined;
 }
 
-/** A request to stop believing something. `with_turns` also retracts the memories that it is derived from. */
+/** A request to stop believing something. `with_turns` forgets it, as `POST /v1/forget` does. */
 export interface Retraction {
   userId?: string | null | undefined;
   agentId?: string | null | undefined;
@@ -924,8 +944,10 @@ export interface Takes {
   "POST /v1/assertions/{id}/retract": Retraction;
   "POST /v1/assertions/{id}/supersede": Supersession;
   "POST /v1/consolidate": ConsolidationRequest;
+  "POST /v1/correct": NewCorrection;
   "POST /v1/decisions": DecisionBatch;
   "POST /v1/erasures": NewErasure;
+  "POST /v1/forget": Forgetting;
   "POST /v1/holds": NewHold;
   "POST /v1/intake": Submission;
   "POST /v1/intake/acknowledge-all": Scoped;

@@ -170,6 +170,14 @@ export interface Context {
   relevant: string;
 }
 
+/** What a correction did. `id` is the record that holds in place of the one `replaced`. `resolved` are the conflicts that it closed. `standing` are other owners' beliefs that still say otherwise. */
+export interface Corrected {
+  id: string;
+  replaced: string;
+  resolved: Array<string>;
+  standing: Array<Belief>;
+}
+
 /** A choice that an agent made, with its confidence. `verdict` is the outcome that counts for the reader. `user_verdict` is the last one from a user-bound credential. `resolved_position` is where the verdict that counts for its user came to count. */
 export interface Decision {
   id: string;
@@ -316,6 +324,16 @@ export interface ExtractorStatus {
 export interface FadingMemory {
   id: string;
   retention: number;
+}
+
+/** The ids of what a forget took, oldest first. What had gone before is not listed. `proposals` were held, and are turned down. `kept` would have gone, had a person asked. */
+export interface Forgotten {
+  facts: Array<string>;
+  memories: Array<string>;
+  relationships: Array<string>;
+  proposals: Array<string>;
+  sessionItems: Array<string>;
+  kept: Array<string>;
 }
 
 export interface Health {
@@ -1063,8 +1081,10 @@ export interface Gives {
   "POST /v1/assertions/{id}/retract": Belief;
   "POST /v1/assertions/{id}/supersede": Belief;
   "POST /v1/consolidate": Consolidation;
+  "POST /v1/correct": Corrected;
   "POST /v1/decisions": DecisionReceipt;
   "POST /v1/erasures": Erasure;
+  "POST /v1/forget": Forgotten;
   "POST /v1/holds": Hold;
   "POST /v1/intake": IntakeResult;
   "POST /v1/intake/acknowledge-all": Acknowledged;

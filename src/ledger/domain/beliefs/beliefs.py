@@ -88,6 +88,11 @@ def is_void(belief: Belief) -> bool:
     return belief.corrected or belief.status == "retracted"
 
 
+def is_protected(belief: Belief) -> bool:
+    """No model replaces or removes what is pinned, or from a person."""
+    return belief.pinned or belief.source == "human"
+
+
 def is_tenant_knowledge(belief: Belief) -> bool:
     return belief.user_id is None and belief.visibility == "public"
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from msgspec import Struct
 
 from ledger.wire.common import Owned, Record, Scoped
+from ledger.wire.corrections import Forgetting, NewCorrection
 from ledger.wire.errors import ForbiddenError, ValidationError
 from ledger.wire.intake import Submission
 from ledger.wire.keys import Role
@@ -87,6 +88,8 @@ def scope_of_call(scope: Scope, arguments: Sequence[object]) -> Scope:
     match arguments:
         case (str(), *_, Scoped(user_id=str() as user_id)):
             return scope.narrowed(user_id, None)
+        case (Forgetting(user_id=named) | NewCorrection(user_id=named),):
+            return scope.narrowed(named, None)
     return scope
 
 

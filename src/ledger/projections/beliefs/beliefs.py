@@ -60,12 +60,22 @@ def _hides_slot(belief: Belief) -> int | None:
 
 
 def with_quotes(reader: Reader, beliefs: Sequence[Belief]) -> list[Belief]:
-    """A quote is kept with its proposal, so that it can be erased while the belief stays."""
+    """A quote is kept with its proposal, so that it can be erased while the belief stays.
+
+    It is shown only while the belief is derived from its turns. Forgetting a turn ends that.
+    """
     items = [position_in(one.proposal_id, "int") or 0 for one in beliefs if one.proposal_id]
     if not items:
         return list(beliefs)
-    quotes = {item.id: item.quote for item in reader.view().rows(INTAKE).at(items)}
-    return [replace(one, quote=quotes.get(one.proposal_id)) for one in beliefs]
+    proposals = {item.id: item for item in reader.view().rows(INTAKE).at(items)}
+    quoted = []
+    for belief in beliefs:
+        item = proposals.get(belief.proposal_id or "")
+        if item is not None and set(item.derived_from) <= set(belief.derived_from):
+            quoted.append(replace(belief, quote=item.quote))
+        else:
+            quoted.append(belief)
+    return quoted
 
 
 def _presented(reader: Reader, beliefs: Sequence[Belief]) -> list[Belief]:

@@ -91,7 +91,7 @@ def _ancestry(
         sources |= {name: rules.sources_of(one) for name, one in found.items()}
         level = [records[name] for name in wanted if name in records]
         if not are_new and (repeated := [one for one in level if _is_reinforced(one)]):
-            for name, former in _former_sources(reader.view(), repeated, earliest).items():
+            for name, former in former_sources(reader.view(), repeated, earliest).items():
                 sources[name] = {**former, **sources[name]}
         wanted = {source for one in level for source in sources[one.id]} - followed
     return records, sources
@@ -101,7 +101,7 @@ def _is_reinforced(record: Record) -> bool:
     return isinstance(record, Belief) and record.reinforcements > 0
 
 
-def _former_sources(
+def former_sources(
     view: View, beliefs: Sequence[Record], after: int
 ) -> Mapping[str, dict[str, int]]:
     """Asserting a belief again may replace its sources. What rests on it stays doubted."""

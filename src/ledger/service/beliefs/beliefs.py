@@ -22,6 +22,7 @@ from ledger.service.beliefs import histories, predicates
 from ledger.service.engine.use_cases import reads, serves, writes
 from ledger.service.engine.write import Write
 from ledger.service.memories import forgetting
+from ledger.service.memories.reach import reach
 from ledger.store.models.presenting import present, present_all, present_page
 from ledger.store.models.unit_of_work import UnitOfWork
 from ledger.store.models.view import View
@@ -114,15 +115,16 @@ def supersede(write: Write, belief_id: str, command: Supersession) -> Belief:
 def retract(write: Write, belief_id: str, command: Retraction) -> Belief:
     """Stop believing it, for every time in the world."""
     belief = write.get_to_change(BELIEFS, belief_id)
-    previous, former_end = None, None
-    if command.restore_previous and belief.supersedes is not None:
-        previous = write.find(BELIEFS, belief.supersedes)
-        before = write.view().at_time(Time.from_micros(belief.recorded_at.micros - 1))
-        if as_it_was := before.find(BELIEFS, belief.supersedes):
-            former_end = as_it_was.valid_to
-    write.emit(rules.retract(command, belief, previous, write.mint(BELIEFS), former_end))
-    if command.with_turns:
-        forgetting.retract_turns(write, belief, command.reason)
+    if not command.with_turns:
+        _retract(write, belief, command)
+    elif not command.restore_previous:
+        forgetting.forget(write, belief, command.reason)
+    else:
+        # The earlier value is to hold again, so only this one is forgotten.
+        found = reach(write.view(), [belief])
+        forgetting.loosen(write, found)
+        _retract(write, belief, command)
+        forgetting.retract(write, found, command.reason)
     return present(write, BELIEFS, write.written(BELIEFS, belief_id))
 
 
@@ -200,6 +202,16 @@ def decide(write: Write, claim: Claim) -> Belief:
     """Assert a claim, and give the belief that is new or reinforced."""
     unit, ceiling = write.unit(BELIEFS), partial(_weakest, write)
     return _decide(write, unit, claim, slots.search_for(claim), ceiling, write.mint(BELIEFS))
+
+
+def _retract(write: Write, belief: Belief, command: Retraction) -> None:
+    previous, former_end = None, None
+    if command.restore_previous and belief.supersedes is not None:
+        previous = write.find(BELIEFS, belief.supersedes)
+        before = write.view().at_time(Time.from_micros(belief.recorded_at.micros - 1))
+        if as_it_was := before.find(BELIEFS, belief.supersedes):
+            former_end = as_it_was.valid_to
+    write.emit(rules.retract(command, belief, previous, write.mint(BELIEFS), former_end))
 
 
 def _want(write: Write, unit: UnitOfWork[Belief], claim: Claim) -> SlotSearch:

@@ -51,8 +51,9 @@ def retract(write: Write, memory_id: str, command: MemoryRetraction) -> Memory:
     """Take a memory out of every list and recall. The log keeps it."""
     memory = write.get_to_change(MEMORIES, memory_id)
     if command.with_facts:
-        forgetting.retract_facts(write, memory, command.reason)
-    summaries.retract(write, memory, command.reason)
+        forgetting.forget(write, memory, command.reason)
+    else:
+        summaries.retract(write, memory, command.reason)
     return present(write, MEMORIES, write.written(MEMORIES, memory_id))
 
 

@@ -2,24 +2,28 @@
 
 from collections.abc import Sequence
 
-from msgspec import UNSET, Struct
+from msgspec import Struct
 from msgspec.structs import replace
 
-from ledger.domain.beliefs.belief_events import BeliefAmended, BeliefAsserted
+from ledger.domain.beliefs.belief_events import BeliefAmended
+from ledger.domain.beliefs.items import is_session_item
 from ledger.domain.core.scope import owner_of
 from ledger.domain.core.values import same
+from ledger.domain.corrections.forgetting import is_standing
 from ledger.domain.intake.review import Remedy, remedies_for
 from ledger.projections.beliefs.beliefs import BELIEFS
 from ledger.projections.memories.memories import MEMORIES
 from ledger.service.beliefs import beliefs
+from ledger.service.corrections import corrections
 from ledger.service.engine.use_cases import reads, writes
 from ledger.service.engine.write import Write
 from ledger.service.memories import forgetting, memories
 from ledger.service.review import changes
 from ledger.service.review.changes import ShownEvent
 from ledger.store.models.view import View
-from ledger.wire.beliefs import Belief, Retraction, Supersession
+from ledger.wire.beliefs import Belief, Retraction
 from ledger.wire.common import Input, Json, Position, Text
+from ledger.wire.corrections import NewCorrection
 from ledger.wire.errors import ConflictError, NotFoundError, ValidationError
 from ledger.wire.intake import IntakeItem
 from ledger.wire.memories import Memory, MemoryRetraction
@@ -50,9 +54,9 @@ class TargetQuery(Input):
 class Correctable(Struct, frozen=True):
     """A record, with what correcting it would touch.
 
-    A retraction may restore `previous`, and take the `linked` turns or facts with it.
+    A retraction may restore `previous`, or forget the record.
 
-    With a memory's facts go its `held` proposals.
+    Forgetting takes the `linked` facts and memories with it, and turns down the `held` proposals.
     """
 
     record: Belief | Memory
@@ -86,7 +90,8 @@ def correct(write: Write, record_id: str, command: Correction) -> Time:
     found = _target(view, record_id)
     record = found.record
     write.scope.require_change(record)
-    if _version(found) != _version(_then(view, record_id, command.seen)):
+    then = _then(view, record_id, command.seen)
+    if _version(found, command.remedy) != _version(then, command.remedy):
         raise ConflictError("it has changed since you looked")
     if command.remedy not in remedies_for(record, write.caller.credential.role, write.scope):
         raise ConflictError(f"as it stands, you cannot {command.remedy} it")
@@ -110,42 +115,46 @@ def correct(write: Write, record_id: str, command: Correction) -> Time:
 
 
 def _supersede(write: Write, belief: Belief, command: Correction) -> None:
-    """The new value's source is `human`, so no model replaces it unasked."""
+    """A form that is sent with the value that it showed is a slip."""
     if same(command.value, belief.value):
         raise ValidationError("is the value that it has already", field="value")
-    supersession = Supersession(
+    correction = NewCorrection(
+        id=belief.id,
         value=command.value,
-        correction=command.remedy == "correct",
-        valid_from=command.valid_from or UNSET,
+        changed=command.remedy == "replace",
+        valid_from=command.valid_from,
         reason=command.reason,
     )
-    _id, events = beliefs.succession(write, belief, supersession)
-    write.emit([replace(e, source="human") if isinstance(e, BeliefAsserted) else e for e in events])
+    corrections.correct.function(write, correction)
 
 
 def _target(view: View, record_id: str) -> Correctable:
-    if (belief := view.find(BELIEFS, record_id)) is not None:
-        turns = filter(None, (view.find(MEMORIES, one) for one in belief.derived_from))
-        previous = view.find(BELIEFS, belief.supersedes or "")
-        return Correctable(
-            belief,
-            previous if previous and previous.status != "retracted" else None,
-            [one for one in turns if one.status != "retracted" and view.scope.sees(one)],
-            view.position,
-        )
-    if (memory := view.find(MEMORIES, record_id)) is None:
+    record = view.find(BELIEFS, record_id) or view.find(MEMORIES, record_id)
+    if record is None:
         raise NotFoundError(f"no belief or memory has the id {record_id}; it may have been erased")
-    drawn = sorted(forgetting.drawn_from(view, memory), key=lambda one: one.position)
-    facts = (one for one in drawn if isinstance(one, Belief) and one.status != "retracted")
-    return Correctable(memory, None, [*facts], view.position, forgetting.held_among(drawn))
+    previous = view.find(BELIEFS, record.supersedes or "") if isinstance(record, Belief) else None
+    going = [
+        other
+        for other in forgetting.plan(view, record).taken
+        if other.id != record_id and is_standing(other) and not is_session_item(other)
+    ]
+    return Correctable(
+        record,
+        previous if previous and previous.status != "retracted" else None,
+        [other for other in going if isinstance(other, Belief | Memory)],
+        view.position,
+        [other for other in going if isinstance(other, IntakeItem)],
+    )
 
 
 def _then(view: View, record_id: str, seen: int) -> Correctable:
     return _target(view.at_position(seen, "seen"), record_id)
 
 
-def _version(found: Correctable) -> list[object]:
+def _version(found: Correctable, remedy: Remedy) -> list[object]:
     """A repeat or a recall changes nothing that a correction depends on."""
+    if remedy != "retract":
+        found = replace(found, linked=[], held=())
     return [
         *((one.id, one.status, one.superseded_by, one.pinned) for one in found.records),
         *((one.valid_to, one.project) for one in found.records if isinstance(one, Belief)),

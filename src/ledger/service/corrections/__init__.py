@@ -1,0 +1,1 @@
+"""Forget or correct a fact, a memory or a relationship."""
