@@ -8,6 +8,7 @@ item's words. The labels cover one preference a session, so a fact elsewhere may
 import argparse
 import json
 import random
+import re
 import tempfile
 from collections import Counter
 from collections.abc import Iterator
@@ -16,7 +17,6 @@ from pathlib import Path
 from typing import Any
 
 from ledger.domain.core.likeness import as_text
-from ledger.domain.intake.quotes import supports
 from ledger.service.beliefs import beliefs
 from ledger.service.capabilities import CAPABILITIES
 from ledger.service.conversations import messages
@@ -87,7 +87,11 @@ def _given_up(session: Session) -> str | None:
 
 
 def _mentions(belief: Belief, item: str) -> bool:
-    return supports(as_text(belief.value), item)
+    return _words(item) <= _words(as_text(belief.value))
+
+
+def _words(text: str) -> set[str]:
+    return set(re.findall(r"\w+", text.casefold()))
 
 
 def _holding(ledger: Ledger, caller: Caller, user: str) -> list[Belief]:
@@ -124,15 +128,14 @@ def main() -> None:
         with Ledger(settings, CAPABILITIES) as ledger:
             count = score(ledger, sessions, show=given.show)
             [cost] = ledger.run(ledger.local(DEFAULT_TENANT), scores.query, Past()).value.items
-    quiet = max(count["quiet"], 1)
     rows = {
         "Sessions": f"{count['labelled']} labelled, {count['quiet']} with nothing to store",
         "Sessions with a failed run": count["failed"],
         "Calls, tokens": f"{cost.calls}, {cost.tokens}",
         "Labelled changes found": f"{count['found']} of {count['changes']}",
         "Stale values left standing": f"{count['stale']} of {count['could be stale']} stored",
-        "Facts a session, with nothing to store": f"{count['quiet proposed'] / quiet:.2f} "
-        f"proposed, {count['quiet stored'] / quiet:.2f} stored",
+        "Facts from sessions with nothing to store": f"{count['quiet proposed']} proposed, "
+        f"{count['quiet stored']} stored",
         **{f"Proposals: {name}": count[name] for name in sorted(count) if ", " in name},
     }
     print(f"| Figure | {cost.extractor} |\n|---|---|")

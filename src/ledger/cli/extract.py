@@ -47,12 +47,17 @@ def report(result: dict[str, object], text: str, as_json: bool) -> None:
     if as_json:
         print_json(result)
     else:
-        click.echo(printable(text))
+        click.echo("\n".join(map(printable, text.split("\n"))))
     if failed := result.get("failed"):
         raise click.ClickException(f"{failed} turns failed; run this again to try them again")
 
 
 _Result = tuple[dict[str, object], str]
+_WHY_KEPT = {
+    "approved": "someone approved the proposal",
+    "acted_on": "it has changed since it was extracted",
+    "not_restored": "not restored, as it has changed since",
+}
 
 
 def _estimate(ledger: "Ledger", caller: "Caller") -> _Result:
@@ -99,13 +104,21 @@ def extract_unseen(
 
 def _undo(ledger: "Ledger", caller: "Caller", label: str, dry_run: bool) -> _Result:
     from ledger.service.extraction.undo import undo
+    from ledger.wire.codec import encode
 
     with usage():
-        count = undo(ledger, caller, label, dry_run=dry_run)
+        done = undo(ledger, caller, label, dry_run=dry_run)
+    count = {**done.counts, "kept": len(done.kept)}
     text = (
         "Would retract up to {retracted} beliefs, restore up to {restored}, and free {turns} turns."
         if dry_run
         else "Retracted: {retracted}. Restored: {restored}. Kept, since someone has acted on "
         "them: {kept}. Turns that can be extracted anew: {turns}."
     )
-    return {"extractor": label, **count}, text.format(**count)
+    lines, left = [text.format(**count)], []
+    for belief, why in done.kept.values():
+        said = f"{belief.subject} {belief.predicate} {encode(belief.value).decode()}"
+        lines.append(printable(f"Kept {belief.id} ({belief.status}), {said}: {_WHY_KEPT[why]}."))
+        fields = ("id", "subject", "predicate", "value", "status")
+        left.append({**{name: getattr(belief, name) for name in fields}, "why": why})
+    return {"extractor": label, **count, "left": left}, "\n".join(lines)

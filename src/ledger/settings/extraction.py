@@ -2,7 +2,15 @@
 
 from collections.abc import Callable
 
-from pydantic import BaseModel, Field, PositiveInt, SecretStr, ValidationInfo, field_validator
+from pydantic import (
+    BaseModel,
+    Field,
+    JsonValue,
+    PositiveInt,
+    SecretStr,
+    ValidationInfo,
+    field_validator,
+)
 
 ChatFunction = Callable[[list[dict[str, str]]], object]
 """Takes chat messages, each with a `role` and `content`, and gives the reply's text."""
@@ -23,6 +31,24 @@ class ExtractionSettings(BaseModel):
     )
     extractor_api_key: SecretStr | None = Field(
         default=None, description="The API key for the extractor's endpoint."
+    )
+    extractor_api_key_header: str | None = Field(
+        default=None,
+        pattern=r"^[A-Za-z0-9_-]+$",
+        description="The header that carries that key, such as `api-key` for Azure. By default "
+        "the key is sent as a bearer token.",
+    )
+    extractor_options: dict[str, JsonValue] = Field(
+        default_factory=dict,
+        description="Fields to add to each request to the extractor's endpoint, as in "
+        '`{"max_tokens": 2000, "temperature": 0.2}`. A field that is `null` is not sent.',
+    )
+    extractor_gather_seconds: float = Field(
+        default=10,
+        ge=0,
+        le=3600,
+        description="How long a thread must be quiet before its new turns go to the extractor. "
+        "No turn waits more than six times as long, and `wait` sends them at once.",
     )
     extractor_run_tokens: int = Field(
         default=2000,
@@ -51,6 +77,13 @@ class ExtractionSettings(BaseModel):
         if not isinstance(chosen, str):
             return chosen
         return None if chosen.strip().lower() in ("", "none") else chosen.strip()
+
+    @field_validator("extractor_options")
+    @classmethod
+    def _not_the_ledgers_own(cls, options: dict[str, JsonValue]) -> dict[str, JsonValue]:
+        if own := sorted(options.keys() & {"model", "messages", "stream"}):
+            raise ValueError(f"the ledger sets {own[0]} itself")
+        return options
 
     @field_validator("extractor_url")
     @classmethod

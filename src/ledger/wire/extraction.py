@@ -19,7 +19,8 @@ class ConfidenceScore(Struct, frozen=True):
 class ExtractorScore(Struct, frozen=True, kw_only=True):
     """How one extractor's proposals have fared.
 
-    Each proposal was `accepted`, `reinforced`, `held` or `rejected`.
+    Each proposal is `accepted`, `reinforced`, `held` or `rejected`. A held one that is reviewed
+    moves to `accepted` and counts as `approved`, or moves to `rejected` and counts as `declined`.
 
     Of the accepted, `changed` were since superseded or ended, `wrong` corrected or retracted, and
     `undone` taken back with their label. Errors that nobody has found are in no count.
@@ -33,6 +34,8 @@ class ExtractorScore(Struct, frozen=True, kw_only=True):
     reinforced: int
     held: int
     rejected: int
+    approved: int = 0
+    declined: int = 0
     changed: int
     wrong: int
     undone: int

@@ -93,9 +93,11 @@ def test_no_model_is_called_without_a_user_turn_an_owner_or_leave(chat):
     [
         (completion("I cannot help with that"), "no whole JSON object"),
         (completion('{"facts": []}', "length"), "cut off"),
-        (completion(None, refusal="No"), "refused"),
-        ((200, {"error": "x"}), "not a chat completion"),
-        ((401, {"error": "in Denver"}), "answered 401"),
+        (completion("", reasoning='Perhaps {"facts": []}, or perhaps'), "no text"),
+        ((200, {"hello": "x"}), "not a chat completion"),
+        ((200, {"error": {"code": 502, "message": "in Denver"}}), "200 with an error (502)"),
+        ((429, {"error": {"code": "insufficient_quota"}}), "429 (insufficient_quota)"),
+        ((401, {"error": {"code": "in Denver"}}), "answered 401"),
     ],
 )
 def test_a_failure_shows_in_status_and_is_tried_again(chat, reply, why):
@@ -103,6 +105,7 @@ def test_a_failure_shows_in_status_and_is_tried_again(chat, reply, why):
     added = chat.add("I live in Denver")
     assert (added["extraction"], added["facts"], len(added["items"])) == ("failed", [], 1)
     assert status(chat)["state"] == "failed" and why in status(chat)["reason"]
+    assert "Denver" not in status(chat)["reason"]
     chat.model.answer = lambda _call: proposing(DENVER)
     wait_until(lambda: after_seconds(chat, 2) or chat.values(), "the second try")
     assert status(chat)["state"] == "ready" and len(chat.model.calls) == 2
@@ -126,6 +129,19 @@ def test_the_rest_of_a_long_thread_waits_for_a_failed_runs_next_try(chat):
     assert chat.add(*(f"turn {n}" for n in range(100)))["extraction"] == "failed"
     after_seconds(chat, 0)
     assert len(chat.model.calls) == 1
+
+
+def test_a_live_threads_turns_are_gathered_until_it_is_quiet_or_a_minute_has_passed(chat):
+    chat.api.site.clock.micros = chat.api.site.clock()
+    chat.model.answer = lambda _call: proposing()
+    for n in range(9):
+        chat.add(f"turn {n}", wait=False)
+        after_seconds(chat, 9)
+    assert [len(new_texts(call)) for call in chat.model.calls] == [7]
+    after_seconds(chat, 2)
+    chat.add("turn 9", wait=False), chat.add("turn 10")
+    assert [len(new_texts(call)) for call in chat.model.calls] == [7, 2, 2]
+    assert len({call.body["messages"][0]["content"] for call in chat.model.calls}) == 1
 
 
 def test_retry_after_is_kept_to(chat):
@@ -181,9 +197,8 @@ def test_a_function_extracts_behind_the_writes_and_can_time_out():
             release.wait(60)
         return json.dumps({"facts": [DENVER]})
 
-    with ledger.open(
-        ":memory:", extractor=model, settings={"extractor_timeout_seconds": 1}
-    ) as client:
+    settings = {"extractor_timeout_seconds": 1, "extractor_gather_seconds": 0.1}
+    with ledger.open(":memory:", extractor=model, settings=settings) as client:
         assert client.add("in Denver", user_id="maya").extraction == "pending"
         [belief] = wait_until(lambda: client.assertions.query("user:maya"), "the run")
         assert [one.extractor for one in client.extractors.list()] == [belief.extractor]
@@ -207,6 +222,7 @@ def test_a_kill_loses_and_doubles_nothing_and_a_rebuild_needs_no_model(installat
     with scripted_model() as model:
         model.answer = answer
         installation.env |= {"LEDGER_EXTRACTOR": "small", "LEDGER_EXTRACTOR_URL": model.url}
+        installation.env["LEDGER_EXTRACTOR_GATHER_SECONDS"] = "0"
         with installation.serving() as server:
             for text in likes:
                 Chat(Api(server.url, key), model).add(text, thread=text, wait=False)

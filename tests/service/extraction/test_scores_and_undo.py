@@ -22,6 +22,18 @@ def test_a_label_is_scored_by_what_became_of_its_facts(chat):
     assert chat.api.scoped(user="bob").get("/v1/extractors")["items"] == []
 
 
+def test_reviews_count_in_the_score_and_an_undo_names_what_was_approved(chat):
+    held = chat.say("Hm", *(fact("Hm", value, "likes") for value in ("tea", "jazz", "ale", "ink")))
+    tea, jazz = (chat.resolve(item, "replace")["resulting_belief_id"] for item in held[:2])
+    chat.resolve(held[2], "keep")
+    chat.api.post(f"/v1/assertions/{jazz}/retract", {})
+    counts = {"accepted": 2, "approved": 2, "held": 1, "rejected": 1, "declined": 1, "wrong": 1}
+    assert score(chat).items() >= counts.items()
+    said = chat.api.cli("extract", "--undo", held[0]["extractor"]).stdout
+    assert f'Kept {tea} (active), user:maya likes "tea": someone approved' in said
+    assert score(chat).items() >= (counts | {"held": 0, "rejected": 2}).items()
+
+
 def test_extract_sends_what_was_not_seen_once(chat):
     chat.say("Seen"), chat.add("in Denver", extract=False)
     position = chat.api.position
@@ -57,7 +69,9 @@ def test_undo_leaves_what_someone_has_acted_on(chat):
     chat.tell("tea", "likes"), chat.api.believe("user:maya", "likes", "tea")
     chat.api.believe("user:maya", "employer", "Quill")
     chat.tell("Quill", "employer", "end"), chat.api.believe("user:maya", "employer", "Ink")
-    assert chat.api.cli_json("extract", "--undo", "small@2")["kept"] == 2
+    done = chat.api.cli_json("extract", "--undo", score(chat)["extractor"])
+    left = [(belief["value"], belief["why"]) for belief in done["left"]]
+    assert (done["kept"], left) == (2, [("tea", "acted_on"), ("Denver", "acted_on")])
     assert chat.values() == ["Denver", "tea", "Ink"]
 
 

@@ -296,7 +296,7 @@ export interface Expiry {
   held: number;
 }
 
-/** How one extractor's proposals have fared. Each proposal was `accepted`, `reinforced`, `held` or `rejected`. Of the accepted, `changed` were since superseded or ended, `wrong` corrected or retracted, and `undone` taken back with their label. Errors that nobody has found are in no count. */
+/** How one extractor's proposals have fared. Each proposal is `accepted`, `reinforced`, `held` or `rejected`. A held one that is reviewed moves to `accepted` and counts as `approved`, or moves to `rejected` and counts as `declined`. Of the accepted, `changed` were since superseded or ended, `wrong` corrected or retracted, and `undone` taken back with their label. Errors that nobody has found are in no count. */
 export interface ExtractorScore {
   extractor: string;
   calls: number;
@@ -306,6 +306,8 @@ export interface ExtractorScore {
   reinforced: number;
   held: number;
   rejected: number;
+  approved: number;
+  declined: number;
   changed: number;
   wrong: number;
   undone: number;

@@ -158,7 +158,7 @@ export const SHAPES: Record<string, Shape> = {
   "EventLine": {"position": {}, "record": {}, "type": {}, "version": {}, "recorded_at": {}, "body_hash": {}, "salt": {}, "body": {}},
   "Evidence": {"id": {}, "kind": {}, "then": {"isOfKind": true}, "now": {"isOfKind": true}, "changed": {}},
   "Expiry": {"kind": {}, "days": {}, "with_derived": {}, "records": {}, "by_kind": {}, "held": {}},
-  "ExtractorScore": {"extractor": {}, "calls": {}, "tokens": {}, "proposed": {}, "accepted": {}, "reinforced": {}, "held": {}, "rejected": {}, "changed": {}, "wrong": {}, "undone": {}, "by_confidence": {"of": "ConfidenceScore"}},
+  "ExtractorScore": {"extractor": {}, "calls": {}, "tokens": {}, "proposed": {}, "accepted": {}, "reinforced": {}, "held": {}, "rejected": {}, "approved": {"otherwise": 0}, "declined": {"otherwise": 0}, "changed": {}, "wrong": {}, "undone": {}, "by_confidence": {"of": "ConfidenceScore"}},
   "ExtractorStatus": {"state": {}, "extractor": {"otherwise": null}, "waiting": {"otherwise": 0}, "stuck": {"otherwise": 0}, "reason": {"otherwise": null}},
   "FadingMemory": {"id": {}, "retention": {}},
   "Forgetting": {"user_id": {}, "agent_id": {}, "id": {}, "reason": {}, "by_model": {}},

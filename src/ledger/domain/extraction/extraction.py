@@ -17,6 +17,9 @@ from ledger.wire.time import SECOND, Time
 TRIES = 5
 LONGEST_PAUSE_SECONDS = 3600
 
+LONGEST_GATHERING = 6
+"""A turn of a thread that never goes quiet waits so many times `extractor_gather_seconds`."""
+
 _PAUSES_SECONDS = (2, 5, 15, 40)
 
 
@@ -111,6 +114,11 @@ def retry(turn: int, tries: int, due_at: int | None, now: Time, asked_seconds: f
         return TurnRetry(turn, tries + 1, None)
     pause = max(_PAUSES_SECONDS[tries] * SECOND, asked)
     return TurnRetry(turn, tries + 1, Time.from_micros(now.micros + pause))
+
+
+def set_aside(turn: int, tries: int) -> TurnRetry:
+    """A turn that is refused for what it says would be refused again, and hold up its thread."""
+    return TurnRetry(turn, tries + 1, None)
 
 
 def is_as_left(belief: Belief, left: Belief) -> bool:

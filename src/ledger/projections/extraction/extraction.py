@@ -51,7 +51,10 @@ turn_extractions = sa.Table(
     partial_index("turn_extractions_waiting", *_WITHIN, "conversation", "turn", where=_WAITING),
     partial_index("turn_extractions_failed", *_WITHIN, "turn", where=_FAILED),
 )
-"""A row for each user turn that has a user. `run` has seen it. Without `due_at`, it is not sent."""
+"""A row for each user turn that has a user. `run` has seen it. Without `due_at`, it is not sent.
+
+Until a turn has been tried, `due_at` is when it arrived.
+"""
 
 
 class TurnProgress(NamedTuple):
@@ -76,7 +79,7 @@ def _project(batch: Batch) -> None:
     for entry in batch.entries:
         event = entry.event
         if isinstance(event, TurnRecorded) and event.role == "user" and event.owner.user_id:
-            due_at = 0 if event.extract else None
+            due_at = entry.recorded_at.micros if event.extract else None
             rows[entry.record] = TurnProgress(entry.record, event.conversation, due_at=due_at)
     gone = []
     for turn, change in changes:
@@ -117,7 +120,7 @@ def _forget(target: Target, records: Sequence[Record]) -> None:
 
 PROJECTION = Projection(
     "extraction",
-    version=1,
+    version=2,
     records=[RUNS],
     tables=[turn_extractions],
     project=_project,
@@ -126,6 +129,7 @@ PROJECTION = Projection(
 )
 
 _MOST, _NOW, _AFTER = (sa.bindparam(name, type_=INTEGER) for name in ("most", "now", "after"))
+_QUIET, _OVERDUE = (sa.bindparam(name, type_=INTEGER) for name in ("quiet", "overdue"))
 _STANDINGS = sa.select(*(_c[name] for name in TurnProgress._fields)).where(_OWN)
 _NEXT = {
     asked: _STANDINGS.where(
@@ -141,6 +145,11 @@ _DUE = (
     sa.select(_c.conversation)
     .where(_OWN, sa.text(_WAITING), _c.due_at <= _NOW)
     .group_by(_c.conversation)
+    .having(
+        (sa.func.max(_c.due_at) <= _QUIET)
+        | (sa.func.min(_c.due_at) <= _OVERDUE)
+        | (sa.func.max(_c.tries) > number(0))
+    )
     .order_by(sa.func.min(_c.turn))
     .limit(_MOST)
 )
@@ -170,9 +179,14 @@ def following(
     return list(map(TurnProgress._make, rows))
 
 
-def due(target: Target, now: int, most: int) -> list[str]:
-    """The conversations that have a turn to send, longest waiting first."""
-    return [conversation for (conversation,) in target.run(_DUE, now=now, most=most)]
+def due(target: Target, now: int, gather_micros: int, most: int) -> list[str]:
+    """The conversations that have a turn to send, longest waiting first.
+
+    New turns wait until their conversation has been quiet for `gather_micros`.
+    """
+    quiet, overdue = now - gather_micros, now - gather_micros * extraction.LONGEST_GATHERING
+    rows = target.run(_DUE, now=now, quiet=quiet, overdue=overdue, most=most)
+    return [conversation for (conversation,) in rows]
 
 
 def unseen(target: Target) -> dict[str, int]:

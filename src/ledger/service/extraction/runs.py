@@ -21,10 +21,12 @@ from ledger.service.engine.ledger import Ledger
 from ledger.service.engine.use_cases import writes
 from ledger.service.engine.write import Write
 from ledger.service.extraction import planning
+from ledger.service.extraction.narrowing import narrowed
 from ledger.service.extraction.planning import Passage
 from ledger.service.intake.proposals import Proposals
 from ledger.service.process import faults
-from ledger.service.process.model import Completion, Model, ModelError
+from ledger.service.process.completions import Completion, ModelError, PromptRefusedError
+from ledger.service.process.model import Model
 from ledger.wire.errors import LedgerError
 from ledger.wire.intake import IntakeStatus
 
@@ -42,6 +44,7 @@ class RunResult(NamedTuple):
     """What one run of the extractor did.
 
     `is_void`: its turns were erased, retracted or seen meanwhile, so nothing was written.
+    `is_refused`: it failed because of what its prompt held.
     """
 
     passage: Passage
@@ -52,16 +55,36 @@ class RunResult(NamedTuple):
     error: str | None = None
     retry_after: float = 0
     is_void: bool = False
+    is_refused: bool = False
     statuses: Sequence[IntakeStatus] = ()
 
 
 def run(
     ledger: Ledger, caller: Caller, asked: Model, passage: Passage, beat: Callable[[], None]
 ) -> RunResult:
-    """`beat` is called while the model works, and may raise `StoppedError`."""
-    label, limits = asked.label, ledger.settings.limits
-    assert label is not None
-    calls, tokens, facts = 0, 0, []
+    """`beat` is called while the model works, and may raise `StoppedError`.
+
+    A prompt that is refused is tried again at once, with less in it. The result then has that
+    shorter passage, and the turns after it are left for the next run.
+    """
+    assert asked.label is not None
+    outcome = _attempt(ledger, caller, asked, RunResult(passage, asked.label), beat)
+    while outcome.is_refused and (shorter := narrowed(outcome.passage)):
+        so_far = RunResult(shorter, asked.label, outcome.calls, outcome.tokens)
+        outcome = _attempt(ledger, caller, asked, so_far, beat)
+    if outcome.error is None:
+        return outcome
+    if not outcome.is_refused:
+        outcome = outcome._replace(passage=passage)  # All of its turns wait for the next try.
+    return ledger.run(caller, _fail, Findings(outcome)).value
+
+
+def _attempt(
+    ledger: Ledger, caller: Caller, asked: Model, so_far: RunResult, beat: Callable[[], None]
+) -> RunResult:
+    """Record a success, or give a failure that is not yet recorded."""
+    passage, label, limits = so_far.passage, so_far.extractor, ledger.settings.limits
+    calls, tokens, facts = so_far.calls, so_far.tokens, []
     try:
         for messages in planning.prompts_for(ledger, caller, passage):
             calls += 1
@@ -80,9 +103,11 @@ def run(
         outcome = RunResult(passage, label, calls, tokens, error=faults.describe(error))
         if isinstance(error, ModelError):
             outcome = outcome._replace(
-                tokens=tokens + error.tokens, retry_after=error.retry_after or 0
+                tokens=tokens + error.tokens,
+                retry_after=error.retry_after or 0,
+                is_refused=isinstance(error, PromptRefusedError),
             )
-    return ledger.run(caller, _fail, Findings(outcome)).value
+        return outcome
 
 
 def _ask(asked: Model, messages: Prompt, seconds: float, beat: Callable[[], None]) -> Completion:
@@ -141,8 +166,10 @@ def _fail(write: Write, found: Findings[RunResult]) -> RunResult:
         tokens=outcome.tokens,
         error=outcome.error or "",
         retries=tuple(
-            rules.retry(one.turn, one.tries, one.due_at, write.now, outcome.retry_after)
-            for one in unseen
+            rules.set_aside(row.turn, row.tries)
+            if outcome.is_refused
+            else rules.retry(row.turn, row.tries, row.due_at, write.now, outcome.retry_after)
+            for row in unseen
         ),
     )
     write.emit([failed])

@@ -4,16 +4,20 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 from ledger.domain.beliefs.beliefs import is_void
+from ledger.domain.conversations.conversations import REPLACED
 from ledger.domain.core.confidence import SCORES, level_of
-from ledger.domain.extraction.extraction import Run
+from ledger.domain.extraction.extraction import Effect, Run
 from ledger.projections.beliefs.beliefs import BELIEFS
 from ledger.projections.extraction.extraction import RUNS
+from ledger.projections.intake.intake import INTAKE
 from ledger.service.engine.use_cases import reads, serves
+from ledger.service.extraction.undo import UNDONE, made_on_approval
 from ledger.store.models.view import View
 from ledger.wire import endpoints
 from ledger.wire.beliefs import Belief
 from ledger.wire.common import Items, Past
 from ledger.wire.extraction import ConfidenceScore, ExtractorScore
+from ledger.wire.intake import IntakeItem
 
 _PAGE_RUNS = 500
 
@@ -24,14 +28,20 @@ def query(view: View, query: Past) -> Items[ExtractorScore]:
     """Count what each model proposed, and what became of it. Only errors that were found count."""
     counts: dict[str, Counter[str]] = defaultdict(Counter)
     for runs in _pages(view, query.user_id):
-        made = [one.made for run in runs for one in run.effects if one.made]
-        beliefs = {one.position: one for one in view.rows(BELIEFS).at(made)}
+        effects = [effect for run in runs for effect in run.effects]
+        held = [effect.item for effect in effects if effect.status == "conflict"]
+        items = {item.position: item for item in view.rows(INTAKE).at(held)}
+        made = {effect.item: effect.made for effect in effects}
+        made |= {item.position: made_on_approval(item) for item in items.values()}
+        found = view.rows(BELIEFS).at(sorted(set(filter(None, made.values()))))
+        beliefs = {belief.position: belief for belief in found}
         for run in runs:
             count = counts[run.extractor]
             count.update(calls=run.calls, tokens=run.tokens, proposed=len(run.effects))
-            for one in run.effects:
-                for name in filter(None, (one.status, _fate(beliefs.get(one.made or 0)))):
-                    count.update([name, f"{name} {level_of(one.confidence)}"])
+            for effect in run.effects:
+                standing = _standing(effect, items.get(effect.item))
+                for name in filter(None, (*standing, _fate(beliefs.get(made[effect.item] or 0)))):
+                    count.update([name, f"{name} {level_of(effect.confidence)}"])
     return Items([_score(label, counts[label]) for label in sorted(counts)])
 
 
@@ -42,6 +52,17 @@ def _pages(view: View, user_id: str | None) -> Iterator[list[Run]]:
         yield page.items
         if (cursor := page.next_cursor) is None:
             return
+
+
+def _standing(effect: Effect, held: IntakeItem | None) -> tuple[str, ...]:
+    """The counts that a proposal is in. An undo or an edit drops a held one without judging it."""
+    if held is None or held.resolution is None:
+        return (effect.status,)
+    if held.resolution != "keep":
+        return ("accepted", "approved")
+    if held.resolution_reason in (UNDONE, REPLACED):
+        return ("rejected",)
+    return ("rejected", "declined")
 
 
 def _fate(belief: Belief | None) -> str | None:
@@ -67,6 +88,8 @@ def _score(label: str, count: Counter[str]) -> ExtractorScore:
         reinforced=count["reinforced"],
         held=count["conflict"],
         rejected=count["rejected"],
+        approved=count["approved"],
+        declined=count["declined"],
         changed=count["changed"],
         wrong=count["wrong"],
         undone=count["undone"],

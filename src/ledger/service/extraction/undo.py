@@ -3,6 +3,7 @@
 import dataclasses
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from typing import Literal, NamedTuple
 
 from ledger.domain.beliefs.belief_events import BeliefRetracted
 from ledger.domain.beliefs.beliefs import slot_of
@@ -10,6 +11,7 @@ from ledger.domain.core.scope import owner_of
 from ledger.domain.core.validity import start_of
 from ledger.domain.extraction import extraction as rules
 from ledger.domain.extraction.extraction import Effect, ExtractionUndone, Run
+from ledger.domain.ids import position_in
 from ledger.domain.intake.intake_events import IntakeResolved
 from ledger.projections.beliefs import slots
 from ledger.projections.beliefs.beliefs import BELIEFS
@@ -24,10 +26,47 @@ from ledger.service.engine.write import Write
 from ledger.store.models.view import View
 from ledger.wire.beliefs import Belief
 from ledger.wire.errors import NotFoundError
+from ledger.wire.intake import IntakeItem
 from ledger.wire.memories import Memory
 
-_UNDONE = "undone"
+UNDONE = "undone"
+"""The reason for which an undo retracts a belief, or drops a held proposal."""
+
 _RUNS_AT_ONCE = 50
+
+WhyKept = Literal["approved", "acted_on", "not_restored"]
+
+
+class KeptBelief(NamedTuple):
+    """A belief that an undo leaves as it is.
+
+    approved: someone let a held proposal through, which made or changed it.
+    acted_on: the extractor made it, and it has changed since.
+    not_restored: the extractor replaced, ended or repeated it, and it has changed since.
+    """
+
+    belief: Belief
+    why: WhyKept
+
+
+@dataclasses.dataclass
+class UndoReport:
+    """What an undo did. `counts` has `turns` set free, and beliefs `retracted` and `restored`."""
+
+    counts: Counter[str] = dataclasses.field(default_factory=Counter)
+    kept: dict[str, KeptBelief] = dataclasses.field(default_factory=dict)
+
+    def keep(self, belief: Belief | None, why: WhyKept) -> None:
+        if belief is not None:
+            self.kept[belief.id] = KeptBelief(belief, why)
+
+
+def made_on_approval(item: IntakeItem) -> int | None:
+    """The position of the belief that a held proposal made. An approved end makes none."""
+    if item.resulting_belief_id is None:
+        return None
+    position = position_in(item.resulting_belief_id, BELIEFS.prefix)
+    return position if position is not None and position > item.position else None
 
 
 def runs_of(ledger: Ledger, caller: Caller, label: str) -> Iterator[list[Run]]:
@@ -46,21 +85,20 @@ def runs_of(ledger: Ledger, caller: Caller, label: str) -> Iterator[list[Run]]:
             return
 
 
-def undo(ledger: Ledger, caller: Caller, label: str, *, dry_run: bool = False) -> Counter[str]:
-    """Counts `turns` set free, and beliefs `retracted`, `restored` and `kept`.
-
-    A dry run counts the most that it could retract and restore.
-    """
-    counts: Counter[str] = Counter(turns=0, retracted=0, restored=0, kept=0)
+def undo(ledger: Ledger, caller: Caller, label: str, *, dry_run: bool = False) -> UndoReport:
+    """A dry run counts the most that it could retract and restore."""
+    report = UndoReport(Counter(turns=0, retracted=0, restored=0))
     for runs in runs_of(ledger, caller, label):
         if not dry_run:
-            counts.update(ledger.run(caller, _undo, Findings(runs)).value)
+            part = ledger.run(caller, _undo, Findings(runs)).value
+            report.counts.update(part.counts)
+            report.kept |= part.kept
             continue
         for run in runs:
-            counts["turns"] += len(run.turns)
-            counts["retracted"] += sum(one.made is not None for one in run.effects)
-            counts["restored"] += sum(len(one.altered) for one in run.effects)
-    return counts
+            report.counts["turns"] += len(run.turns)
+            report.counts["retracted"] += sum(effect.made is not None for effect in run.effects)
+            report.counts["restored"] += sum(len(effect.altered) for effect in run.effects)
+    return report
 
 
 def undo_for_turns(write: Write, turns: Sequence[Memory]) -> None:
@@ -72,40 +110,43 @@ def undo_for_turns(write: Write, turns: Sequence[Memory]) -> None:
 
 
 @writes("extraction.undo", role="admin", whole_tenant=True)
-def _undo(write: Write, found: Findings[list[Run]]) -> Counter[str]:
+def _undo(write: Write, found: Findings[list[Run]]) -> UndoReport:
     return _undo_runs(write, found.value)
 
 
-def _undo_runs(write: Write, runs: Sequence[Run]) -> Counter[str]:
-    view, counts = write.view(), Counter[str]()
+def _undo_runs(write: Write, runs: Sequence[Run]) -> UndoReport:
+    view, report = write.view(), UndoReport()
     for run in runs:
         if (current := write.find(RUNS, run.id)) is None or current.undone:
             continue
         for effect in sorted(run.effects, key=lambda one: -one.item):
-            counts.update(_take_back(write, view, effect))
+            _take_back(write, view, effect, report)
         write.emit([ExtractionUndone(id=run.id, owner=owner_of(run), turns=run.turns)])
-        counts["turns"] += len(run.turns)
-    return counts
+        report.counts["turns"] += len(run.turns)
+    return report
 
 
-def _take_back(write: Write, view: View, effect: Effect) -> Iterator[str]:
-    if effect.status == "conflict":
-        item = write.unit(INTAKE).at(effect.item)
-        if item is not None and item.resolution is None:
+def _take_back(write: Write, view: View, effect: Effect, report: UndoReport) -> None:
+    if effect.status == "conflict" and (item := write.unit(INTAKE).at(effect.item)):
+        if item.resolution is None:
             owner = owner_of(item)
-            write.emit([IntakeResolved(id=item.id, owner=owner, action="keep", reason=_UNDONE)])
+            write.emit([IntakeResolved(id=item.id, owner=owner, action="keep", reason=UNDONE)])
+        elif item.resulting_belief_id is not None:
+            report.keep(write.find(BELIEFS, item.resulting_belief_id), "approved")
     if effect.made is not None:
         made = _untouched(write, view, effect, effect.made)
         if made is None:
             # What an erased belief replaced does not come back either.
-            yield from ["kept"] if write.unit(BELIEFS).at(effect.made) else []
+            report.keep(write.unit(BELIEFS).at(effect.made), "acted_on")
             return
-        write.emit([BeliefRetracted(id=made.id, owner=owner_of(made), reason=_UNDONE, undone=True)])
-        yield "retracted"
+        write.emit([BeliefRetracted(id=made.id, owner=owner_of(made), reason=UNDONE, undone=True)])
+        report.counts["retracted"] += 1
     for record in effect.altered:
         if _untouched(write, view, effect, record) and (before := _at(view, effect.after, record)):
             write.emit([rules.restore(before, _rivals(write, before))])
-            yield "restored"
+            report.counts["restored"] += 1
+        else:
+            report.keep(write.unit(BELIEFS).at(record), "not_restored")
 
 
 def _untouched(write: Write, view: View, effect: Effect, record: int) -> Belief | None:

@@ -42,11 +42,13 @@ def with_extraction(
         with ledger.view(caller) as view:
             rows = model.of_turns(view.target(model.PROJECTION), [one.position for one in said])
             unseen = [one for one in rows if one.run is None]
-            if not unseen:
-                done = replace(added, extraction="done", facts=_facts(view, said, rows))
-                return replace(stored, value=done, position=view.position)
-        if any(one.error for one in unseen):
-            return replace(stored, value=replace(added, extraction="failed"))
+            # A turn that was set aside does not hold up the others, but one to be tried again does.
+            is_held_up = any(row.error and row.due_at is not None for row in unseen)
+            if is_held_up or all(row.error for row in unseen):
+                ended = replace(
+                    added, extraction="failed" if unseen else "done", facts=_facts(view, said, rows)
+                )
+                return replace(stored, value=ended, position=view.position)
         workers.start(
             ledger, ConversationId(view.head.name, unseen[0].conversation), waited_for=True
         )

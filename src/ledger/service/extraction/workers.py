@@ -33,10 +33,12 @@ def due(ledger: Ledger) -> list[ConversationId]:
     if room <= 0 or ledger.extractor.closed:
         return []
     ranked: list[tuple[int, ConversationId]] = []
+    gather_micros = round(ledger.settings.extractor_gather_seconds * SECOND)
     with ledger.database.read() as connection:
         for head in tenants.every(connection):
             target = ledger.catalog.target(connection, head, model.PROJECTION)
-            keys = model.due(target, ledger.clock(), room + len(taken))
+            now = max(ledger.clock(), head.recorded_at)
+            keys = model.due(target, now, gather_micros, room + len(taken))
             found = (ConversationId(head.name, key) for key in keys)
             free = (conversation for conversation in found if conversation not in taken)
             ranked += enumerate(free, sum(running.tenant == head.name for running in busy))
@@ -92,7 +94,8 @@ def run(
         said = [turn.memory for turn in passage.said]
         with extractor.traces.span(caller.credential.tenant_id, said) as span:
             outcome = runs.run(ledger, caller, extractor.model, passage, beat)
-            span.set_attributes({"ledger.turns": len(said), "ledger.tokens": outcome.tokens})
+            turns = len(outcome.passage.said)
+            span.set_attributes({"ledger.turns": turns, "ledger.tokens": outcome.tokens})
             if outcome.error is not None:
                 tracing.fail(span, "ExtractionFailed")
         return outcome

@@ -1,20 +1,21 @@
 """The call to the model: an OpenAI-compatible endpoint, or a Python function.
 
 The request has only what OpenAI, Ollama, vLLM and llama.cpp all read. They disagree on the name
-of the limit on a reply's tokens, so that is left to the server.
+of the limit on a reply's tokens, so the user gives that in `extractor_options`.
 """
 
 import asyncio
 import inspect
 from collections.abc import Callable
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 from ledger.domain.extraction import extraction_prompt
 from ledger.domain.extraction.extraction_prompt import Prompt
-from ledger.service.process import faults
+from ledger.domain.search.context import estimate_tokens
+from ledger.service.process import completions, faults
+from ledger.service.process.completions import Completion, ModelError, PromptRefusedError
 from ledger.settings import Settings
-from ledger.wire.errors import UnavailableError
 
 if TYPE_CHECKING:
     import httpx
@@ -31,24 +32,8 @@ _WISHES: dict[str, Any] = {
 }
 """Not every model takes these. One that a server refuses by name is left out from then on."""
 _NAMED_BY = {"temperature": ["temperature"], "response_format": ["response_format", "json_schema"]}
-_UNFINISHED = {
-    "length": "the reply was cut off at the token limit",
-    "content_filter": "the endpoint's content filter withheld the reply",
-}
-
-
-class ModelError(UnavailableError):
-    """A failed call to the extractor's model.
-
-    Its message is logged and shows in status, so it quotes no text and no secret.
-    """
-
-    tokens = 0
-
-
-class Completion(NamedTuple):
-    text: str
-    tokens: int = 0
+_MAY_BE_ABOUT_THE_PROMPT = {"400", "403", "413", "422", "451"}
+_NO_TURNS = {"role": "user", "content": '{"new_turns": []}'}
 
 
 def label_of(settings: Settings) -> str | None:
@@ -62,7 +47,9 @@ class Model:
     def __init__(self, settings: Settings) -> None:
         self.label = label_of(settings)
         self._settings = settings
-        self._wishes = _WISHES
+        options = settings.extractor_options
+        self._wishes = {name: wish for name, wish in _WISHES.items() if name not in options}
+        self._options = {name: value for name, value in options.items() if value is not None}
 
     def ask(self, messages: Prompt) -> Completion:
         chosen = self._settings.extractor
@@ -75,60 +62,72 @@ class Model:
         settings = self._settings
         url = outgoing.url_of(settings.extractor_url or "", "LEDGER_EXTRACTOR_URL")
         key = settings.extractor_api_key and settings.extractor_api_key.get_secret_value()
+        headers = outgoing.headers_of({}, key or None, "LEDGER_EXTRACTOR_API_KEY")
+        if settings.extractor_api_key_header and "Authorization" in headers:
+            bare_key = headers.pop("Authorization").removeprefix("Bearer ")
+            headers[settings.extractor_api_key_header] = bare_key
         return outgoing.RemoteService(
-            outgoing.without_ending(url, _PATH),
-            outgoing.headers_of({}, key or None, "LEDGER_EXTRACTOR_API_KEY"),
-            settings.extractor_timeout_seconds,
+            outgoing.without_ending(url, _PATH), headers, settings.extractor_timeout_seconds
         )
 
     def _post(self, messages: Prompt) -> Completion:
+        wishes = self._wishes
+        reply = self._send(messages, wishes)
+        while refused := _refused_wish(reply, wishes):
+            wishes = {name: wish for name, wish in wishes.items() if name != refused}
+            reply = self._send(messages, wishes)
+        if not _has_succeeded(reply):
+            raise self._failure(reply, messages, wishes)
+        self._wishes = wishes
+        size = sum(estimate_tokens(message["content"]) for message in messages)
+        return completions.completion_in(_body_of(reply), size)
+
+    def _send(self, messages: Prompt, wishes: dict[str, Any]) -> "httpx.Response":
         from ledger import outgoing
 
-        endpoint, wishes = self._endpoint, self._wishes
         request = {"model": self._settings.extractor, "messages": messages, "stream": False}
-        while True:
-            try:
-                reply = endpoint.send("POST", endpoint.url(_PATH), json=request | wishes)
-            except outgoing.NoReplyError as why:
-                raise ModelError(f"the endpoint gave no reply {why}") from None
-            if reply.is_success:
-                self._wishes = wishes
-                return _answer_in(reply)
-            if (refused := _refused_wish(reply, wishes)) is None:
-                error = ModelError(f"the endpoint answered {reply.status_code}{endpoint.via}")
-                error.retry_after = outgoing.retry_after(reply)
-                raise error
-            wishes = {name: wish for name, wish in wishes.items() if name != refused}
+        try:
+            url = self._endpoint.url(_PATH)
+            return self._endpoint.send("POST", url, json=wishes | self._options | request)
+        except outgoing.NoReplyError as why:
+            raise ModelError(f"the endpoint gave no reply {why}") from None
+
+    def _failure(
+        self, reply: "httpx.Response", messages: Prompt, wishes: dict[str, Any]
+    ) -> ModelError:
+        """Providers share no code for a prompt that they refuse, so one without turns is tried."""
+        from ledger import outgoing
+
+        codes = completions.codes_of(completions.error_in(_body_of(reply)))
+        message = f"the endpoint answered {reply.status_code}{self._endpoint.via}"
+        message += " with an error" if reply.is_success else ""
+        message += f" ({', '.join(codes)})" if codes else ""
+        if completions.CONTENT_FILTER in codes:
+            return PromptRefusedError(message)
+        may_be = _MAY_BE_ABOUT_THE_PROMPT.intersection([str(reply.status_code), *codes])
+        if may_be and _has_succeeded(self._send([*messages[:-1], _NO_TURNS], wishes)):
+            return PromptRefusedError(message)
+        error = ModelError(message)
+        error.retry_after = outgoing.retry_after(reply)
+        return error
+
+
+def _body_of(reply: "httpx.Response") -> Any:
+    try:
+        return reply.json()
+    except (ValueError, RecursionError):
+        return None
+
+
+def _has_succeeded(reply: "httpx.Response") -> bool:
+    return reply.is_success and not completions.error_in(_body_of(reply))
 
 
 def _refused_wish(reply: "httpx.Response", wishes: dict[str, Any]) -> str | None:
     if reply.status_code not in (400, 422):
         return None
-    return next((one for one in wishes if any(map(reply.text.__contains__, _NAMED_BY[one]))), None)
-
-
-def _answer_in(reply: "httpx.Response") -> Completion:
-    try:
-        body = reply.json()
-        choice = body["choices"][0]
-        text, refusal = choice["message"].get("content"), choice["message"].get("refusal")
-        if isinstance(text, list):
-            text = "".join(part["text"] for part in text if part["type"] == "text")
-        fault = "the model refused" if refusal else _UNFINISHED.get(choice.get("finish_reason"))
-        tokens = _tokens_in(body.get("usage") or {})
-    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
-        raise ModelError("the endpoint's reply is not a chat completion") from None
-    if fault or not isinstance(text, str):
-        error = ModelError(fault or "the reply has no text")
-        error.tokens = tokens
-        raise error
-    return Completion(text, tokens)
-
-
-def _tokens_in(usage: dict[str, Any]) -> int:
-    parts = (usage.get(name) or 0 for name in ("prompt_tokens", "completion_tokens"))
-    total = usage.get("total_tokens") or sum(parts)
-    return total if isinstance(total, int) and 0 <= total < 2**32 else 0
+    named = (wish for wish in wishes if any(name in reply.text for name in _NAMED_BY[wish]))
+    return next(named, None)
 
 
 def _call(function: Callable[[Prompt], object], messages: Prompt) -> Completion:
