@@ -110,3 +110,12 @@ def test_the_step_after_a_forget_lacks_the_fact(embedded, talk):
     fact = maya.assertions.create("user:maya", "allergy", "peanuts")
     told = talk(maya, "Drop that", ("forget", {"memory_id": fact.id}))
     assert "Forgotten." in told and "peanuts" not in told
+
+
+def test_a_chat_that_goes_on_after_a_forget_lacks_the_words(embedded, talk):
+    maya = embedded.scoped(user_scope="maya")
+    talk(maya, "I keep axolotls", ("remember", {"text": "Keeps axolotls"}))
+    assert "axolotls" in talk(maya, "Pets?", ("search_memory", {"query": "axolotls"}))
+    talk(maya, "Drop that", ("forget", {"memory_id": maya.messages("t")[0].id}))
+    told = talk(maya, "What next?")
+    assert "Drop that" in told and "axolotls" not in told

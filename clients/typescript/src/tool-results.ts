@@ -12,6 +12,12 @@ export function remembered(noteId: string): string {
   return `Remembered as ${noteId}.`;
 }
 
+/** The model must not tell the user that all of it is gone if some of it stays. */
+export function forgotten(kept: readonly string[]): string {
+  if (!kept.length) return "Forgotten.";
+  return `Forgotten, except for what only a person can remove: ${kept.join(", ")}.`;
+}
+
 /** Their ids. A refusal holds none, and nothing is known of another tool's result. */
 export function recordsIn(tool: string, result: string): string[] {
   if (tool === "remember") return /^Remembered as (\w+)\.$/.exec(result)?.slice(1) ?? [];

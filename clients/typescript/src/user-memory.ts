@@ -3,7 +3,7 @@
 import { Caller } from "./calls.js";
 import { callerIn, type LedgerClient } from "./client.js";
 import { digestsOf, MOST_DIGESTS } from "./digests.js";
-import { LedgerError, NotFoundError, ValidationError } from "./errors.js";
+import { ForbiddenError, LedgerError, NotFoundError, ValidationError } from "./errors.js";
 import { Notes } from "./evidence.js";
 import { RECENT_TURNS } from "./forks.js";
 import type { Memory } from "./generated/replies.js";
@@ -13,7 +13,7 @@ import { type PromptParts, promptPartsOf } from "./prompt-parts.js";
 import { randomId } from "./requests.js";
 import { mask } from "./secrets.js";
 import { refuseUnknown } from "./shapes.js";
-import { found, remembered } from "./tool-results.js";
+import { forgotten, found, remembered } from "./tool-results.js";
 import { timeoutOf, within } from "./waiting.js";
 
 export interface MemoryOptions {
@@ -144,25 +144,13 @@ export class UserMemory {
 
   forget(id: string, stop: Signal): Promise<string> {
     this.forgets++;
-    const { memories, assertions, relationships } = this.#client;
-    const isMemory = String(id).startsWith("mem_");
     return this.#use(stop, async (signal) => {
-      if (String(id).startsWith("rel_")) {
-        const edge = await relationships.get(id, { signal });
-        if (edge.userId === null) return "Refused: only a person can remove that.";
-        await relationships.retract(id, { signal });
-        return "Forgotten.";
+      try {
+        return forgotten((await this.#client.forget(id, { byModel: true, signal })).kept);
+      } catch (error) {
+        if (!(error instanceof ForbiddenError)) throw error;
+        return `Refused: ${error.message}`;
       }
-      const record = await (isMemory
-        ? memories.get(id, { signal })
-        : assertions.get(id, { signal }));
-      const isHuman = "source" in record && record.source === "human";
-      if (record.pinned || record.userId === null || isHuman) {
-        return "Refused: only a person can remove that.";
-      }
-      if (isMemory) await memories.retract(id, { withFacts: true, signal });
-      else await assertions.retract(id, { withTurns: true, signal });
-      return "Forgotten.";
     });
   }
 

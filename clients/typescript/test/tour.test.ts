@@ -118,8 +118,16 @@ test("memories", async () => {
   const bees = await memories.create({ content: "Keeps bees" });
   const jam = only(await memories.createMany([{ content: "Makes jam" }]));
   is((await memories.get(bees.id)).memoryType, "semantic");
-  const reply = { role: "assistant", content: "Noted", evidence: [bees.id], seenPosition: 1, model: "m" };
-  const replay = await memories.replay(only((await client.add([reply], { thread: "why" })).items).id);
+  const reply = {
+    role: "assistant",
+    content: "Noted",
+    evidence: [bees.id],
+    seenPosition: 1,
+    model: "m",
+  };
+  const replay = await memories.replay(
+    only((await client.add([reply], { thread: "why" })).items).id,
+  );
   is(only(replay.evidence).id, bees.id);
   is(`${replay.turn.model} at ${replay.position}`, "m at 1");
   is((await memories.link(bees.id, jam.id, { strength: 0.7 })).strength, 0.7);

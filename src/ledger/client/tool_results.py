@@ -24,6 +24,13 @@ def remembered(note_id: str) -> str:
     return f"Remembered as {note_id}."
 
 
+def forgotten(kept: Sequence[str]) -> str:
+    """The model must not tell the user that all of it is gone if some of it stays."""
+    if not kept:
+        return "Forgotten."
+    return f"Forgotten, except for what only a person can remove: {', '.join(kept)}."
+
+
 def records_in(tool: object, result: object) -> list[str]:
     """Their ids. A refusal holds none, and nothing is known of another tool's result."""
     if not isinstance(result, str):

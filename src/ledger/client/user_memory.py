@@ -19,7 +19,7 @@ from ledger.client.prompt_parts import NO_HISTORY, PromptParts, parts_of
 from ledger.client.session_history import HistoryEntry, mended
 from ledger.client.session_items import SessionItems, StoredItem, entries_of
 from ledger.wire.context import MOST_DIGESTS
-from ledger.wire.errors import LedgerError, NotFoundError, ValidationError
+from ledger.wire.errors import ForbiddenError, LedgerError, NotFoundError, ValidationError
 from ledger.wire.memories import Memory
 from ledger.wire.secrets import mask
 
@@ -249,20 +249,11 @@ class UserMemory:
 
     async def _forget(self, record_id: str) -> str:
         self.forgets += 1
-        if record_id.startswith("rel_"):
-            if (await self.client.relationships.get(record_id)).user_id is None:
-                return "Refused: only a person can remove that."
-            await self.client.relationships.retract(record_id)
-            return "Forgotten."
-        memories, beliefs = self.client.memories, self.client.assertions
-        record = await (memories.get if record_id.startswith("mem_") else beliefs.get)(record_id)
-        if record.pinned or record.user_id is None or getattr(record, "source", None) == "human":
-            return "Refused: only a person can remove that."
-        if isinstance(record, Memory):
-            await memories.retract(record_id, with_facts=True)
-        else:
-            await beliefs.retract(record_id, with_turns=True)
-        return "Forgotten."
+        try:
+            forgotten = await self.client.forget(record_id, by_model=True)
+        except ForbiddenError as error:
+            return f"Refused: {error}"
+        return tool_results.forgotten(forgotten.kept)
 
 
 async def _within(seconds: float, work: Awaitable[T]) -> T:
