@@ -173,14 +173,16 @@ class LedgerSession:
         self._provenance = provenance.with_more(self._provenance.ids, self._provenance.position)
 
     async def pop_item(self, *, wrapper: object = None) -> TResponseInputItem | None:
-        """Takes the last item back, and with it the turn and its facts. A failure is raised."""
+        """Takes the last item back, with its turn, and a user's facts. A failure is raised."""
         self._unanswered = {}
         await self._memory.flush()
         for stored in await self._items.latest(1):
             await self._items.remove(stored.parts)
             if said_in(stored.item) and "summary" not in stored.marks:
+                # With its facts, a reply would be forgotten, and so take like replies elsewhere.
+                is_users = stored.item["role"] == "user"
                 for turn in stored.sources:
-                    await self._memory.client.memories.retract(turn, with_facts=True)
+                    await self._memory.client.memories.retract(turn, with_facts=is_users)
             return stored.item  # type: ignore[no-any-return]
         return None
 

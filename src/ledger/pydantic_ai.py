@@ -140,6 +140,7 @@ class _Recorder(_Reader):
     queued: list[messages.UserPromptPart] = field(default_factory=list)
     heard: dict[int, list[str]] = field(default_factory=dict)
     refused: set[int] = field(default_factory=set)
+    opening: Opening | None = None
     response: messages.ModelResponse | None = None
     failure: BaseException | None = None
 
@@ -159,7 +160,7 @@ class _Recorder(_Reader):
             return result
         finally:
             with CancelScope(shield=True):
-                await self._store(ctx, _replies(result) if result else {})
+                await self._store(ctx, self.heard, _replies(result) if result else {})
 
     async def on_run_error(
         self, ctx: RunContext[Any], *, error: BaseException
@@ -183,9 +184,12 @@ class _Recorder(_Reader):
         else:
             if self.response is None and self.failure is None:
                 self.refused.add(step)
-            return response
         finally:
             self.heard.setdefault(step, []).extend(self._delivered(ctx))
+        if self.opening is None and any(use.tool_name == "remember" for use in response.tool_calls):
+            # A note is forgotten with the turn that led to it only if it follows that turn.
+            await self._store(ctx, {}, {})
+        return response
 
     async def after_model_request(
         self, ctx: RunContext[Any], *, request_context: Any, response: messages.ModelResponse
@@ -229,15 +233,22 @@ class _Recorder(_Reader):
         self.queued = [part for part in self.queued if part not in delivered]
         return [text for part in delivered if (text := _text_of(part.content))]
 
+    async def _opening(self, ctx: RunContext[Any]) -> Opening:
+        if not self.heard[0] or 0 in self.refused:
+            return Opening([], self.heard[0])
+        asked = self.memory.client.memories.list(thread=ctx.conversation_id, limit=RECENT_TURNS)
+        thread = await self.memory.attempt("its thread", asked, [])
+        return opening_of(self.history, self.heard[0], thread[::-1], datetime.now(UTC))
+
     async def _store(
-        self, ctx: RunContext[Any], replies: dict[int, messages.ModelResponse]
+        self,
+        ctx: RunContext[Any],
+        heard: dict[int, list[str]],
+        replies: dict[int, messages.ModelResponse],
     ) -> None:
-        opening = Opening([], self.heard[0])
-        if opening.new and 0 not in self.refused:
-            asked = self.memory.client.memories.list(thread=ctx.conversation_id, limit=RECENT_TURNS)
-            thread = await self.memory.attempt("its thread", asked, [])
-            opening = opening_of(self.history, opening.new, thread[::-1], datetime.now(UTC))
-        heard = {**self.heard, 0: opening.new}
+        """The opening comes first, with the same ids each time, so it is stored once."""
+        opening = self.opening = self.opening or await self._opening(ctx)
+        heard = {**heard, 0: opening.new}
         said: list[dict[str, Any]] = []
         for step in sorted({*heard, *replies} - self.refused):
             said += [{"role": "user", "content": text} for text in heard.get(step, ())]
