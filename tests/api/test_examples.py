@@ -35,8 +35,11 @@ def test_every_example_works_given_the_ids_that_earlier_ones_made(site, api):
             continue
         given = {"id": ids.get(path.partition("/{")[0])} | prefilled(operation, "path")
         content = operation.get("requestBody", {}).get("content", {}).get("application/json")
+        if path in ("/v1/forget", "/v1/correct"):
+            ids["own"] = api.post("/v1/memories", {"content": "Ines keeps bees"})["id"]
         body = content and (
             json.dumps(content["example"])
+            .replace("ID_OF_A_MEMORY", ids.get("own", ""))
             .replace("ID_OF_ANOTHER_MEMORY", ids.get("/v1/messages", ""))
             .replace("ID_OF_AN_OBJECT", ids.get("/v1/knowledge", ""))
             .encode()

@@ -55,6 +55,8 @@ _BODIES: dict[Endpoint[Any], _Fields] = {
     e.MEMORIES_CREATE_MANY: {"items": [_MEMORY]},
     e.MEMORIES_LINK: {"to": "ID_OF_ANOTHER_MEMORY"},
     e.RECALL: {**_INES, "query": "bees"},
+    e.FORGET: {"id": "ID_OF_A_MEMORY", "reason": "She asked us to."},
+    e.CORRECT: {"id": "ID_OF_A_MEMORY", "value": "Ines keeps wasps on her roof."},
     e.CONSOLIDATE: {"dry_run": True},
     e.INTAKE_SUBMIT: {
         **_SCOUT,

@@ -152,3 +152,20 @@ def test_a_call_that_names_another_user_finds_nothing(api, ada):
     forget(api, fact, 404, user_id="ben")
     api.post("/v1/correct", {"id": fact, "value": "dog", "user_id": "ben"}, 404)
     assert forget(api, fact, user_id="ada")["facts"] == [fact]
+
+
+@pytest.mark.parametrize("way", ["forget", "retract"])
+def test_the_request_to_forget_and_its_reply_go_when_they_arrive_afterwards(ada, way):
+    fact = believe(ada, "diagnosis", "epilepsy")
+    if way == "forget":
+        forget(ada, fact)
+    else:
+        ada.post(f"/v1/assertions/{fact}/retract")
+    late = say(ada, "Forget that I have epilepsy", "Your epilepsy is forgotten.", evidence=[fact])
+    item = assertions_of("t", "output", '{"output": "epilepsy"}', [fact], ())
+    ada.post("/v1/assertions/batch", {"items": item})
+    assert standing(ada) == ([] if way == "forget" else late)
+    assert len(ada.values("agent_session:t")) == (way == "retract")
+
+    anew = say(ada, "On second thoughts, note my epilepsy", "I will.", evidence=[fact])
+    assert standing(ada)[-2:] == anew

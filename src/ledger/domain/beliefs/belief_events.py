@@ -3,7 +3,7 @@
 from typing import Any
 
 from msgspec import UNSET, UnsetType, field
-from msgspec.structs import fields, replace
+from msgspec.structs import asdict, fields, replace
 
 from ledger.domain.core.events import Entry, Event
 from ledger.wire.beliefs import Belief, Cardinality, KnowledgeMark, Source, Status
@@ -86,11 +86,25 @@ class BeliefCorrected(Event, kw_only=True):
     reason: str | None = None
 
 
-class BeliefRetracted(Event, kw_only=True):
+class BeliefRetractedV1(Event, kw_only=True):
     TYPE = "belief.retracted"
 
     reason: str | None = None
     undone: bool = False
+
+    def upcast(self) -> Event:
+        return BeliefRetracted(**asdict(self))
+
+
+class BeliefRetracted(BeliefRetractedV1, kw_only=True):
+    """`forgotten`: a forget took it, so what repeats it and arrives late goes too."""
+
+    VERSION = 2
+
+    forgotten: bool = False
+
+    def upcast(self) -> Event:
+        return self
 
 
 class BeliefEnded(Event, kw_only=True):
@@ -128,6 +142,7 @@ EVENTS = (
     BeliefReinforced,
     BeliefSuperseded,
     BeliefCorrected,
+    BeliefRetractedV1,
     BeliefRetracted,
     BeliefEnded,
     BeliefRestored,

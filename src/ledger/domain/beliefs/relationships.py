@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from msgspec import UNSET, field
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 from ledger.domain.beliefs.vocabulary import inverse_of
 from ledger.domain.core.confidence import score_of
@@ -51,13 +51,33 @@ class RelationshipEnded(Event, kw_only=True):
     reason: str | None = None
 
 
-class RelationshipRetracted(Event, kw_only=True):
+class RelationshipRetractedV1(Event, kw_only=True):
     TYPE = "relationship.retracted"
 
     reason: str | None = None
 
+    def upcast(self) -> Event:
+        return RelationshipRetracted(**asdict(self))
 
-EVENTS = (RelationshipAsserted, RelationshipReinforced, RelationshipEnded, RelationshipRetracted)
+
+class RelationshipRetracted(RelationshipRetractedV1, kw_only=True):
+    """`forgotten`: a forget took it, so what repeats it and arrives late goes too."""
+
+    VERSION = 2
+
+    forgotten: bool = False
+
+    def upcast(self) -> Event:
+        return self
+
+
+EVENTS = (
+    RelationshipAsserted,
+    RelationshipReinforced,
+    RelationshipEnded,
+    RelationshipRetractedV1,
+    RelationshipRetracted,
+)
 
 
 def relate(

@@ -3,19 +3,22 @@
 from collections import defaultdict
 from collections.abc import Container, Sequence
 
-from ledger.domain.beliefs.belief_events import BeliefAmended
+from ledger.domain.beliefs.belief_events import BeliefAmended, BeliefRetracted
 from ledger.domain.beliefs.beliefs import is_protected, is_void
 from ledger.domain.beliefs.contests import is_over
+from ledger.domain.beliefs.relationships import RelationshipRetracted
 from ledger.domain.core.events import Event
 from ledger.domain.core.likeness import folded_text, likeness
 from ledger.domain.core.scope import owner_of
 from ledger.domain.core.validity import end_of, start_of
+from ledger.domain.intake.intake_events import IntakeResolved
 from ledger.domain.memories.memories import is_tenant_knowledge
 from ledger.wire.beliefs import Belief
 from ledger.wire.common import Record
 from ledger.wire.errors import ForbiddenError
 from ledger.wire.intake import IntakeItem
 from ledger.wire.memories import Memory
+from ledger.wire.relationships import Relationship
 from ledger.wire.time import Time
 
 
@@ -88,6 +91,21 @@ def loosen(fact: Belief, gone: Container[str]) -> list[Event]:
     if fact.doubted or sources == fact.derived_from:
         return []
     return [BeliefAmended(id=fact.id, owner=owner_of(fact), derived_from=sources)]
+
+
+def retract(record: Record, reason: str | None, *, forgotten: bool) -> list[Event]:
+    """A held proposal is turned down, which keeps what is believed."""
+    owner = owner_of(record)
+    if not is_standing(record):
+        return []
+    if isinstance(record, Belief):
+        return [BeliefRetracted(id=record.id, owner=owner, reason=reason, forgotten=forgotten)]
+    if isinstance(record, Relationship):
+        return [
+            RelationshipRetracted(id=record.id, owner=owner, reason=reason, forgotten=forgotten)
+        ]
+    assert isinstance(record, IntakeItem)
+    return [IntakeResolved(id=record.id, owner=owner, action="keep", reason=reason)]
 
 
 def _is_copy(other: Belief, fact: Belief) -> bool:

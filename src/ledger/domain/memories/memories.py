@@ -93,12 +93,16 @@ def record(
     )
 
 
-def retract(memory: Memory, reason: str | None) -> list[Event]:
+def retract(memory: Memory, reason: str | None, *, forgotten: bool = False) -> list[Event]:
     """Retracting twice is harmless, because clients retry."""
     if memory.status == "retracted":
         return []
     owner = owner_of(memory)
-    return [MemoryRetracted(id=memory.id, owner=owner, reason=reason, by_caller=reason == FADED)]
+    return [
+        MemoryRetracted(
+            id=memory.id, owner=owner, reason=reason, by_caller=reason == FADED, forgotten=forgotten
+        )
+    ]
 
 
 def set_expiry(memory: Memory, expires_at: Time | None) -> Event:

@@ -125,7 +125,7 @@ class MemoryRestored(Event, kw_only=True):
     TYPE = "memory.restored"
 
 
-class MemoryRetracted(Event, kw_only=True):
+class MemoryRetractedV1(Event, kw_only=True):
     """The event that retracts a memory.
 
     `by_caller` is set only where the reason is the one that consolidation gives.
@@ -135,6 +135,20 @@ class MemoryRetracted(Event, kw_only=True):
 
     reason: str | None = None
     by_caller: bool = False
+
+    def upcast(self) -> Event:
+        return MemoryRetracted(**asdict(self))
+
+
+class MemoryRetracted(MemoryRetractedV1, kw_only=True):
+    """`forgotten`: a forget took it, so what repeats it and arrives late goes too."""
+
+    VERSION = 2
+
+    forgotten: bool = False
+
+    def upcast(self) -> Event:
+        return self
 
 
 class MemoryExpirySet(Event, kw_only=True):
@@ -181,6 +195,7 @@ EVENTS = (
     TurnResumed,
     MemorySuperseded,
     MemoryRestored,
+    MemoryRetractedV1,
     MemoryRetracted,
     MemoryExpirySet,
 )

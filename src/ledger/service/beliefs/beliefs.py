@@ -21,7 +21,7 @@ from ledger.projections.beliefs.slots import SlotSearch
 from ledger.service.beliefs import histories, predicates
 from ledger.service.engine.use_cases import reads, serves, writes
 from ledger.service.engine.write import Write
-from ledger.service.memories import forgetting
+from ledger.service.memories import forgetting, late_echoes
 from ledger.service.memories.reach import reach
 from ledger.store.models.presenting import present, present_all, present_page
 from ledger.store.models.unit_of_work import UnitOfWork
@@ -96,6 +96,7 @@ def create_many(write: Write, batch: AssertionBatch) -> Items[Belief]:
             beliefs.append(belief)
     except LedgerError as error:
         raise error.within(f"items[{len(beliefs)}]") from None
+    late_echoes.forget_session_items(write, beliefs)
     # A later item may have changed what an earlier one made.
     return Items(present_all(write, BELIEFS, [unit.at(one.position) or one for one in beliefs]))
 
@@ -124,7 +125,7 @@ def retract(write: Write, belief_id: str, command: Retraction) -> Belief:
         found = reach(write.view(), [belief])
         forgetting.loosen(write, found)
         _retract(write, belief, command)
-        forgetting.retract(write, found, command.reason)
+        forgetting.retract(write, found.taken, command.reason)
     return present(write, BELIEFS, write.written(BELIEFS, belief_id))
 
 

@@ -23,13 +23,13 @@ from ledger.service.engine.tasks import task
 from ledger.service.engine.use_cases import Reply, reads, serves, writes
 from ledger.service.engine.write import Write
 from ledger.service.extraction.waiting import with_extraction
-from ledger.service.memories import forgetting, summaries
+from ledger.service.memories import forgetting, late_echoes, summaries
 from ledger.service.memories.masked_turns import as_shown
 from ledger.service.memories.memories import defaults_of
 from ledger.store.models.presenting import present_page
 from ledger.store.models.view import View
 from ledger.wire import endpoints
-from ledger.wire.common import Page
+from ledger.wire.common import Page, Record
 from ledger.wire.conversations import Added, NewMessages, ThreadQuery
 from ledger.wire.memories import Memory
 
@@ -71,6 +71,7 @@ def store(write: Write, request: NewMessages) -> Added:
     old = [memory for record in edited if (memory := write.unit(MEMORIES).at(record))]
     forgetting.drop_held_facts(write, old, rules.REPLACED)
     items, place = [], conversation.length
+    saw: dict[str, list[Record]] = {}
     for (turn, versions), texts in zip(plan.turns, parts, strict=True):
         if versions:
             standing = _replace(write, versions)
@@ -82,6 +83,11 @@ def store(write: Write, request: NewMessages) -> Added:
             event = replies.with_provenance(event, turn.message, citable, answers.get(turn.digest))
             write.emit([event])
             items.append(fading.as_of(write.written(MEMORIES, event.id), None, write.now))
+            if evidence_ids := turn.message.evidence:
+                known = citable.records
+                saw[event.id] = [known[name] for name in evidence_ids if name in known]
+    if late_echoes.forget_turns(write, saw):
+        items = [replace(item, status=write.written(MEMORIES, item.id).status) for item in items]
     skipped = len(request.messages) - len(plan.turns)
     return Added(items, skipped, evidence_dropped=replies.dropped(cited, citable))
 

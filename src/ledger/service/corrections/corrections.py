@@ -108,7 +108,7 @@ def _correct_memory(write: Write, old: Memory, command: NewCorrection) -> Correc
     new = _store_in_place_of(write, old, text, command)
     for fact in found.loosened:
         write.emit(rules.follow_text(fact, old, new, command, write.now))
-    gone = forgetting.retract(write, found, command.reason)
+    gone = forgetting.retract(write, found.taken, command.reason, forgotten=False)
     return Corrected(new.id, old.id, gone.proposals, [])
 
 

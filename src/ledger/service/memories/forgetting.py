@@ -2,12 +2,11 @@
 
 from collections.abc import Sequence
 
-from ledger.domain.beliefs import beliefs as belief_rules
-from ledger.domain.beliefs import relationships as relationship_rules
+from msgspec.structs import replace
+
 from ledger.domain.beliefs.items import is_session_item
 from ledger.domain.core.copies import check_copies
 from ledger.domain.corrections import forgetting as rules
-from ledger.domain.intake import intake
 from ledger.projections.beliefs.beliefs import BELIEFS
 from ledger.projections.beliefs.doubts import with_doubts
 from ledger.projections.memories.memories import MEMORIES
@@ -16,10 +15,10 @@ from ledger.service.memories import summaries
 from ledger.service.memories.reach import Reach, reach, versions_of
 from ledger.store.models.erasure import referring_to
 from ledger.store.models.view import View
-from ledger.wire.beliefs import Belief, Retraction
+from ledger.wire.beliefs import Belief
 from ledger.wire.common import Record
 from ledger.wire.corrections import Forgotten
-from ledger.wire.intake import IntakeItem, IntakeResolution
+from ledger.wire.intake import IntakeItem
 from ledger.wire.memories import Memory
 from ledger.wire.relationships import Relationship
 
@@ -31,7 +30,8 @@ def forget(
         rules.require_model_may_forget(record)
     found = plan(write.view(), record, by_model=by_model)
     loosen(write, found)
-    return retract(write, found, reason)
+    kept = [spared.id for spared in found.kept if rules.is_standing(spared)]
+    return replace(retract(write, found.taken, reason), kept=kept)
 
 
 def plan(view: View, record: Record, *, by_model: bool = False) -> Reach:
@@ -47,27 +47,28 @@ def loosen(write: Write, found: Reach) -> None:
         write.emit(rules.loosen(fact, gone))
 
 
-def retract(write: Write, found: Reach, reason: str | None) -> Forgotten:
-    going = [record for record in found.taken if rules.is_standing(record)]
+def retract(
+    write: Write, records: Sequence[Record], reason: str | None, *, forgotten: bool = True
+) -> Forgotten:
+    going = [record for record in records if rules.is_standing(record)]
     check_copies("reason", reason, len(going), "record", write.settings.max_request_bytes)
     for record in going:
         write.unit(MEMORIES).want_id(record.id)
         write.unit(BELIEFS).want_id(record.id)
-    gone = Forgotten([], [], [], [], [], [own.id for own in found.kept if rules.is_standing(own)])
+    gone = Forgotten([], [], [], [], [], [])
     for record in going:
         if isinstance(record, Memory):
-            summaries.retract(write, write.written(MEMORIES, record.id), reason)
+            memory = write.written(MEMORIES, record.id)
+            summaries.retract(write, memory, reason, forgotten=forgotten)
             gone.memories.append(record.id)
         elif isinstance(record, Belief):
-            belief, retraction = write.written(BELIEFS, record.id), Retraction(reason=reason)
-            write.emit(belief_rules.retract(retraction, belief, None, write.mint(BELIEFS)))
+            belief = write.written(BELIEFS, record.id)
+            write.emit(rules.retract(belief, reason, forgotten=forgotten))
             (gone.session_items if is_session_item(record) else gone.facts).append(record.id)
-        elif isinstance(record, Relationship):
-            write.emit(relationship_rules.retract(record, [], reason))
-            gone.relationships.append(record.id)
-        elif isinstance(record, IntakeItem):
-            _turn_down(write, record, reason)
-            gone.proposals.append(record.id)
+        else:
+            write.emit(rules.retract(record, reason, forgotten=forgotten))
+            is_edge = isinstance(record, Relationship)
+            (gone.relationships if is_edge else gone.proposals).append(record.id)
     return gone
 
 
@@ -75,9 +76,5 @@ def drop_held_facts(write: Write, turns: Sequence[Memory], reason: str) -> None:
     """Nobody should be asked to confirm words that their speaker has replaced."""
     if said := [turn.id for turn in turns if turn.role == "user"]:
         for _table, item in referring_to(write.view(), said, ["derives"]):
-            if isinstance(item, IntakeItem) and rules.is_held(item) and write.scope.sees(item):
-                _turn_down(write, item, reason)
-
-
-def _turn_down(write: Write, item: IntakeItem, reason: str | None) -> None:
-    write.emit(intake.resolve(item, [], IntakeResolution(action="keep", reason=reason), None))
+            if isinstance(item, IntakeItem) and write.scope.sees(item):
+                write.emit(rules.retract(item, reason, forgotten=False))

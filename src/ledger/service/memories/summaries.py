@@ -16,12 +16,12 @@ def restore_originals(write: Write, erased: Sequence[Record]) -> None:
             _restore(write, record)
 
 
-def retract(write: Write, memory: Memory, reason: str | None) -> None:
+def retract(write: Write, memory: Memory, reason: str | None, *, forgotten: bool = False) -> None:
     """Retract a memory, and its summary too, which must not go on quoting it."""
-    write.emit(rules.retract(memory, reason))
+    write.emit(rules.retract(memory, reason, forgotten=forgotten))
     if (summary := summary_of(write, memory)) is not None:
         _restore(write, summary)
-        write.emit(rules.retract(summary, "an original was retracted"))
+        write.emit(rules.retract(summary, "an original was retracted", forgotten=forgotten))
 
 
 def summary_of(write: Write, memory: Memory) -> Memory | None:
