@@ -33,8 +33,13 @@ def excerpt(text: str, query: str, most_characters: int, alike: Collection[str] 
     ]:
         taken = max(fitting, key=scores.__getitem__)
         first, last, room = min(first, taken), max(last, taken), room - len(sentences[taken])
-    part = "".join(sentences[first : last + 1]).strip()
-    return (_GAP if first else "") + part + (_GAP if last + 1 < len(sentences) else "")
+    part, goes_on = "".join(sentences[first : last + 1]), last + 1 < len(sentences)
+    if room > len(part) // 2:  # A short sentence says little without the words beside it.
+        if goes_on:
+            part += sentences[last + 1][:room].rpartition(" ")[0]
+        elif first:
+            part = sentences[first - 1][-room:].partition(" ")[2] + part
+    return (_GAP if first else "") + part.strip() + (_GAP if goes_on else "")
 
 
 def _scores(sentences: list[str], query: str, alike: Collection[str]) -> list[float]:

@@ -17,15 +17,16 @@ from ledger.recall.scorer import WEIGHTS, Ranking
 # All in the scorer's points.
 _ASSISTANT, _QUESTION, _FIRST_PERSON = -2.0, -3.0, 0.5
 _PER_DOUBLING_OF_COPIES = -3.0
-_PER_E_OF_LENGTH = -0.7
+_PER_E_OF_LENGTH, _PER_E_IN_A_THREAD = -0.7, -0.4
 _NEIGHBOUR, _LATER_NEIGHBOUR = -4.0, -1.0
 _FLOOR = -7.0
 
 _SHARE_OF_THE_EXCHANGE, _EXCHANGE_TURNS, _MOST_LAG = 0.8, 2, 10
 _LAG_OF_A_BYSTANDER = 3
 _FOLLOWED, _NEIGHBOURS, _LATER_NEIGHBOURS = 3, 15, 3
+_WORDS_OF_ONE_MATTER, _LEANING_WORDS = 10, 20
 _SAMPLE_ROWS = 128
-_SAME_MATTER, _RELATED_MATTER = 0.6, 0.25
+_SAME_MATTER, _RELATED_MATTER, _NEAR, _NEAR_IF_LATER = 0.6, 0.25, 0.33, 0.17
 """Cosines to a statement, once what all statements share is taken out."""
 _SHORT_WORDS, _SHORT_IMPERSONAL_WORDS = 6, 12
 _SHOWN_WORDS, _MOST_LEADS = 60, 600
@@ -65,6 +66,7 @@ def leads_of(
     rows = rows[np.argsort(-points[rows], kind="stable")]
     points[rows] += _PER_DOUBLING_OF_COPIES * np.log2(1 + earlier_equals(index["wording"][rows]))
     rows = rows[points[rows] >= _FLOOR]
+    points[rows] += _PER_E_IN_A_THREAD * np.log1p(earlier_equals(index["thread"][rows]))
     words = index["length"][rows].clip(1, _SHOWN_WORDS) + 3
     order = np.argsort(-points[rows] - _PER_E_OF_LENGTH * np.log(words), kind="stable")
     rows = rows[order[: np.cumsum(words[order]).searchsorted(most_words) + 1]][:_MOST_LEADS]
@@ -87,8 +89,8 @@ def leads_of(
 def _points(index: Index, visible: Mask, ranking: Ranking) -> tuple[Floats, Floats]:
     """For each row, its points, and how far its own match lags behind the best around it.
 
-    The assistant's reply often names the topic that the user only touched, so a user's turn is
-    scored mainly by the best match in the exchange.
+    The assistant's reply often names the topic that the user only touched, so a user's short turn
+    is scored mainly by the best match in the exchange.
     """
     rows, against = ranking.rows, ranking.points[list(WEIGHTS).index("assistant")]
     points = np.full(len(index), -np.inf)
@@ -101,7 +103,8 @@ def _points(index: Index, visible: Mask, ranking: Ranking) -> tuple[Floats, Floa
     users = np.flatnonzero(visible & (index["by_user"] > 0) & np.isfinite(best))
     lags = np.zeros(len(index))
     lags[users] = (best[users] - points[users]).clip(max=_MOST_LAG)
-    points[users] = best[users] - (1 - _SHARE_OF_THE_EXCHANGE) * lags[users]
+    share = _SHARE_OF_THE_EXCHANGE * np.minimum(_LEANING_WORDS / index["length"][users].clip(1), 1)
+    points[users] = best[users] - (1 - share) * lags[users]
     points[users] += np.where(_is_statement(index)[users], 0, _QUESTION)
     points[users] += _FIRST_PERSON * index["first_person"][users]
     points[rows] += _ASSISTANT * (against < 0)
@@ -147,16 +150,18 @@ class _Matters:
         for row, own, vector in zip(rows.tolist(), points[rows], self._of(rows), strict=True):
             if not vector.any():
                 continue
+            # A long statement has several matters, so what is like it may be off the point.
+            vagueness = max(self._index["length"][row] / _WORDS_OF_ONE_MATTER, 1)
             direction = unit(vector + unit(self._meaning.vectors[0] - self._mean))
             among = self._statements & (self._index["speaker"] == self._index["speaker"][row])
             among[row] = False
-            near = self._nearest(direction, among, _NEIGHBOURS)
-            points[near] = np.maximum(points[near], own + _NEIGHBOUR)
+            near = self._nearest(direction, among, _NEIGHBOURS, _NEAR)
+            points[near] = np.maximum(points[near], own + _NEIGHBOUR * vagueness)
             among &= self._is_after(np.arange(len(among)), np.array(row))
-            later = self._nearest(direction, among, _LATER_NEIGHBOURS)
-            steps = _LATER_NEIGHBOUR * np.arange(1, len(later) + 1)
+            later = self._nearest(direction, among, _LATER_NEIGHBOURS, _NEAR_IF_LATER)
+            steps = _LATER_NEIGHBOUR * vagueness * np.arange(1, len(later) + 1)
             points[later] = np.maximum(points[later], own + steps)
-            if len(later) and self._of(later[:1])[0] @ vector >= _RELATED_MATTER:
+            if len(later) and self._of(later[:1])[0] @ vector >= _RELATED_MATTER * vagueness:
                 self._related[row] = int(later[0])
             found[later] = True
         return found
@@ -174,14 +179,14 @@ class _Matters:
             later.setdefault(int(rows[place]), []).extend([rows[cosines[place].argmax()], last])
         return later
 
-    def _nearest(self, direction: Floats, among: Mask, count: int) -> Integers:
-        """Nearest first, and only those that are near at all."""
+    def _nearest(self, direction: Floats, among: Mask, count: int, least: float) -> Integers:
+        """Nearest first, down to the cosine `least`."""
         if not among.any():
             return np.zeros(0, np.int64)
         rows = np.unique(self._meaning.source.nearest(direction, among, count))
         cosines = np.vecdot(self._of(rows), direction)
         order = np.argsort(-cosines)[:count]
-        return rows[order[cosines[order] >= _RELATED_MATTER * 2 / 3]]
+        return rows[order[cosines[order] >= least]]
 
     def _of(self, rows: Integers) -> Floats:
         """Zeros for a row that has no vector."""

@@ -43,6 +43,13 @@ def test_a_history_that_fits_is_shown_whole_by_time_and_conversation(ines, clock
     ]
 
 
+def test_among_many_days_each_year_is_given_once(ines):
+    for day in [f"2029-12-{day}" for day in range(24, 32)] + ["2030-01-01", "2030-02-03"]:
+        chat(ines, day, f"{day}T09:00:00Z", "Ran 5 km")
+    dates = context(ines)["relevant"].splitlines()[1:-1:2]
+    assert dates[:2] + dates[-2:] == ["2029-12-24", "Dec 25", "2030-01-01", "Feb 3"]
+
+
 def test_turns_have_their_times_where_conversations_overlap(ines):
     chat(ines, "a", "2030-03-01T09:00:00Z", "Book the 5th")
     chat(ines, "b", "2030-03-01T10:00:00Z", "Make it the 6th")
@@ -60,6 +67,14 @@ def test_small_talk_leaves_room_empty_and_a_short_answer_keeps_its_question(ines
     chat(ines, "a", "2030-06-01T09:00:00Z", "Hello!", asked, "Yes", "Thanks.", "Bye!")
     lines = context(ines, max_tokens=300, **query)["relevant"].splitlines()
     assert lines[1:-1] == ["2030-06-01", f"assistant: {asked}", "user: Yes"]
+
+
+def test_an_old_statement_does_not_slip_into_room_that_a_later_one_could_not_use(ines):
+    chat(ines, "a", "2030-03-01T09:00:00Z", "I live in Austin")
+    chat(ines, "b", "2030-04-01T09:00:00Z", "We moved to Denver, " + "at long last, " * 12)
+    chat(ines, "c", "2030-05-01T09:00:00Z", "I keep bees")
+    text = context(ines, max_tokens=80)["text"]
+    assert "bees" in text and "Austin" not in text
 
 
 def test_the_users_facts_keep_their_room_beside_tenant_knowledge_and_a_long_chat(api, ines):

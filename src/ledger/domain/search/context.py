@@ -48,7 +48,8 @@ def context_of(
     standing, ids = layout.print(list(fixed.lines.values()))
 
     start, end = markup.section("relevant", {"today": material.today} if material.today else {})
-    room = fixed.room - len(start + end)
+    unused = len(root) - len(markup.opening(total) + markup.closing(total))
+    room = fixed.room + unused - len(start + end)
     budget = Budget(layout, room, fixed.ids_left, material.as_shown)
     rest = [line for line in lines if not (fixed.has(line) or line.ids[0] in material.known)]
     chosen = Choice(budget, rest, material).lines() if room > 0 else []

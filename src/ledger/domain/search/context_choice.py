@@ -15,20 +15,21 @@ from ledger.wire.beliefs import Belief
 from ledger.wire.memories import Memory
 from ledger.wire.relationships import Relationship
 
-SHORTEST_SHARE = 300
-"""A long memory is cut to no fewer characters than this while there is room."""
+LONG_CHARACTERS = 200
+"""A memory of more may be cut."""
+_SHORTEST_SHARE = 160
 
 _BEST_HITS, _GOOD_HITS = 5, 30
 _URGENT_OF_A_KIND = 3
 _SHORT_ANSWER_WORDS = 6
 # Each share is the room divided by this.
-_NOTES, _KNOWLEDGE, _LATEST_TURNS, _LONG_TEXT = 5, 3, 10, 4
+_NOTES, _KNOWLEDGE, _LATEST_TURNS, _BEST_TEXT, _WEAK_TEXT = 5, 3, 10, 4, 20
 
 
 class Match(Struct, frozen=True):
     """A record that bears on the query. The best has 0 `points`, and the rest fewer.
 
-    is_beside: it owes its points to a turn beside it.
+    is_beside: it owes its points to a turn beside it, or the query is itself small talk.
     question, answer: the turn before it if it is a short reply, and the one after if that is.
     needs: what else must be shown with it, such as a later statement on the same matter.
     """
@@ -88,7 +89,7 @@ class Choice:
         budget.take_each([line] for line in own if line.said is None or _is_note(line))
         if not is_whole:
             is_asked = self._material.matches is not None
-            budget.take_each(_latest_turns(own), room // _LATEST_TURNS if is_asked else None)
+            self._take_latest(room // _LATEST_TURNS if is_asked else room)
         # A page that the query did not find is of no use, but a short fact may be.
         unasked = (line for line in self._common if self._material.matches is None or not line.said)
         budget.take_each(([line] for line in unasked), self._knowledge_room)
@@ -106,21 +107,21 @@ class Choice:
         return reply is not None and question is not None and answers(reply.text, question.text)
 
     def _group(self, match: Match) -> list[Line]:
-        """The match, and what is needed to read it."""
+        """What is needed to read the match, and then the match, which is the first to go."""
         needs = (self._by_id[name] for name in match.needs if name in self._by_id)
         group = [self._by_id[match.id], *(line for line in needs if not _is_small_talk(line))]
         if match.question and self._answers(match.id, match.question):
             group.append(self._by_id[match.question])
         if match.answer and self._answers(match.answer, match.id):
             group.append(self._by_id[match.answer])
-        return list({line.ids[0]: line for line in group}.values())
+        return list({line.ids[0]: line for line in reversed(group)}.values())
 
     def _take(self, matches: Sequence[Match]) -> None:
         """Each with all that it needs. The better a long text matches, the more of it is shown."""
         budget = self._budget
         for match in matches:
-            share = self._whole_room / _LONG_TEXT * math.exp(match.points)
-            characters = self._whole_room if self._is_roomy else max(int(share), SHORTEST_SHARE)
+            share = self._whole_room * max(math.exp(match.points) / _BEST_TEXT, 1 / _WEAK_TEXT)
+            characters = self._whole_room if self._is_roomy else max(int(share), _SHORTEST_SHARE)
             before, is_own = budget.room, self._by_id[match.id].is_own
             most = before if is_own or self._is_roomy else self._knowledge_room
             budget.take_cut(self._group(match), self._parts(match), characters, most)
@@ -139,9 +140,27 @@ class Choice:
         text = self._material.as_shown(self._by_id[match.question]).text
         return {**parts, match.question: partial(_ending, text)}
 
+    def _take_latest(self, most_bytes: int) -> None:
+        """None is skipped for its size, or an old statement could show without what changed it."""
+        budget, floor = self._budget, self._budget.room - most_bytes
+        characters = max(self._whole_room // _BEST_TEXT, _SHORTEST_SHARE)
+        for *asking, turn in _latest_turns(self._own):
+            cuts = [(turn, _beginning), *((question, _ending) for question in asking)]
+            parts: dict[str, Part] = {
+                line.ids[0]: partial(cut, self._material.as_shown(line).text)
+                for line, cut in cuts
+                if len(line.text) > LONG_CHARACTERS
+            }
+            if not budget.take_cut([*asking, turn], parts, characters, budget.room - floor):
+                return
+
     def _take_history(self) -> bool:
         """All of the user's memories, uncut, if they fit."""
         return self._budget.take_whole([line for line in self._own if line.said is not None])
+
+
+def _beginning(text: str, characters: int) -> str:
+    return text[: characters - 1].rsplit(" ", 1)[0] + "…"
 
 
 def _ending(text: str, characters: int) -> str:

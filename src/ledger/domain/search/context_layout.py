@@ -1,6 +1,7 @@
 """Prints the lines that were chosen: records by kind, and memories as a timeline."""
 
 from collections.abc import Iterable, Sequence
+from datetime import date
 from itertools import groupby, pairwise
 from typing import NamedTuple, get_args
 
@@ -9,6 +10,8 @@ from ledger.domain.search.context_lines import Line, Section, Utterance
 
 _NOT_THE_USERS = {"about": "general, not this user"}
 _NOTE = "note"
+_MOST_FULL_DATES = 8
+_MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
 
 
 class Frame(NamedTuple):
@@ -20,6 +23,8 @@ class Frame(NamedTuple):
 
 
 class Layout:
+    """How lines are printed in one format, and what each costs at most."""
+
     def __init__(self, markup: Markup, trajectory: str) -> None:
         self._markup, self._frames = markup, {}
         for place, section in enumerate(get_args(Section)):
@@ -50,8 +55,12 @@ class Layout:
         timeline = sorted(
             ((said, line) for line in lines if (said := _in_timeline(line))), key=_when
         )
-        for day, of_day in groupby(timeline, lambda entry: _day(entry[0])):
-            conversations = _by_conversation(of_day)
+        days = [
+            _by_conversation(of_day)
+            for _, of_day in groupby(timeline, lambda entry: _day(entry[0]))
+        ]
+        dates = _dates([conversations[0][0][0].on_the_clock.date() for conversations in days])
+        for day, conversations in zip(dates, days, strict=True):
             framed += [line for turns in conversations for _, line in turns]
             parts += [self._markup.day(day), self._conversations(conversations)]
         return "".join(parts), [record_id for line in framed for record_id in line.ids]
@@ -78,6 +87,16 @@ def _when(entry: tuple[Utterance, Line]) -> tuple[int, int]:
 
 def _day(said: Utterance) -> str:
     return said.on_the_clock.date().isoformat()
+
+
+def _dates(days: Sequence[date]) -> list[str]:
+    """Among many days, dates would outweigh the turns, so only a year's first is given in full."""
+    if len(days) <= _MOST_FULL_DATES:
+        return [day.isoformat() for day in days]
+    return [days[0].isoformat()] + [
+        f"{_MONTHS[day.month - 1]} {day.day}" if day.year == before.year else day.isoformat()
+        for before, day in pairwise(days)
+    ]
 
 
 def _clock(said: Utterance) -> str:

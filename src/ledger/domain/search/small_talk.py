@@ -8,13 +8,14 @@ import re
 
 _GRAMMAR = """a about actually after again all already also always am an and another any anything
     anyway are around as at away back be because been before being bit both but by can could d did
-    didn do does doesn doing don done else even ever everything far for from further get gets
-    getting go goes going gonna got had has have having he her here him his how i if in indeed into
-    is isn it its just kind let ll lot m make makes me might more most much my need needed not
-    nothing now of off on once one or other our out over pretty probably quite re really s same she
-    should so some something soon still such t than that the their them then there these they thing
-    things think this those though through to today too totally u up us ve very want was way we were
-    what whenever when where which who why will with won would ya yet you your yourself"""
+    didn do does doesn doing don done else even ever everything far for forward from further get
+    gets getting go goes going gonna got guess had has have having he her here him his how i if in
+    indeed into is isn it its just keep keeping kind let like ll looking lot m make makes me mean
+    might more most much my need needed not nothing now of off on once one or other our out over
+    pretty probably quite re really s same seems she should so some something soon still such
+    suppose t than that the their them then there these they thing things think this those though
+    thought through to today too totally u up us ve very want was way we were what when whenever
+    where which who why will with won would ya yet you your yourself"""
 _ASSENT = """absolutely agree agreed alright certainly correct course definitely exactly nah never
     no nope ok okay right sure true yea yeah yep yes yup"""
 _COURTESY = {
@@ -84,5 +85,6 @@ def _informs(sentence: str) -> bool:
     rest = [word for word in words if word not in _GRAMMAR_WORDS]
     substance = [word for word in rest if word not in _COURTESY_WORDS]
     if not _FIRST_PERSON.isdisjoint(words):
-        return bool(substance) or (bool(rest) and not _NEGATION.isdisjoint(words))
+        denies = not _NEGATION.isdisjoint(words) and not _ASSENT_WORDS.issuperset(rest)
+        return bool(substance) or denies
     return 2 * len(substance) > len(rest) or any(not word.isalpha() for word in substance)

@@ -9,9 +9,10 @@ from ledger.domain.knowledge.briefings import one_line
 from ledger.domain.people.signals import require_user
 from ledger.domain.search.context import context_of
 from ledger.domain.search.context_budget import Part
-from ledger.domain.search.context_choice import SHORTEST_SHARE, Match, Material
+from ledger.domain.search.context_choice import LONG_CHARACTERS, Match, Material
 from ledger.domain.search.context_lines import Line
 from ledger.domain.search.outdated import Outdated
+from ledger.domain.search.small_talk import is_small_talk
 from ledger.projections.beliefs import beliefs, relationships
 from ledger.projections.memories import memories
 from ledger.recall.leads import Lead
@@ -102,7 +103,10 @@ def _leads(ledger: Ledger, caller: Caller, query: ContextQuery, known_turns: int
         query=query.query, limit=_HITS, as_of=query.as_of, as_of_position=query.as_of_position
     )
     most_words = max(query.max_tokens, _HITS) + _WORDS_PER_KNOWN_TURN * known_turns
-    return recall.leads(ledger, caller, search, most_words)
+    leads = recall.leads(ledger, caller, search, most_words)
+    if is_small_talk(query.query):  # What matches "Thanks!" best is other thanks.
+        return [lead._replace(is_beside=True) for lead in leads]
+    return leads
 
 
 def _read(view: View, identity: Identity, leads: Sequence[Lead], max_tokens: int) -> _Read:
@@ -177,7 +181,7 @@ def _parts(
     long = {
         name: as_shown(memory, ledger.settings)
         for name, memory in stored.items()
-        if name in names and (len(memory.content) > SHORTEST_SHARE or name == matches[0].id)
+        if name in names and (len(memory.content) > LONG_CHARACTERS or name == matches[0].id)
     }
     return excerpts(ledger, caller, query, list(long.values()))
 
