@@ -26,8 +26,10 @@ IntakeReason = Literal[
     "unsupported",
     "speaker",
     "protected",
+    "not_stated",
+    "unmatched",
 ]
-Act = Literal["add", "change", "correct", "end"]
+Act = Literal["add", "change", "correct", "end", "forget"]
 IntakeAction = Literal["keep", "replace", "correct"]
 
 

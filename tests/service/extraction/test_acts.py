@@ -41,7 +41,10 @@ def test_a_change_supersedes_whatever_the_cardinality(chat, predicate):
 
 def test_a_change_with_no_such_belief_adds_and_asks_nobody(chat):
     chat.tell("Boston"), chat.tell("tea", "likes")
-    chat.tell("Denver", act="change"), chat.tell("mate", "likes", "change", replaces="cola")
+    chat.tell("Denver", act="change")
+    chat.say(
+        "From cola to mate", fact("From cola to mate", "mate", "likes", "change", replaces="cola")
+    )
     assert chat.values() == ["tea", "Denver", "mate"]
 
 

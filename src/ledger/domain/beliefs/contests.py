@@ -20,6 +20,8 @@ def is_challenged_by(belief: Belief, item: IntakeItem) -> bool:
         return False
     if item.belief_id != belief.id and not _is_for_the_slot_of(belief, item):
         return False
+    if item.act == "forget":
+        return False
     if item.act == "end":
         return item.belief_id == belief.id or _is_value_of(belief, item.value)
     if _is_value_of(belief, item.value):

@@ -9,23 +9,15 @@ from contextlib import suppress
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
-from ledger.domain.beliefs.belief_events import (
-    BeliefAsserted,
-    BeliefCorrected,
-    BeliefEnded,
-    BeliefReinforced,
-    BeliefRetracted,
-    BeliefSuperseded,
-)
-from ledger.domain.beliefs.beliefs import Slot, is_void
+from ledger.domain.beliefs.beliefs import Slot, is_protected, is_void
 from ledger.domain.core.confidence import score_of
-from ledger.domain.core.events import Event
 from ledger.domain.core.likeness import as_text, likeness
-from ledger.domain.core.scope import owner_of
 from ledger.domain.core.validity import end_of, start_of
-from ledger.domain.ids import Mint
+from ledger.domain.intake import plans
 from ledger.domain.intake.intake import IntakeVerdict, against_policy, contest, last_retracted
+from ledger.domain.intake.plans import CalledOff
 from ledger.domain.intake.proposals import Proposal
 from ledger.wire.agents import MemoryPolicy
 from ledger.wire.beliefs import Belief, Cardinality
@@ -37,7 +29,10 @@ JUST_AFTER_MICROS = 1000
 
 
 class Fact(Struct, frozen=True, kw_only=True):
-    """A proposal, with what its turn settles."""
+    """A proposal, with what its turn settles.
+
+    also_replaces: a belief that it displaces without naming it, as under another predicate.
+    """
 
     proposal: Proposal
     slot: Slot
@@ -45,6 +40,7 @@ class Fact(Struct, frozen=True, kw_only=True):
     turn_ids: tuple[str, ...]
     said_at: Time
     extractor: str
+    also_replaces: Belief | None = None
 
 
 class Plan(Struct, frozen=True, kw_only=True):
@@ -54,6 +50,8 @@ class Plan(Struct, frozen=True, kw_only=True):
 
     repeated: has the value already, so no belief is made.
     newer: holds another value of a `one` slot, and was said later.
+    called_off: will not begin after all. That comes first, and the rest applies to what is left.
+    refusal: why it cannot be carried out.
     """
 
     start: Time | None
@@ -62,10 +60,22 @@ class Plan(Struct, frozen=True, kw_only=True):
     repeated: Belief | None = None
     newer: Belief | None = None
     corrects: bool = False
+    called_off: CalledOff | None = None
+    refusal: str | None = None
+
+    @property
+    def displaced(self) -> list[Belief]:
+        return [*([self.called_off.belief] if self.called_off else []), *self.replaced]
+
+    @property
+    def altered(self) -> list[Belief]:
+        resumed = self.called_off.resumed if self.called_off else None
+        touched = filter(None, [*self.displaced, resumed, self.repeated])
+        return list({belief.id: belief for belief in touched}.values())
 
     @property
     def concerns(self) -> Belief | None:
-        return self.replaced[-1] if self.replaced else self.newer or self.repeated
+        return self.displaced[-1] if self.displaced else self.newer or self.repeated
 
 
 def spellings(value: Json) -> list[Json]:
@@ -78,9 +88,120 @@ def spellings(value: Json) -> list[Json]:
 
 
 def plan(fact: Fact, neighbours: Sequence[Belief]) -> Plan:
-    proposal, is_one = fact.proposal, fact.cardinality == "one"
+    proposal = fact.proposal
     standing = [belief for belief in neighbours if not is_void(belief)]
-    older = [belief for belief in standing if _said(belief) <= fact.said_at.micros]
+    if proposal.act == "end" and proposal.valid_to is not None:
+        # It may only repeat the belief's own end, as when an appointment is cancelled.
+        ends = [end_of(belief.valid_to) for belief in with_value(proposal.value, standing)]
+        if all(proposal.valid_to.micros < end for end in ends):
+            proposal = replace(proposal, valid_from=proposal.valid_to)
+            fact = replace(fact, proposal=proposal)
+    if proposal.act == "forget":
+        return Plan(start=None, replaced=with_value(proposal.value, standing))
+    if proposal.act != "end" and end_of(proposal.valid_to) <= fact.said_at.micros:
+        return _of_the_past(fact, standing)
+    called_off = None
+    if planned := _to_call_off(fact, standing):
+        called_off = plans.call_off(planned, standing)
+        if proposal.act == "end":
+            return Plan(start=None, called_off=called_off)
+        resumed = called_off.resumed
+        standing = [
+            resumed if resumed and belief.id == resumed.id else belief
+            for belief in standing
+            if belief.id != planned.id
+        ]
+        fact = replace(fact, proposal=_in_place_of(proposal, called_off))
+    made = _with_its_end(fact, _with_the_unnamed(fact, _in_its_slot(fact, standing)))
+    return replace(made, called_off=called_off)
+
+
+def is_planned(belief: Belief, said_at: Time) -> bool:
+    """Whether it was known at that time, and had yet to begin."""
+    is_known = (belief.said_at or belief.recorded_at) <= said_at
+    return is_known and start_of(belief.valid_from) > said_at.micros + JUST_AFTER_MICROS
+
+
+def _to_call_off(fact: Fact, standing: Sequence[Belief]) -> Belief | None:
+    """A belief that has yet to begin, if the proposal drops it, moves it, or puts another there."""
+    proposal = fact.proposal
+    if proposal.act == "add":
+        return None
+    planned = [belief for belief in standing if is_planned(belief, fact.said_at)]
+    dated = start_of(proposal.valid_from)
+    same = with_value(proposal.value, planned)
+    if proposal.act == "end":
+        return next((belief for belief in same if dated <= start_of(belief.valid_from)), None)
+    if same:
+        return same[-1] if proposal.valid_from not in (None, same[-1].valid_from) else None
+    is_instead = proposal.act == "correct" or plans.INSTEAD.search(proposal.quote)
+    kept = {belief.superseded_by for belief in with_value(proposal.value, standing)}
+    for belief in with_value(proposal.replaces, planned):
+        if is_instead or dated <= start_of(belief.valid_from):
+            return belief
+    # "I'm staying in Boston" calls off what was to follow Boston.
+    following = (belief for belief in planned if belief.id in kept)
+    return next(following, None) if dated <= fact.said_at.micros else None
+
+
+def _in_place_of(proposal: Proposal, called_off: CalledOff) -> Proposal:
+    """It replaces what the plan was to replace and, unless it has a date, on the plan's."""
+    before = called_off.resumed
+    if before is not None and with_value(proposal.value, [before]):
+        return replace(proposal, act="change", replaces=None, valid_from=None)
+    start = proposal.valid_from or called_off.belief.valid_from
+    old = None if before is None else before.value
+    return replace(proposal, act="change", replaces=old, valid_from=start)
+
+
+def _of_the_past(fact: Fact, standing: Sequence[Belief]) -> Plan:
+    """What was over when it was said displaces nothing."""
+    start, end = fact.proposal.valid_from, fact.proposal.valid_to
+    if start is None or start.micros >= end_of(end):
+        return Plan(start=None, refusal="it was over when it was said, and has no earlier start")
+    during = [
+        belief
+        for belief in standing
+        if start_of(belief.valid_from) < end_of(end) and start.micros < end_of(belief.valid_to)
+    ]
+    if same := with_value(fact.proposal.value, during):
+        return Plan(start=start, repeated=same[0])
+    if during and fact.cardinality == "one":
+        return Plan(start=None, refusal="another value held at that time")
+    return Plan(start=start, end=end)
+
+
+def _with_the_unnamed(fact: Fact, plan: Plan) -> Plan:
+    old = fact.also_replaces
+    if old is None or plan.newer or any(old.id == belief.id for belief in plan.replaced):
+        return plan
+    if fact.proposal.act == "correct" and not plan.replaced:
+        return replace(plan, start=old.valid_from, replaced=[old], corrects=True)
+    replaced = [*plan.replaced, old]
+    start = _start(start_of(plan.start), fact.said_at.micros, replaced)
+    return replace(plan, start=Time.from_micros(start), replaced=replaced)
+
+
+def _with_its_end(fact: Fact, plan: Plan) -> Plan:
+    """The same value with another end, as of an appointment that has moved, is a new belief."""
+    end, same = fact.proposal.valid_to, plan.repeated
+    if end is None or plan.newer or fact.proposal.act == "end":
+        return plan
+    if same is not None:
+        is_cut_short = same.superseded_by is not None or when_said(same) > fact.said_at.micros
+        if same.valid_to == end or is_cut_short or plan.corrects:
+            return plan
+        replaced = [*plan.replaced, same]
+        start = _start(start_of(plan.start), fact.said_at.micros, replaced)
+        plan = replace(plan, start=Time.from_micros(start), replaced=replaced, repeated=None)
+    if end.micros <= start_of(plan.start):
+        return Plan(start=None, refusal="it ends before it begins")
+    return replace(plan, end=end if plan.corrects else min(end, plan.end, key=end_of))
+
+
+def _in_its_slot(fact: Fact, standing: Sequence[Belief]) -> Plan:
+    proposal, is_one = fact.proposal, fact.cardinality == "one"
+    older = [belief for belief in standing if when_said(belief) <= fact.said_at.micros]
     starts = (start_of(belief.valid_from) for belief in older)
     said = fact.said_at.micros
     turn = max([said, *(one for one in starts if one <= said + JUST_AFTER_MICROS)])
@@ -93,10 +214,10 @@ def plan(fact: Fact, neighbours: Sequence[Belief]) -> Plan:
         holding = [belief for belief in holding if belief.agent_id is not None] or holding
 
     if proposal.act == "end":
-        ended = [belief for belief in _named(proposal.value, older) if belief in live]
+        ended = [belief for belief in with_value(proposal.value, older) if belief in live]
         return Plan(start=Time.from_micros(_start(dated, turn, ended)), replaced=ended)
-    same = _named(proposal.value, standing)
-    named = [belief for belief in _named(proposal.replaces, older) if belief not in same]
+    same = with_value(proposal.value, standing)
+    named = [belief for belief in with_value(proposal.replaces, older) if belief not in same]
     rivals = [belief for belief in holding if is_one and belief not in same]
     if proposal.act == "correct":
         if proposal.replaces is None:
@@ -130,52 +251,45 @@ def judge(
 ) -> IntakeVerdict:
     """The checks that need the beliefs. Unless it is held or rejected, the plan is carried out."""
     proposal, confidence = fact.proposal, score_of(fact.proposal.confidence)
-    for belief in plan.replaced:
-        if belief.pinned or belief.source == "human":
+    for belief in plan.displaced:
+        if is_protected(belief):
             return IntakeVerdict("conflict", "protected", against=belief)
+    if proposal.act == "forget" and plan.replaced:
+        return IntakeVerdict("accepted", "new")
     if refused := against_policy(proposal.predicate, confidence, policy):
         return refused
     if proposal.value is None:
         return IntakeVerdict("rejected", "invalid", detail="it has no value")
-    if proposal.act == "end":
-        if not plan.replaced:
+    if plan.refusal:
+        return IntakeVerdict("rejected", "invalid", detail=plan.refusal)
+    if proposal.act in ("end", "forget"):
+        if not plan.displaced:
             return IntakeVerdict(
                 "rejected", "invalid", detail="no such belief held when it was said"
             )
         return IntakeVerdict("accepted", "new")
     if plan.repeated:
         return IntakeVerdict("reinforced", "duplicate")
-    if retracted := last_retracted(_named(proposal.value, neighbours)):
+    alike = with_value(proposal.value, neighbours)
+    if retracted := last_retracted(
+        [belief for belief in alike if not plans.was_called_off(belief)]
+    ):
         return IntakeVerdict("conflict", "matches_retracted", against=retracted)
     if plan.newer:
         detail = "the belief was said later than this turn"
         return IntakeVerdict("conflict", "contradicts", against=plan.newer, detail=detail)
-    if proposal.act != "add" or not plan.replaced:
+    rivals = [belief for belief in plan.replaced if belief not in alike]
+    if proposal.act != "add" or not rivals:
         return IntakeVerdict("accepted", "new")
-    return contest(confidence, plan.replaced, policy)
+    return contest(confidence, rivals, policy)
 
 
-def carry_out(fact: Fact, plan: Plan, mint: Mint, item_id: Mint) -> tuple[str, list[Event]]:
-    """Gives the belief that is made, repeated or ended.
-
-    item_id: gives the id of the proposal's item, were it to follow that many events.
-    """
-    if fact.proposal.act == "end":
-        return plan.replaced[-1].id, [_ended(belief, plan) for belief in plan.replaced]
-    count = len(plan.replaced)
-    if plan.repeated:
-        last: Event = _reinforced(fact, plan.repeated)
-    else:
-        last = _asserted(fact, plan, mint(after=count), item_id(after=count + 1))
-    return last.id, [*(_replaced(belief, plan, last.id) for belief in plan.replaced), last]
-
-
-def _said(belief: Belief) -> int:
+def when_said(belief: Belief) -> int:
     """A belief that came from no turn counts as said when it began."""
     return start_of(belief.said_at or belief.valid_from)
 
 
-def _named(value: Json, beliefs: Sequence[Belief]) -> list[Belief]:
+def with_value(value: Json, beliefs: Sequence[Belief]) -> list[Belief]:
     wanted = set(map(likeness, spellings(value)))
     return [belief for belief in beliefs if likeness(belief.value) in wanted]
 
@@ -195,54 +309,3 @@ def _correction(wrong: Sequence[Belief], same: Sequence[Belief]) -> Plan:
     ]
     repeated = overlapping[0] if overlapping else None
     return Plan(start=start, end=end, replaced=wrong, repeated=repeated, corrects=True)
-
-
-def _ended(belief: Belief, plan: Plan) -> Event:
-    if plan.corrects:
-        return BeliefRetracted(id=belief.id, owner=owner_of(belief))
-    assert plan.start is not None
-    return BeliefEnded(id=belief.id, owner=owner_of(belief), valid_to=plan.start)
-
-
-def _replaced(belief: Belief, plan: Plan, successor: str) -> Event:
-    owner = owner_of(belief)
-    if plan.corrects:
-        return BeliefCorrected(id=belief.id, owner=owner, superseded_by=successor)
-    assert plan.start is not None
-    return BeliefSuperseded(id=belief.id, owner=owner, superseded_by=successor, valid_to=plan.start)
-
-
-def _reinforced(fact: Fact, belief: Belief) -> BeliefReinforced:
-    event = BeliefReinforced(id=belief.id, owner=owner_of(belief))
-    event.derived_from = tuple(dict.fromkeys((*belief.derived_from, *fact.turn_ids)))
-    if fact.said_at.micros > _said(belief):
-        event.said_at = fact.said_at
-    if fact.proposal.confidence is not None:
-        event.confidence = max(belief.confidence, score_of(fact.proposal.confidence))
-    return event
-
-
-def _asserted(fact: Fact, plan: Plan, belief_id: str, item_id: str) -> BeliefAsserted:
-    slot = fact.slot
-    new = BeliefAsserted(
-        id=belief_id,
-        owner=slot.owner,
-        subject=slot.subject,
-        predicate=slot.predicate,
-        value=fact.proposal.value,
-        confidence=score_of(fact.proposal.confidence),
-        valid_from=plan.start,
-        valid_to=plan.end,
-        source="derived",
-        derived_from=fact.turn_ids,
-        project=slot.project,
-        cardinality=fact.cardinality,
-        extractor=fact.extractor,
-        proposal_id=item_id,
-        said_at=fact.said_at,
-    )
-    if plan.replaced:
-        old = plan.replaced[-1]
-        new.supersedes, new.pinned, new.visibility = old.id, old.pinned, old.visibility
-        new.tags, new.metadata = old.tags, old.metadata
-    return new

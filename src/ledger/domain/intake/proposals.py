@@ -6,15 +6,19 @@ that holds the quote.
 
 import json
 import re
+from calendar import monthrange
 from collections.abc import Sequence
 from functools import cache
+from itertools import pairwise
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from ledger.domain.core.inputs import Limits, check, from_values
 from ledger.domain.core.likeness import as_text
 from ledger.domain.core.scope import USER_PREFIX
-from ledger.domain.intake import quotes
+from ledger.domain.intake import quotes, sentences, stance, support
+from ledger.domain.intake.inflections import is_english
 from ledger.wire.beliefs import Confidence
 from ledger.wire.common import Json, Name
 from ledger.wire.errors import ValidationError
@@ -50,19 +54,25 @@ class Proposal(Struct, kw_only=True):
     quote: str = ""
     confidence: Confidence | None = None
     valid_from: Time | None = None
+    valid_to: Time | None = None
 
 
 class Screened(Struct, frozen=True):
     """A proposal with its subject spelt out, less what may not be stored.
 
-    turns: the one that holds its quote or, for want of one, all that it may tell of.
+    turns: the one that holds its quote, after the question that it draws on, if any. For want of
+        a quote, all that it may tell of.
     reason: the first check that it failed.
+    borrowed: the words of its value that nobody said. The value that it replaces must have them.
+    stated_in: for a `forget`, the user's turns in this run that have the value.
     """
 
     proposal: Proposal
     turns: Sequence[Memory]
     reason: IntakeReason | None = None
     detail: str | None = None
+    borrowed: Sequence[str] = ()
+    stated_in: Sequence[Memory] = ()
 
 
 class TurnChecks:
@@ -76,6 +86,11 @@ class TurnChecks:
         self._shown = [turn.memory for turn in shown]
         self._folded = {one.id: quotes.folded(one.content) for one in self._shown}
         self._words_of = cache(quotes.Words)
+        self._before = {
+            turn.id: before
+            for before, turn in pairwise(self._shown)
+            if before.role == "assistant" and before.user_id in (None, turn.user_id)
+        }
         self._secrets = {
             memory.content[start:end]
             for memory in self._shown
@@ -96,7 +111,11 @@ class TurnChecks:
             return Screened(blank, self._new[-1:], "secret" if secret else "invalid", detail)
         saying = self._holding(proposal.quote, self._new)
         saying = [one for one in saying if self._speaker(one) == proposal.subject] or saying
-        turn = (saying or self._new)[-1]
+        readings = [self._reading(proposal, turn) for turn in saying]
+        if readings:
+            least = min(map(_weakness, readings))
+            readings = [reading for reading in readings if _weakness(reading) == least]
+        turn = readings[-1].turns[-1] if readings else self._new[-1]
         if proposal.subject.lower() == "user":
             proposal.subject = self._speaker(turn)
         if self._is_secret(proposal):
@@ -104,22 +123,67 @@ class TurnChecks:
         if not saying:
             told_of = self._holding(proposal.quote, self._shown) or self._shown
             return Screened(proposal, [*(one for one in told_of if one != turn), turn], "no_quote")
-        return Screened(proposal, [turn], self._fault(proposal, saying))
+        return self._with_its_speaker_checked(readings)
 
-    def _fault(self, proposal: Proposal, saying: Sequence[Memory]) -> IntakeReason | None:
-        turn, subject = saying[-1], proposal.subject
+    def _with_its_speaker_checked(self, readings: Sequence[Screened]) -> Screened:
+        reading = readings[-1]
+        turn, subject = reading.turns[-1], reading.proposal.subject
         if subject.lower().startswith(USER_PREFIX) and subject != self._speaker(turn):
-            return "other_user"
-        if proposal.act != "end" and not self._is_supported(proposal, turn):
-            return "unsupported"
-        if turn.id in self._of_anyone or len({one.user_id for one in saying}) > 1:
-            return "speaker"
-        return None
+            return Screened(reading.proposal, [turn], "other_user")
+        users = {other.turns[-1].user_id for other in readings}
+        if reading.reason is None and (turn.id in self._of_anyone or len(users) > 1):
+            return replace(reading, reason="speaker")
+        return reading
 
-    def _is_supported(self, proposal: Proposal, turn: Memory) -> bool:
+    def _reading(self, proposal: Proposal, turn: Memory) -> Screened:
+        """How the proposal fares if its quote is taken from this turn."""
+        places = list(sentences.around(proposal.quote, turn.content))
+        reading = Screened(proposal, [turn])
+        if proposal.act == "forget":
+            reading = replace(reading, stated_in=self._stating(proposal.value, turn))
+        elif proposal.act != "end" and proposal.value is not None:
+            reading = self._support(proposal, turn, places[0].text if places else proposal.quote)
+        dates = filter(None, (proposal.valid_from, proposal.valid_to))
+        is_for_later = any(date > turn.occurred_at for date in dates)
+        doubts = [
+            stance.doubt_in(
+                place, proposal.act, proposal.predicate, proposal.value, is_for_later=is_for_later
+            )
+            for place in places
+        ]
+        if reading.reason is None and doubts and all(doubts):
+            return replace(reading, reason="not_stated", detail=doubts[0])
+        return reading
+
+    def _support(self, proposal: Proposal, turn: Memory, sentence: str) -> Screened:
         """By the turn too, since a quote may be cut from a longer word: "5" from "25"."""
-        texts = (quotes.Words(proposal.quote), self._words_of(turn.content))
-        return proposal.value is None or all(one.support(proposal.value) for one in texts)
+        terms, english = support.terms_to_support(proposal.value), is_english(turn.content)
+        lacking = [
+            term
+            for words in (quotes.Words(proposal.quote), self._words_of(turn.content))
+            for term in support.lacking(terms, words, english=english)
+        ]
+        turns = [turn]
+        if lacking and (before := self._before.get(turn.id)):
+            question = sentences.question_in(before.content)
+            rest = support.lacking(lacking, quotes.Words(question), english=is_english(question))
+            adds_a_word = not set(lacking).issuperset(terms)
+            is_negative = stance.is_negative(as_text(proposal.value))
+            answers = adds_a_word and stance.refuses(sentence) == is_negative
+            if rest != lacking and (
+                answers or stance.confirms(sentence, question, proposal.predicate, proposal.value)
+            ):
+                lacking, turns = rest, [before, turn]
+        if not terms or (lacking and proposal.act == "add"):
+            return Screened(proposal, [turn], "unsupported")
+        return Screened(proposal, turns, borrowed=lacking)
+
+    def _stating(self, value: Json, request: Memory) -> list[Memory]:
+        return [
+            turn
+            for turn in self._new[: self._new.index(request) + 1]
+            if turn.user_id == request.user_id and self._words_of(turn.content).support(value)
+        ]
 
     def _holding(self, quote: str, turns: Sequence[Memory]) -> list[Memory]:
         return [one for one in turns if quotes.is_in(quote, self._folded[one.id])]
@@ -153,6 +217,11 @@ class TurnChecks:
         return f"{USER_PREFIX}{turn.user_id}"
 
 
+def _weakness(reading: Screened) -> tuple[bool, int, bool]:
+    """Of the turns that have a quote, it is taken from the one that bears the proposal out."""
+    return reading.reason == "unsupported", len(reading.borrowed), reading.reason is not None
+
+
 def _read(given: Json, limits: Limits) -> Proposal:
     """Structured output gives null for what is left out, and small models an empty string."""
     if not isinstance(given, dict):
@@ -163,17 +232,21 @@ def _read(given: Json, limits: Limits) -> Proposal:
         if name in Proposal.__struct_fields__
     }
     fields = {name: value for name, value in fields.items() if value not in (None, "")}
-    if isinstance(date := fields.get("valid_from"), str):
-        fields["valid_from"] = _whole_time(date)
+    for name in ("valid_from", "valid_to"):
+        if isinstance(date := fields.get(name), str):
+            fields[name] = _whole_time(date, is_end=name == "valid_to")
     proposal = from_values(Proposal, fields)
     check(proposal, limits)
-    if proposal.act == "end" and proposal.value is None:
+    if proposal.act in ("end", "forget") and proposal.value is None:
         proposal.value = proposal.replaces
     return proposal
 
 
-def _whole_time(text: str) -> str:
-    """A year or a month means its first day, and a time without an offset is in UTC."""
+def _whole_time(text: str, *, is_end: bool) -> str:
+    """A year or a month means its first day or, as an end, its last. A time is by default UTC."""
+    if is_end and (period := re.fullmatch(r"([1-9]\d{3})(?:-(0[1-9]|1[0-2]))?", text)):
+        year, month = int(period[1]), int(period[2] or 12)
+        return f"{year}-{month:02}-{monthrange(year, month)[1]}"
     if re.fullmatch(r"\d{4}(-\d\d)?", text):
         return f"{text}-01-01"[:10]
     return f"{text}Z" if re.fullmatch(r"[\d-]{10}[T ][\d:.]+", text) else text

@@ -1,11 +1,12 @@
 """Whether someone said these words, and whether a value is made of them."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from decimal import Decimal
 
 from ledger.domain.core.likeness import as_text
 from ledger.domain.core.unicode import normalize
+from ledger.domain.intake.inflections import is_form_of, is_prefixed
 from ledger.wire.common import Json
 
 _MARKS = "\"'`\u00ab\u00b4\u00bb\u02bc\u2018\u2019\u201a\u201b\u201c\u201d\u201e\u201f\u2032\u2033"
@@ -36,11 +37,44 @@ def is_in(quote: str, folded_text: str) -> bool:
 
 def span_in(quote: str, text: str) -> tuple[int, int] | None:
     """Where the text first says it, as `is_in` would find it."""
-    parts = [(one.span(), folded(one[0])) for one in _LETTER.finditer(text)]
-    spans = [span for span, part in parts for _ in part]
+    return next(spans_in(quote, text), None)
+
+
+def spans_in(quote: str, text: str) -> Iterator[tuple[int, int]]:
     words = folded(quote).strip("'")
-    at = "".join(part for _span, part in parts).find(words) if words else -1
-    return None if at < 0 else (spans[at][0], spans[at + len(words) - 1][1])
+    letters, spans = _letters_of(text)
+    at = letters.find(words) if words else -1
+    while at >= 0:
+        yield spans[at][0], spans[at + len(words) - 1][1]
+        at = letters.find(words, at + 1)
+
+
+def _letters_of(text: str) -> tuple[str, list[tuple[int, int]]]:
+    """The text folded, and where each of its characters came from."""
+    letters = list(_LETTER.finditer(text))
+    forms = {letter: folded(letter) for letter in {match[0] for match in letters}}
+    spans = [match.span() for match in letters for _ in forms[match[0]]]
+    return "".join(forms[match[0]] for match in letters), spans
+
+
+def terms_of(value: Json) -> list[str]:
+    """Its words and numbers, in lower case. A text that has none, such as an emoji, is one."""
+    texts = (text for text in _texts(value) if text.strip())
+    found = ([term[0] for term in _TERM.finditer(_lower(text))] or [folded(text)] for text in texts)
+    return [term for terms in found for term in terms]
+
+
+def places_of(terms: Sequence[str], text: str, *, english: bool) -> list[tuple[int, int, str]]:
+    """Where the text has one of the terms in any form, and which. In the text's order."""
+    places = []
+    for match in _TERM.finditer(text):
+        word = _lower(match[0])
+        for term in terms:
+            if match["unspaced"] and (at := word.find(term)) >= 0:
+                places.append((match.start() + at, match.start() + at + len(term), term))
+            elif word == term or is_form_of(word, term, english=english):
+                places.append((*match.span(), term))
+    return sorted(places)
 
 
 class Words:
@@ -58,6 +92,16 @@ class Words:
             if not (all(map(self._has, terms)) if terms else folded(text) in self._whole):
                 return False
         return bool(texts)
+
+    def have(self, term: str, *, english: bool) -> bool:
+        """Whether one of `terms_of` is among them, in that form or another."""
+        match = _TERM.fullmatch(term)
+        if match is None:
+            return term in self._whole
+        words = (word for word in self._terms if isinstance(word, str) and word[:2] == term[:2])
+        if is_prefixed(term):
+            words = (word for word in self._terms if isinstance(word, str))
+        return self._has(match) or any(is_form_of(word, term, english=english) for word in words)
 
     def _has(self, term: re.Match[str]) -> bool:
         return term[0] in self._whole if term["unspaced"] else _term(term) in self._terms

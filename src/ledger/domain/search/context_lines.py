@@ -190,10 +190,10 @@ def of_conflicts(items: Sequence[IntakeItem], calendar: Calendar) -> list[Line]:
 
     A value that the user's words do not support is only the model's, so it is not shown.
     """
-    repeats: dict[tuple[str, str, bool, bytes], list[IntakeItem]] = {}
+    repeats: dict[tuple[str, str, str | None, bytes], list[IntakeItem]] = {}
     for item in items:
-        if item.reason != "unsupported":
-            question = (item.subject, item.predicate, item.act == "end", likeness(item.value))
+        if item.reason not in ("unsupported", "not_stated"):
+            question = (item.subject, item.predicate, _removal(item), likeness(item.value))
             repeats.setdefault(question, []).append(item)
     return [
         Line(
@@ -205,7 +205,7 @@ def of_conflicts(items: Sequence[IntakeItem], calendar: Calendar) -> list[Line]:
             _given(
                 id=item.id,
                 reason=item.reason,
-                act="end" if item.act == "end" else None,
+                act=_removal(item),
                 confidence=_score(item.confidence),
                 date=calendar.day(item.recorded_at),
             ),
@@ -213,6 +213,10 @@ def of_conflicts(items: Sequence[IntakeItem], calendar: Calendar) -> list[Line]:
         )
         for item, *earlier in repeats.values()
     ]
+
+
+def _removal(item: IntakeItem) -> str | None:
+    return item.act if item.act in ("end", "forget") else None
 
 
 def of_signal(signal: Signal, calendar: Calendar) -> Line:

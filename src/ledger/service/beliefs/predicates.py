@@ -65,6 +65,11 @@ def cardinality(write: Write, name: str) -> Cardinality:
     return rule(write, name).cardinality
 
 
+def is_fixed(write: Write, name: str) -> bool:
+    """Whether it is built in or declared."""
+    return folded_text(name) in BUILT_IN_AS_ONE or bool(_declared(write, name))
+
+
 def rules_of(write: Write, names: Collection[str]) -> dict[str, Predicate]:
     for name in names:
         want(write, name)

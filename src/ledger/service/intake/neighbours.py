@@ -7,15 +7,24 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from msgspec.structs import replace
 
-from ledger.domain.beliefs.beliefs import Claim, Slot
+from ledger.domain.beliefs.beliefs import Claim, Slot, is_void, slot_of
+from ledger.domain.beliefs.items import is_unindexed
 from ledger.domain.core.scope import Owner
 from ledger.domain.core.validity import FOREVER, end_of, start_of
-from ledger.domain.intake.proposal_effects import JUST_AFTER_MICROS, Fact, spellings
+from ledger.domain.intake.proposal_effects import (
+    JUST_AFTER_MICROS,
+    Fact,
+    is_planned,
+    spellings,
+    when_said,
+)
 from ledger.projections.beliefs import slots
 from ledger.projections.beliefs.beliefs import BELIEFS
 from ledger.service.engine.write import Write
 from ledger.store.models.unit_of_work import UnitOfWork
 from ledger.wire.beliefs import Assertion, Belief
+
+_MOST_OF_A_SUBJECT = 500
 
 
 def of_candidate(write: Write, claim: Claim, agent_id: str) -> list[Belief]:
@@ -48,7 +57,36 @@ def of_proposal(write: Write, fact: Fact) -> list[Belief]:
         for agent_id in dict.fromkeys((slot.owner.agent_id, None)):
             own = replace(slot, owner=Owner(slot.owner.user_id, agent_id))
             found += _around_turn(unit, own, fact, alike)
+    for belief in slots.oldest_first(found):
+        if not is_void(belief):
+            found += _beside_a_plan(write, belief, fact)
     return _seen_by(slot.owner.agent_id, found)
+
+
+def of_subject(write: Write, fact: Fact) -> list[Belief]:
+    """Newest first, those under any predicate that were known and not over when it was said."""
+    slot, said = fact.slot, fact.said_at
+    rows = write.view().rows(BELIEFS).where(subject=slot.subject, user_id=slot.owner.user_id)
+    return [
+        belief
+        for belief in rows.between("valid_to", said.micros + 1, None).all(limit=_MOST_OF_A_SUBJECT)
+        if belief.project == slot.project and belief.agent_id in (None, slot.owner.agent_id)
+        if not is_unindexed(belief)
+        and (when_said(belief) <= said.micros or is_planned(belief, said))
+    ]
+
+
+def _beside_a_plan(write: Write, belief: Belief, fact: Fact) -> list[Belief]:
+    """To call off a belief that has yet to begin takes the one before it, and what follows."""
+    names, found = [], []
+    if is_planned(belief, fact.said_at):
+        names.append(belief.supersedes)
+        if fact.cardinality == "one" and belief.valid_to is not None:
+            found = slots.around(write.unit(BELIEFS), slot_of(belief), belief.valid_to.micros)
+    elif end_of(belief.valid_to) > fact.said_at.micros and fact.cardinality == "many":
+        names.append(belief.superseded_by)
+    linked = (write.find(BELIEFS, name) for name in names if name)
+    return [*found, *(other for other in linked if other and other.predicate == belief.predicate)]
 
 
 def _around_turn(
