@@ -2,6 +2,8 @@
 
 import pytest
 
+from ledger.service.beliefs import predicates
+from tests.service.beliefs.test_long_slots import run
 from tests.support.extractor import document_of, fact, proposing
 
 FEB, MAR, APR = (f"2090-{month}-01" for month in ("02", "03", "04"))
@@ -126,7 +128,7 @@ def test_what_was_over_when_it_was_said_displaces_nothing(chat):
 
 
 def test_the_model_sees_declared_predicates_and_the_users_earlier_ones(chat):
-    chat.api.put("/v1/predicates/tier", {"cardinality": "one"})
+    run(chat.api, predicates.declare, "tier", cardinality="one")
     chat.tell("chess", "plays"), chat.tell("chess", "plays", "end"), chat.say("Hello")
     shown = document_of(chat.model.calls[-1])["predicates"]
     assert "tier" in shown["one_value"] and shown["many_values"] == ["plays"]

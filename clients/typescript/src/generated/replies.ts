@@ -438,7 +438,7 @@ export interface IntakeItem {
   value: Json;
   confidence: number;
   status: "accepted" | "conflict" | "reinforced" | "rejected";
-  reason: "contradicts" | "duplicate" | "invalid" | "low_confidence" | "matches_retracted" | "more_confident_wins" | "new" | "newest_wins" | "no_quote" | "not_more_confident" | "other_user" | "predicate_not_allowed" | "protected" | "secret" | "speaker" | "unsupported";
+  reason: "contradicts" | "duplicate" | "invalid" | "low_confidence" | "matches_retracted" | "more_confident_wins" | "new" | "newest_wins" | "no_quote" | "not_more_confident" | "not_stated" | "other_user" | "predicate_not_allowed" | "protected" | "secret" | "speaker" | "unmatched" | "unsupported";
   detail: string | null;
   beliefId: string | null;
   existingValue: Json;
@@ -451,7 +451,7 @@ export interface IntakeItem {
   resolvedAt: string | null;
   resultingBeliefId: string | null;
   extractor: string | null;
-  act: "add" | "change" | "correct" | "end" | null;
+  act: "add" | "change" | "correct" | "end" | "forget" | null;
   quote: string | null;
   replaces: Json;
   saidAt: string | null;

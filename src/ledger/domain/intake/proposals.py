@@ -6,7 +6,6 @@ that holds the quote.
 
 import json
 import re
-from calendar import monthrange
 from collections.abc import Sequence
 from functools import cache
 from itertools import pairwise
@@ -234,7 +233,7 @@ def _read(given: Json, limits: Limits) -> Proposal:
     fields = {name: value for name, value in fields.items() if value not in (None, "")}
     for name in ("valid_from", "valid_to"):
         if isinstance(date := fields.get(name), str):
-            fields[name] = _whole_time(date, is_end=name == "valid_to")
+            fields[name] = _whole_time(date)
     proposal = from_values(Proposal, fields)
     check(proposal, limits)
     if proposal.act in ("end", "forget") and proposal.value is None:
@@ -242,11 +241,8 @@ def _read(given: Json, limits: Limits) -> Proposal:
     return proposal
 
 
-def _whole_time(text: str, *, is_end: bool) -> str:
-    """A year or a month means its first day or, as an end, its last. A time is by default UTC."""
-    if is_end and (period := re.fullmatch(r"([1-9]\d{3})(?:-(0[1-9]|1[0-2]))?", text)):
-        year, month = int(period[1]), int(period[2] or 12)
-        return f"{year}-{month:02}-{monthrange(year, month)[1]}"
+def _whole_time(text: str) -> str:
+    """A year or a month means its first day, and a time without an offset is in UTC."""
     if re.fullmatch(r"\d{4}(-\d\d)?", text):
         return f"{text}-01-01"[:10]
     return f"{text}Z" if re.fullmatch(r"[\d-]{10}[T ][\d:.]+", text) else text

@@ -136,8 +136,12 @@ def finish(write: Write, found: Findings[RunResult]) -> RunResult:
     if not (unseen := _still_unseen(write, outcome.passage)):
         return outcome._replace(is_void=True)
     # In the order in which they were said, so that a change finds what it replaces.
-    turns = [one.turns[-1] for one in outcome.screened]
-    order = sorted(range(len(turns)), key=lambda n: (turns[n].occurred_at, turns[n].position))
+    # A request to forget may take its own turn, so that turn's other facts come before it.
+    places = [
+        (item.turns[-1].occurred_at, item.turns[-1].position, item.proposal.act == "forget")
+        for item in outcome.screened
+    ]
+    order = sorted(range(len(places)), key=places.__getitem__)
     proposals = Proposals(write, outcome.extractor)
     effects = {index: proposals.admit(outcome.screened[index]) for index in order}
     finished = ExtractionFinished(

@@ -16,6 +16,7 @@ from ledger.service.engine.use_cases import Reply
 from ledger.service.extraction import workers
 from ledger.service.process.extractor import ConversationId
 from ledger.service.process.model import label_of
+from ledger.store.models.erasure import referring_to
 from ledger.store.models.presenting import present_all
 from ledger.store.models.view import View
 from ledger.wire.conversations import Added, NewMessages
@@ -69,7 +70,16 @@ def _facts(view: View, said: Sequence[Memory], rows: Sequence[TurnProgress]) -> 
     every = dataclasses.replace(view, scope=WHOLE_TENANT)
     runs = every.rows(RUNS).at([one.run for one in rows if one.run is not None])
     order = [one.item for run in sorted(runs, key=lambda run: run.position) for one in run.effects]
-    own = {one.id for one in said}
+    own, seen = {turn.id for turn in said}, {row.turn for row in rows}
     items = {one.position: one for one in view.rows(INTAKE).at(order)}
     found = [items[one] for one in order if one in items and own & {*items[one].derived_from}]
+    if forgotten := [turn.id for turn in said if turn.position not in seen]:
+        # A request to forget took these turns, and with them the link to their run.
+        drawn = (record for _table, record in referring_to(view, forgotten, ["derives"]))
+        more = [item for item in drawn if isinstance(item, IntakeItem) and view.scope.sees(item)]
+        found = sorted({item.id: item for item in (*found, *more)}.values(), key=_position)
     return present_all(view, INTAKE, found)
+
+
+def _position(item: IntakeItem) -> int:
+    return item.position
