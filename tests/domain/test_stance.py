@@ -76,6 +76,12 @@ We might adopt a cat. | pet: cat
 I wish I lived in Rome. | location: Rome
 Si viviera en Madrid, iría más al teatro. | location: Madrid
 If I quit, I'd have more time. | end: employer: Fidelity
+I didn't get the job at Stripe. | employer: Stripe
+I don't have my Tesla anymore. | car: Tesla
+Please tell me, am I diabetic? | condition: diabetic
+Would I do well as a nurse? | role: nurse
+If I worked as a nurse, I would earn less. | role: nurse
+If I get the job, I'm moving to Lisbon. | location: Lisbon
 I'm still at Fidelity. | end: employer: Fidelity
 I haven't left Fidelity. | end: employer: Fidelity
 Don't forget that I'm vegan. | forget: diet: vegan
@@ -130,6 +136,12 @@ Mieszkam w Warszawie. | location: Warszawa
 Asun Helsingissä. | location: Helsinki
 I've taken up running. | hobby: run
 I have two cats. | pet: cat
+My son is six now. | age: 6
+I don't eat meat anymore. | diet: no meat
+I'm a non-binary designer. | role: designer
+I love Imagine Dragons and Muse. | likes: Muse
+Can you suggest recipes, I'm vegan now? | diet: vegan
+Any good restaurants near my new place in Denver? | location: Denver
 """
 
 
@@ -153,6 +165,10 @@ def test_a_quote_cannot_leave_out_the_negation():
 )
 def test_another_word_is_no_inflection(text, value):
     assert screen([text], f"name: {value}").reason == "unsupported"
+
+
+def test_a_negation_of_something_else_supports_no_negative_value():
+    assert screen(["I eat meat, not fish"], "diet: no meat").reason == "unsupported"
 
 
 def test_a_quote_is_taken_from_the_turn_that_bears_it_out():

@@ -161,3 +161,21 @@ def test_a_protected_belief_is_forgotten_only_by_a_person(chat, guard):
 def test_what_a_sentence_negates_stays_out_of_the_context(chat):
     [held] = chat.say("I'm not diabetic", fact("diabetic", "diabetic", "condition"))
     assert held["reason"] == "not_stated" and "condition" not in context(chat)
+
+
+@pytest.mark.parametrize("max_tokens", [150, 200, 300, 500])
+def test_a_querys_context_has_the_sentence_of_each_extracted_belief(chat, max_tokens):
+    filler = "The weather has been grey for weeks on end. " * 20
+    said = {"Austin": "My sister Priya lives in Austin.", "chef": "I used to be a chef."}
+    wrong = fact("lives in Austin", "Austin"), fact("a chef", "chef", "role")
+    [home, _] = chat.say(filler + filler.join(f"{text} " for text in said.values()), *wrong)
+    chat.model.answer = lambda _call: proposing()
+    chat.add(*(f"Train number {number} was late again." for number in range(30)), thread="t2")
+    asked, plain = (
+        chat.api.get("/v1/context", user_id="maya", max_tokens=max_tokens, **query)
+        for query in ({"query": "Which train was late?"}, {})
+    )
+    shown = [value for value in said if f">{value}</belief>" in asked["text"]]
+    assert shown and all(said[value] in asked["text"] for value in shown)
+    assert home["derived_from"][0] in asked["ids"] and asked["standing"] == plain["standing"]
+    assert len(asked["text"].encode()) <= 3 * max_tokens

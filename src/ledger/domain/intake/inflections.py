@@ -11,6 +11,8 @@ _ENGLISH = re.compile(
 _ENGLISH_ENDING = re.compile(r"(?:ies|ied|es|ed|ing|(?<!s)s)$")
 _ACCENTS = re.compile("[\u0300-\u036f]")
 _HEBREW_OR_ARABIC = re.compile("[\u05d0-\u06ff]")
+_NUMBERS = "zero one two three four five six seven eight nine ten eleven twelve"
+NUMBER_WORDS = {str(number): word for number, word in enumerate(_NUMBERS.split())}
 _SHORTEST_STEM, _LONG_STEM, _LONGEST_PREFIX = 3, 5, 3
 
 

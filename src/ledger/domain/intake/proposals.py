@@ -156,7 +156,8 @@ class TurnChecks:
 
     def _support(self, proposal: Proposal, turn: Memory, sentence: str) -> Screened:
         """By the turn too, since a quote may be cut from a longer word: "5" from "25"."""
-        terms, english = support.terms_to_support(proposal.value), is_english(turn.content)
+        value = stance.without_its_negation(proposal.value, sentence)
+        terms, english = support.terms_to_support(value), is_english(turn.content)
         lacking = [
             term
             for words in (quotes.Words(proposal.quote), self._words_of(turn.content))

@@ -6,7 +6,7 @@ from decimal import Decimal
 
 from ledger.domain.core.likeness import as_text
 from ledger.domain.core.unicode import normalize
-from ledger.domain.intake.inflections import is_form_of, is_prefixed
+from ledger.domain.intake.inflections import NUMBER_WORDS, is_form_of, is_prefixed
 from ledger.wire.common import Json
 
 _MARKS = "\"'`\u00ab\u00b4\u00bb\u02bc\u2018\u2019\u201a\u201b\u201c\u201d\u201e\u201f\u2032\u2033"
@@ -72,7 +72,7 @@ def places_of(terms: Sequence[str], text: str, *, english: bool) -> list[tuple[i
         for term in terms:
             if match["unspaced"] and (at := word.find(term)) >= 0:
                 places.append((match.start() + at, match.start() + at + len(term), term))
-            elif word == term or is_form_of(word, term, english=english):
+            elif word in (term, NUMBER_WORDS.get(term)) or is_form_of(word, term, english=english):
                 places.append((*match.span(), term))
     return sorted(places)
 
@@ -95,6 +95,8 @@ class Words:
 
     def have(self, term: str, *, english: bool) -> bool:
         """Whether one of `terms_of` is among them, in that form or another."""
+        if NUMBER_WORDS.get(term) in self._terms:
+            return True
         match = _TERM.fullmatch(term)
         if match is None:
             return term in self._whole

@@ -55,6 +55,8 @@ class _Mention(NamedTuple):
         """What comes before the value, from the last word that starts a new thought."""
         before = words.DOUBTING.sub("", self.before)
         starts = [start.start() for start in words.PHRASE_START.finditer(before)]
+        if not words.ANY_MORE.search(self.clause):  # "I can't find my Tesla" still means one.
+            starts += [start.start() for start in words.OWNING.finditer(before)]
         return before[max(starts, default=0) :]
 
 
@@ -79,6 +81,15 @@ def confirms(answer: str, question: str, predicate: str, value: Json) -> bool:
     name, text = _plain(predicate.replace("_", " ")), _plain(as_text(value))
     mentions = _mentions(Quoted(question, 0, len(question)), value)
     return not all(_is_negated(mention, name, text) for mention in mentions)
+
+
+def without_its_negation(value: Json, quote: str) -> Json:
+    """Any negation stands for another, so "no meat" needs only "meat" of "I don't eat meat"."""
+    if not isinstance(value, str) or not (negation := words.LEADING_NEGATION.match(_plain(value))):
+        return value
+    rest = value[negation.end() :]
+    mentions = _mentions(Quoted(quote, 0, len(quote)), rest)
+    return rest if any(map(_follows_a_negation, mentions)) else value
 
 
 def refuses(answer: str) -> bool:
@@ -132,7 +143,7 @@ def _follows_a_negation(mention: _Mention) -> bool:
     between = phrase[negations[-1].end() :]
     if words.NO_DENIAL.match(between):
         return False
-    count = sum(word not in words.FILLERS for word in re.findall(r"[\w'-]+", between))
+    count = sum(not words.FILLER.fullmatch(word) for word in re.findall(r"[\w'-]+", between))
     # "I don't know anyone in Denver" denies nothing of Denver.
     return count <= (1 if words.PLACING.search(between) else _MOST_WORDS_BETWEEN)
 
@@ -171,9 +182,13 @@ def _is_asked(mention: _Mention) -> bool:
         return False
     if not sentences.is_question(mention.sentence):
         return bool(words.INVERTED.match(mention.clause)) and not mention.sentence.endswith("!")
-    if any(map(words.QUESTION_START.match, so_far)):
+    if mention.later and words.QUESTION_TAG.match(mention.later[0]):
         return True
-    return not mention.later or bool(words.QUESTION_TAG.match(mention.later[0]))
+    if words.STATEMENT.match(mention.clause):
+        return not (mention.earlier or mention.later or " and " in mention.after)
+    if words.AS_ONE.search(mention.before):
+        return False
+    return not mention.later or any(map(words.QUESTION_START.match, so_far))
 
 
 def _mentions(quoted: Quoted, value: Json) -> Iterator[_Mention]:

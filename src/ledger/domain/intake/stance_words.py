@@ -26,8 +26,9 @@ PHRASE_START = re.compile(
         """i we he she they it its it's that who which and when while until after before except
         without than just only y et und и"""
     )
-    + r"|(?<!not )\b(?:my|our)\b"
 )
+OWNING = re.compile(r"(?<!not )\b(?:my|our)\b")
+ANY_MORE = re.compile(_any("anymore any_more longer"))
 
 # "No" also means "in the" in Portuguese, so it counts only in these places.
 _NO = (
@@ -36,12 +37,13 @@ _NO = (
 )
 NEGATION = re.compile(
     _any(
-        r"""not never neither nor cannot non \w+n't dont doesnt didnt isnt arent wasnt cant wont
-        havent hasnt nunca jamás tampoco não nem pas jamais aucune? nicht kein\w* nie niet geen
-        nooit inte ikke не нет ни никогда"""
+        r"""not never neither nor cannot non(?!-.) \w+n't dont doesnt didnt isnt arent wasnt cant
+        wont havent hasnt nunca jamás tampoco não nem pas jamais aucune? nicht kein\w* nie niet
+        geen nooit inte ikke не нет ни никогда"""
     )
     + rf"|{_NO}|(?<!差)不(?![错錯久过過但仅僅少])|[没沒]"
 )
+LEADING_NEGATION = re.compile(r"(?:no longer|no|not|never|cannot|(?:does|do|is) not|\w+n't) ")
 NEGATION_AFTER = re.compile(
     r" (?:nicht|niet)(?: mehr| meer)?\W*$| (?:is|are)(?:n't| not| no longer) (?:my|our|for me)\b"
     r"|[^\W\da-z]{0,6}(?:ない|ません|않|아니)"
@@ -50,49 +52,15 @@ NO_DENIAL = re.compile(
     r" ?(?:ever |even |really )?"
     + _any(
         """only just wait stop help beat resist believe forget mind miss bad regret get_enough
-        get_over let_me go_wrong been_happier be_happier surprisingly"""
+        get_over let_me go_wrong been_happier be_happier surprisingly expected imagined"""
     )
 )
 DOUBTING = re.compile(rf"\b(?:think|believe|say|said|true|like) (?:that )?{_PRONOUN}\b(?:'\w+)?")
-FILLERS = frozenset(
-    [
-        "a",
-        "an",
-        "the",
-        "any",
-        "really",
-        "actually",
-        "even",
-        "ever",
-        "very",
-        "much",
-        "big",
-        "at",
-        "in",
-        "on",
-        "of",
-        "to",
-        "for",
-        "with",
-        "from",
-        "near",
-        "be",
-        "been",
-        "am",
-        "is",
-        "are",
-        "longer",
-        "more",
-        "going",
-        "want",
-        "or",
-        "nor",
-        "all",
-        "un",
-        "una",
-        "en",
-        "de",
-    ]
+FILLER = re.compile(
+    _any(
+        """a an the any really actually even ever very much big at in on of to for with from near be
+        been am is are longer more going want or nor all job offer un una en de"""
+    )
 )
 PLACING = re.compile(_any("at in near from with for around") + r" (?:the )?$")
 BEING = re.compile(
@@ -129,23 +97,29 @@ REQUEST = re.compile(
         schedule cancel remove delete erase drop keep stop mark cross take save ship reply answer
         upgrade downgrade make_a_note"""
     )
-    + r"|\bplease\b|\b(?:puedes|podrías|peux-tu|kannst du|можешь)\b"
+    + r"|\bplease\W*$|\b(?:puedes|podrías|peux-tu|kannst du|можешь)\b"
 )
 TAKEN_AS_TRUE = re.compile(
     r"^\W*(?:because|since|given that|now that)\b"
     r"|\b(?:mention(?:ed)?|t(?:ell|old) you|you know|remember|guess what) (?:that )?(?:i|we|my)\b"
-    r"|\b(?:my|our|as an?) $"
+    r"|\b(?:my|our) $"
 )
-OWNED_NAME = re.compile(r"\b(?:my|our) (?:(?!to |in |at |for )[\w-]+ ){1,2}$")
+AS_ONE = re.compile(r"^\W*(?:what|how|which|any)\b(?!.*\bwould\b).*\bas an? $")
+OWNED_NAME = re.compile(
+    r"\b(?:my|our) (?:(?!to |in |at |for )[\w-]+ ){1,2}$"
+    r"|\b(?:my|our) (?:new )?(?:place|home|house|flat|apartment|office|job) (?:in|at) $"
+)
+STATEMENT = re.compile(rf"{_LEAD_IN}(?:i|we|my|our)\b")
 
 IF = re.compile(
-    _any("if unless whether in_case assuming wish wenn falls если якщо")
+    _any("if unless whether in_case assuming wish_(?:i|we) se_eu wenn falls если якщо")
     + r"|^\W*si (?!por favor)|如果|假如|要是|もし|만약"
 )
 IMAGINING = re.compile(
-    r"(?<!i )(?<!can't )"
+    r"(?:^\W*|: |\b(?:let's|please|just|now|and|you|to) )"
     + _any("suppose supposing imagine pretend pretending hypothetically let's_say role-?play")
-    + r"|^\W*say (?:i|we)\b|\b(?:character|persona|fictional)\b[^:]{0,40}:"
+    + r"|^\W*say (?:i|we)\b"
+    + r"|\b(?:write|play|bio)\b.{0,60}\b(?:character|persona|fictional)\b.{0,40}:"
     + rf"|{_any('imagina supongamos представь допустим angenommen')}"
 )
 MAYBE = re.compile(
@@ -155,9 +129,9 @@ MAYBE = re.compile(
         vielleicht возможно"""
     )
 )
-SOME_DAY = re.compile(_any("someday some_day"))
-WOULD = re.compile(r"\b(?:will|would|going to|gonna)\b|'(?:ll|d)\b")
-POLITE_IF = re.compile(r"\bif (?:you|that|it helps|it's ok|possible|anything)")
+SOME_DAY = re.compile(_any("someday some_day") + r"|(?:'d|would)\b.*\bone day")
+WOULD = re.compile(r"\b(?:will|would|going to|gonna)\b|'(?:ll|d)\b|(?:'m|'re|\bam) \w+ing\b")
+POLITE_IF = re.compile(r"\bif (?:you(?! were)|that|it helps|it's ok|possible|anything)")
 
 STILL = re.compile(
     _any("still staying todavía sigo aún toujours immer_noch ещё еще") + "|仍然|还在"

@@ -10,6 +10,7 @@ from ledger.domain.search.context_budget import Budget
 from ledger.domain.search.context_choice import Choice, Material, is_fact
 from ledger.domain.search.context_layout import Layout, slots_of
 from ledger.domain.search.context_lines import Line
+from ledger.domain.search.context_sources import Sources
 from ledger.wire.context import Context, ContextFormat
 from ledger.wire.errors import ValidationError
 from ledger.wire.people import Identity
@@ -43,20 +44,30 @@ def context_of(
     if room < 0:
         raise ValidationError("is too small even for an empty context", field="max_tokens")
 
-    fixed = Budget(layout, room, max_ids, material.as_shown)
+    fixed = Budget(layout, room, max_ids, material.as_shown, material.sources)
     _choose_standing(fixed, lines)
     standing, ids = layout.print(list(fixed.lines.values()))
 
     start, end = markup.section("relevant", {"today": material.today} if material.today else {})
     unused = len(root) - len(markup.opening(total) + markup.closing(total))
     room = fixed.room + unused - len(start + end)
-    budget = Budget(layout, room, fixed.ids_left, material.as_shown)
+    # `standing` leaves room for its sentences with or without a query, so that it is the same.
+    is_asked = material.matches is not None
+    sources, reserved = (material.sources, fixed.reserved) if is_asked else (Sources(), 0)
+    room += fixed.reserved
+    budget = Budget(layout, room - reserved, fixed.ids_left, material.as_shown, sources)
     rest = [line for line in lines if not (fixed.has(line) or line.ids[0] in material.known)]
-    chosen = Choice(budget, rest, material).lines() if room > 0 else []
-    body, more = layout.print(chosen)
+    chosen = Choice(budget, rest, material).lines() if budget.room > 0 else []
+
+    def printed() -> tuple[str, list[str]]:
+        return layout.print(sources.added_to(chosen, fixed.lines.values(), material.known))
+
+    body, more = printed()
     while chosen and len(body.encode()) > room:  # Only in print does it show if turns need times.
         del chosen[-1 - len(chosen) // 20 :]
-        body, more = layout.print(chosen)
+        body, more = printed()
+    if len(body.encode()) > room:
+        body, more = "", []
     is_dated = bool(standing and material.today) and room >= 0
     relevant = start + body + end if body or is_dated else ""
 

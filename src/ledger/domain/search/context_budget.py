@@ -6,6 +6,7 @@ from msgspec.structs import replace
 
 from ledger.domain.search.context_layout import Layout
 from ledger.domain.search.context_lines import Line
+from ledger.domain.search.context_sources import Sources
 
 Part = Callable[[int], str]
 """Gives what bears on the query in a memory's text, in at most so many characters."""
@@ -19,15 +20,23 @@ class Budget:
     """`room` is the bytes that are left, and `ids_left` the ids.
 
     as_shown: masks and marks a line. It reads the text, so it is asked only of lines that may fit.
+    sources: a line is taken only if there is room for its sentences too. That room is `reserved`.
     """
 
     def __init__(
-        self, layout: Layout, room: int, ids_left: int, as_shown: Callable[[Line], Line]
+        self,
+        layout: Layout,
+        room: int,
+        ids_left: int,
+        as_shown: Callable[[Line], Line],
+        sources: Sources,
     ) -> None:
         self.room, self.ids_left = room, ids_left
         self.lines: dict[str, Line] = {}
         self._layout, self._as_shown = layout, as_shown
         self._frames: set[object] = set()
+        self._sources, self._quoted = sources, set[tuple[str, str]]()
+        self.reserved = 0
 
     def has(self, line: Line) -> bool:
         return line.ids[0] in self.lines
@@ -89,12 +98,26 @@ class Budget:
         }
         size = sum(frames.values()) + sum(len(self._layout.line(line).encode()) for line in lines)
         ids = sum(len(line.ids) for line in lines)
+        quoted = self._sentence_bytes(lines) if size <= room else {}
+        size, ids = size + sum(quoted.values()), ids + len(quoted)
         if size > room or ids > self.ids_left:
             return False
+        self.reserved += sum(quoted.values())
+        self._quoted.update(quoted)
         self.room, self.ids_left = self.room - size, self.ids_left - ids
         self._frames.update(frames)
         self.lines.update({line.ids[0]: line for line in lines})
         return True
+
+    def _sentence_bytes(self, lines: Sequence[Line]) -> dict[tuple[str, str], int]:
+        """The most that each sentence can take, of those that have no room yet."""
+        return {
+            key: len(self._layout.line(source).encode())
+            + sum(self._layout.frame_bytes(source).values())
+            for line in lines
+            for source in self._sources.of(line)
+            if (key := (source.ids[0], source.text)) not in self._quoted
+        }
 
 
 def _least_bytes(line: Line) -> int:

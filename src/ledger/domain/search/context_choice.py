@@ -10,6 +10,7 @@ from msgspec import Struct
 from ledger.domain.core.calendars import Calendar
 from ledger.domain.search.context_budget import Budget, Part
 from ledger.domain.search.context_lines import Line
+from ledger.domain.search.context_sources import Sources
 from ledger.domain.search.small_talk import answers, is_slight, is_small_talk, states_something
 from ledger.wire.beliefs import Belief
 from ledger.wire.memories import Memory
@@ -59,6 +60,7 @@ class Material(Struct, frozen=True):
     known: Collection[str] = ()
     is_whole: bool = False
     as_shown: Callable[[Line], Line] = lambda line: line
+    sources: Sources = Sources()
 
 
 class Choice:

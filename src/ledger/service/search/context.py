@@ -5,12 +5,14 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from ledger.domain.ids import position_in
 from ledger.domain.knowledge.briefings import one_line
 from ledger.domain.people.signals import require_user
 from ledger.domain.search.context import context_of
 from ledger.domain.search.context_budget import Part
 from ledger.domain.search.context_choice import LONG_CHARACTERS, Match, Material
 from ledger.domain.search.context_lines import Line
+from ledger.domain.search.context_sources import Sources, turns_of
 from ledger.domain.search.outdated import Outdated
 from ledger.domain.search.small_talk import is_small_talk
 from ledger.projections.beliefs import beliefs, relationships
@@ -77,6 +79,8 @@ def build(ledger: Ledger, caller: Caller, query: ContextQuery) -> Reply[Context]
         }
         stale, calendar = what_is_outdated(view, stored.values()), calendar_of(view, user_id)
     matches = _matches(leads, read.records, stale)
+    shown = _masking_and_marking(stored, stale, ledger.settings)
+    facts = (record for record in read.records.values() if isinstance(record, Belief))
     material = Material(
         records=list(read.records.values()),
         calendar=calendar,
@@ -85,7 +89,8 @@ def build(ledger: Ledger, caller: Caller, query: ContextQuery) -> Reply[Context]
         parts={} if query.query is None else _parts(ledger, caller, query.query, matches, stored),
         known=_known(stored, matches, digests),
         is_whole=read.is_whole,
-        as_shown=_masking_and_marking(stored, stale, ledger.settings),
+        as_shown=shown,
+        sources=Sources(facts, stored, calendar, shown),
     )
     identity = replace(identity, omitted=identity.omitted + read.unread)
     most_ids = ledger.settings.limits.batch_items
@@ -143,6 +148,15 @@ def _read(view: View, identity: Identity, leads: Sequence[Lead], max_tokens: int
         by_position |= {note.position: note for note in memories.active(view).at(sorted(missing))}
     if missing := missing - by_position.keys():
         facts += beliefs.holding(view).at(sorted(missing))
+    # The turns that extracted beliefs came from.
+    said = {
+        position_in(name, "mem") or 0
+        for record in (*records.values(), *facts)
+        if isinstance(record, Belief)
+        for name in turns_of(record)
+    }
+    if missing := said - by_position.keys():
+        by_position |= {note.position: note for note in memories.active(view).at(sorted(missing))}
     found = (
         *present_all(view, beliefs.BELIEFS, facts),
         *memories.strengthened(view, list(by_position.values())),
