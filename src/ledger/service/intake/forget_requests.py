@@ -25,7 +25,7 @@ def forget(write: Write, beliefs: Sequence[Belief], answered: IntakeItem | None 
         found = forgetting.plan(write.view(), belief, by_model=answered is None)
         taken = [record for record in found.taken if answered is None or record.id != answered.id]
         forgetting.loosen(write, found)
-        forgetting.retract(write, found._replace(taken=taken), _REASON)
+        forgetting.retract(write, taken, _REASON)
     return write.written(BELIEFS, beliefs[-1].id)
 
 
