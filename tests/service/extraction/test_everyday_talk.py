@@ -100,6 +100,8 @@ def test_a_plan_that_was_called_off_can_be_made_again_and_all_of_it_undone(chat)
     for _ in range(2):
         assert chat.tell("Seattle", act="change", valid_from=FEB)["status"] == "accepted"
         chat.tell("Seattle", act="end")
+    [score] = chat.api.get("/v1/extractors")["items"]
+    assert (score["changed"], score["wrong"]) == (2, 0)
     chat.api.cli("extract", "--undo", "small@2")
     assert chat.values(valid_at=APR) == ["Boston"]
 

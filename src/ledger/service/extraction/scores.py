@@ -7,6 +7,7 @@ from ledger.domain.beliefs.beliefs import is_void
 from ledger.domain.conversations.conversations import REPLACED
 from ledger.domain.core.confidence import SCORES, level_of
 from ledger.domain.extraction.extraction import Effect, Run
+from ledger.domain.intake.plans import was_called_off
 from ledger.projections.beliefs.beliefs import BELIEFS
 from ledger.projections.extraction.extraction import RUNS
 from ledger.projections.intake.intake import INTAKE
@@ -68,7 +69,7 @@ def _standing(effect: Effect, held: IntakeItem | None) -> tuple[str, ...]:
 def _fate(belief: Belief | None) -> str | None:
     if belief is None:
         return None
-    if is_void(belief):
+    if is_void(belief) and not was_called_off(belief):
         return "undone" if belief.undone else "wrong"
     return "changed" if belief.ended or belief.status == "superseded" else None
 
