@@ -5,7 +5,6 @@ that holds the quote.
 """
 
 import json
-import re
 from collections.abc import Sequence
 from functools import cache
 from itertools import pairwise
@@ -232,18 +231,8 @@ def _read(given: Json, limits: Limits) -> Proposal:
         if name in Proposal.__struct_fields__
     }
     fields = {name: value for name, value in fields.items() if value not in (None, "")}
-    for name in ("valid_from", "valid_to"):
-        if isinstance(date := fields.get(name), str):
-            fields[name] = _whole_time(date)
     proposal = from_values(Proposal, fields)
     check(proposal, limits)
     if proposal.act in ("end", "forget") and proposal.value is None:
         proposal.value = proposal.replaces
     return proposal
-
-
-def _whole_time(text: str) -> str:
-    """A year or a month means its first day, and a time without an offset is in UTC."""
-    if re.fullmatch(r"\d{4}(-\d\d)?", text):
-        return f"{text}-01-01"[:10]
-    return f"{text}Z" if re.fullmatch(r"[\d-]{10}[T ][\d:.]+", text) else text
