@@ -170,7 +170,7 @@ def test_an_erased_user_loses_their_keys_at_once(api):
 
 def test_only_an_admin_erases_and_only_with_one_selector(api):
     api.believe(SUBJECT, "p", 1)
-    for selector in ({}, {"user_id": USER, "subject": SUBJECT}, {"subject": ""}, {"usr": USER}):
+    for selector in ({}, {"user_id": USER, "id": "a"}, {"subject": ""}, {"usr": USER}):
         erase(api, 422, **selector)
     for client in (api.with_key("writer"), api.with_key("auditor"), api.scoped(USER)):
         erase(client, 403, user_id=USER)

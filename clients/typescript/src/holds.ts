@@ -5,7 +5,7 @@ import type { Caller } from "./calls.js";
 export const holds = (caller: Caller) => ({
   /** Keep one of `userId`, `subject` and `ids` from erasure, retention and consolidation. */
   create: caller.call("POST /v1/holds", "reference"),
-  /** Release a hold. What it kept from an erasure stays until that is erased anew. */
+  /** Release a hold, and erase for good the records that its `awaiting_erasure` counts. */
   release: caller.call("DELETE /v1/holds/{id}"),
   /** List the standing holds or, with `released`, the others. */
   list: caller.list("GET /v1/holds"),

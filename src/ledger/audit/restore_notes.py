@@ -23,7 +23,11 @@ Mark = tuple[int, str]
 
 @dataclass(frozen=True, kw_only=True)
 class ErasureNote:
-    """An erasure. `user` and `thread` are hashes, keyed by a secret in the database."""
+    """An erasure. `user` and `thread` are hashes, keyed by a secret in the database.
+
+    `thread` is that of a subject, if one user's records about it were erased. `spared` has what
+    waits for a hold's release.
+    """
 
     erased_at: Time
     reference: str | None
@@ -33,6 +37,7 @@ class ErasureNote:
     with_derived: bool = True
     tombstones: list[TableRows] = field(default_factory=list)
     thread: str | None = None
+    spared: list[Mark] = field(default_factory=list)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -54,9 +59,10 @@ class HoldNote:
 
 @dataclass(frozen=True, kw_only=True)
 class ReleaseNote:
-    """The end of a hold, under all the ids that it has had."""
+    """The end of a hold, under all the ids that it has had, and the erasure that it finished."""
 
     ids: list[str]
+    erasure: ErasureNote | None = None
 
 
 RestoreNote = ErasureNote | RevocationNote | HoldNote | ReleaseNote

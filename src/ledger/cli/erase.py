@@ -11,7 +11,7 @@ from ledger.cli.opening import opened
 @click.command()
 @click.option("--user", help="All that this user owns, all about them, and their keys.")
 @click.option("--thread", help="With --user: only this conversation, and what came from it.")
-@click.option("--subject", help="Every record about this subject.")
+@click.option("--subject", help="Every record about this subject. With --user: only theirs.")
 @click.option("--id", "record_id", help="One record.")
 @click.option("--again", is_flag=True, help="After a restore: all that was erased before it.")
 @click.option("--keep", multiple=True, metavar="ID", help="A record to spare. Repeatable.")
@@ -33,15 +33,15 @@ def erase(
     tenant: str,
     as_json: bool,
 ) -> None:
-    """Erase a user, a subject or a record for good, with all that is derived from it."""
+    """Erase a user, a subject or a record for good, with all that repeats or follows from it."""
     from ledger.service.audit import erasure, restore
     from ledger.service.engine.databases import place_of
     from ledger.wire.erasure import Erasure, NewErasure
 
     if thread is not None and user is None:
         raise click.UsageError("--thread needs --user.")
-    if [user, subject, record_id, again or None].count(None) != 3:
-        raise click.UsageError("Give exactly one of --user, --subject, --id and --again.")
+    if [user if subject is None else subject, record_id, again or None].count(None) != 2:
+        raise click.UsageError("Give --user, --subject or both, or else --id or --again.")
     if again and (keep or reference is not None):
         raise click.UsageError("--again uses the holds and references of the first erasures.")
     with opened(tenant, check="whole", recover=not again) as (ledger, caller):
@@ -67,7 +67,7 @@ def erase(
     click.echo("\n".join([*(result.ids or ()), summary]))
     for kept in result.held:
         hold = f"{kept.hold_id} ({printable(kept.reference)})"
-        click.echo(f"The hold {hold} keeps {len(kept.ids)} records.")
+        click.echo(f"The hold {hold} keeps {len(kept.ids)} records, which its release erases.")
     if result.scrub_pending:
         warn_of_scrub()
 

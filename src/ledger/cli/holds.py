@@ -1,8 +1,11 @@
 """The commands for legal holds."""
 
+import sys
+
 import click
 
 from ledger.cli.common import json_option, print_json, print_table, tenant_option, usage
+from ledger.cli.erase import warn_of_scrub
 from ledger.cli.opening import opened
 
 
@@ -62,21 +65,39 @@ def list_(released: bool, tenant: str, as_json: bool) -> None:
     if as_json:
         print_json({"items": found})
         return
-    columns = ["id", "reference", "user_id", "subject", "ids", "recorded_at", "released_at"]
+    columns = ["id", "reference", "user_id", "subject", "ids", "recorded_at"]
+    columns.append("released_at" if released else "awaiting_erasure")
     print_table(None, columns, ([getattr(hold, name) for name in columns] for hold in found))
 
 
 @holds.command()
 @click.argument("hold_id", metavar="ID")
+@click.option("--dry-run", is_flag=True, help="List what the release would erase.")
+@click.option("--yes", is_flag=True, help="Do not ask.")
 @tenant_option
 @json_option
-def release(hold_id: str, tenant: str, as_json: bool) -> None:
-    """Release a hold. What it kept from an erasure stays until that is erased anew."""
-    from ledger.service.audit import holds
+def release(hold_id: str, dry_run: bool, yes: bool, tenant: str, as_json: bool) -> None:
+    """Release a hold, and erase for good what erasures spared for it."""
+    from ledger.service.audit import hold_releases
 
     with opened(tenant) as (ledger, caller), usage():
-        hold = ledger.run(caller, holds.release, hold_id).value
+        due = ledger.run(caller, hold_releases.preview, hold_id).value
+        warning = f"The release erases {due.records} records that an erasure spared for this hold."
+        if dry_run:
+            if as_json:
+                print_json(due)
+            else:
+                click.echo("\n".join([*(due.ids or ()), warning]))
+            return
+        if due.records:
+            click.echo(warning, err=True)
+            # A script is not asked: the erasure itself was confirmed.
+            if sys.stdin.isatty() and not yes:
+                click.confirm("Release the hold?", abort=True, err=True)
+        hold = ledger.run(caller, hold_releases.release, hold_id).value
     if as_json:
         print_json(hold)
-    else:
-        click.echo(f"Released {hold.id}.")
+        return
+    click.echo(f"Released {hold.id}." + (f" Erased {hold.erased} records." if hold.erased else ""))
+    if hold.scrub_pending:
+        warn_of_scrub()

@@ -20,7 +20,7 @@ class Holds(Namespace[M]):
 
     @call
     def release(self, hold_id: str, **more: Unpack[keywords.HoldsRelease]) -> Steps[Hold]:
-        """Release a hold. What it kept from an erasure stays until that is erased anew."""
+        """Release a hold, and erase for good the records that its `awaiting_erasure` counts."""
         return self._write(endpoints.HOLDS_RELEASE, more, hold_id)
 
     @call

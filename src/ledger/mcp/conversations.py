@@ -15,7 +15,8 @@ from msgspec.structs import replace
 from ledger.mcp import pauses, session_tools
 from ledger.mcp.sessions import HANDLE, Session, State
 from ledger.mcp.tools import Tool
-from ledger.wire.errors import LedgerError, NotFoundError
+from ledger.service.access import identity
+from ledger.wire.errors import AuthenticationError, LedgerError, NotFoundError
 
 _GIVE_A_HANDLE = (session_tools.ko_set_context, session_tools.ko_pause, session_tools.ko_resume)
 
@@ -32,8 +33,10 @@ def call(connection: Session, tool: Tool, arguments: Mapping[str, Any]) -> ToolT
     handle = given.pop(HANDLE, None)
     if not tool.has_state:
         return ToolText(tool.run(connection, given))
+    erased_at = _erased_at(connection, tool)
+    connection.drop_if_erased(erased_at)
     if handle:
-        return _continue(connection, handle, tool, given)
+        return _continue(connection, handle, tool, given, erased_at)
     if tool in _GIVE_A_HANDLE:
         return _begin(connection, tool, given)
     if tool in session_tools.TOOLS:
@@ -41,12 +44,29 @@ def call(connection: Session, tool: Tool, arguments: Mapping[str, Any]) -> ToolT
     return ToolText(tool.run(connection, given), _claim_snapshot(connection))
 
 
+def _erased_at(connection: Session, tool: Tool) -> int | None:
+    """For a tool that shows the state. It works while the ledger is away, and so does a pause.
+
+    A key that is refused may have gone with its user, so it is shown nothing.
+    """
+    if not connection.is_outside_ledger or tool not in session_tools.TOOLS:
+        return None
+    try:
+        erased_at = connection.runner.run(identity.whoami).erased_at
+    except LedgerError as error:
+        if isinstance(error, AuthenticationError) and tool is not session_tools.ko_pause:
+            raise
+        return None
+    return None if erased_at is None else erased_at.micros
+
+
 def _begin(connection: Session, tool: Tool, given: dict[str, Any]) -> ToolText:
     """The first chat's call counts for the connection too, since it may never use its handle."""
     handle = f"conv_{secrets.token_hex(16)}"
     conversation, digest = connection.of_conversation(handle), _digest(handle)
+    began_at = max(connection.clock(), connection.state.began_at)
     try:
-        conversation.begin(State(capture=connection.first_capture()))
+        conversation.begin(State(capture=connection.first_capture(), began_at=began_at))
     except LedgerError as error:
         text = tool.run(connection, {**given, "reason": None} if "reason" in given else given)
         note = f"This lasts only as long as the connection, and there is no handle: {error}"
@@ -69,7 +89,9 @@ def _begin(connection: Session, tool: Tool, given: dict[str, Any]) -> ToolText:
     return ToolText(text, snapshot_of)
 
 
-def _continue(connection: Session, handle: str, tool: Tool, given: dict[str, Any]) -> ToolText:
+def _continue(
+    connection: Session, handle: str, tool: Tool, given: dict[str, Any], erased_at: int | None
+) -> ToolText:
     conversation, digest = connection.of_conversation(handle), _digest(handle)
     try:
         conversation.load()
@@ -79,6 +101,7 @@ def _continue(connection: Session, handle: str, tool: Tool, given: dict[str, Any
             "if the user had paused capture",
             field=HANDLE,
         ) from None
+    conversation.drop_if_erased(erased_at)
     if connection.state.has_several_chats and connection.state.set_by == digest:
         _hand_over_notes(connection, conversation)
     try:

@@ -51,6 +51,7 @@ class State(Chats, kw_only=True):
     todos: dict[int, Todo] = field(default_factory=dict)
     last_todo: int = 0
     set_by: str | None = None
+    began_at: int = 0
 
 
 class SessionStore(Protocol):
@@ -70,7 +71,8 @@ class Session:
 
     Over stdio it lasts as long as the process. Over HTTP it lasts one request, and its `locker`
     keeps the state. `locker_of` gives the one for a conversation's handle, and `lasting_pauses`
-    is shared by all connections of the caller.
+    is shared by all connections of the caller. With `is_outside_ledger`, an erasure cannot reach
+    the state, so the session must ask whether there was one.
     """
 
     def __init__(
@@ -83,16 +85,18 @@ class Session:
         lasting_pauses: SessionStore,
         home_project: str | None = None,
         signer: KnowledgeSigner | None = None,
+        is_outside_ledger: bool = False,
     ) -> None:
         self.runner = runner
         self.settings = settings
         self.clock = clock
         self.home_project = home_project
         self.signer = signer
+        self.is_outside_ledger = is_outside_ledger
         self.locker: SessionStore | None = None
         self.lasting_pauses = lasting_pauses
         self._locker_of = locker_of
-        self.state = State(capture=Capture(named_project=home_project))
+        self.state = State(capture=Capture(named_project=home_project), began_at=clock())
         # Calls take turns, so that a write sent after a pause cannot overtake it.
         self.turn = asyncio.Lock()
 
@@ -125,6 +129,15 @@ class Session:
             self.state = decode(State, bytes(stored))
             yield self.state
             stored[:] = encode(self.state)
+
+    def drop_if_erased(self, erased_at: int | None) -> None:
+        """Empty a state that began before its user was erased. A pause stays in force."""
+        if erased_at is None or erased_at < self.state.began_at:
+            return
+        with self.changing() as state:
+            state.capture = Capture(named_project=self.home_project, choice=state.capture.choice)
+            state.goal, state.written, state.notes, state.todos = None, {}, {}, {}
+            state.began_at = erased_at + 1
 
     def note_written(self, name: str, ko_type: str | None) -> None:
         """None: it was deleted. The write stands even if the session has ended meanwhile."""

@@ -31,6 +31,7 @@ def session_of(runner: Runner, settings: Settings, project: str | None) -> Sessi
         lasting_pauses=FileLocker(settings.home / "pauses", _caller_of(settings), pauses.NONE),
         home_project=project,
         signer=KnowledgeSigner(settings),
+        is_outside_ledger=True,
     )
     pauses.inherit(session)
     return session

@@ -31,6 +31,7 @@ from ledger.service.audit import (
     erasure,
     exports,
     hindsight,
+    hold_releases,
     holds,
     restore,
     retention,
@@ -185,7 +186,7 @@ CAPABILITIES = (
             checkpoints.checkpoint, checkpoints.inclusion, checkpoints.consistency,
             exports.selective, hindsight.replay_decision, hindsight.replay_turn, hindsight.impact,
             erasure.erase, disclosures.disclose, disclosures.document,
-            holds.create, holds.query, holds.release,
+            holds.create, holds.query, hold_releases.release,
             retention.set_rule, retention.remove_rule, retention.query, retention.run,
         ],
         jobs=lambda settings: [

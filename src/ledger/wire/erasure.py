@@ -9,6 +9,7 @@ class NewErasure(Input):
     """A request to erase records for good.
 
     Give one of `user_id`, `subject` and `id`. `thread` narrows a user to one conversation.
+    A `user_id` narrows a `subject` to that user's records about it.
 
     `keep` has ids to spare this once. `reference` stays in the log for good, so it must not be
     personal.
@@ -24,7 +25,7 @@ class NewErasure(Input):
 
 
 class Kept(Struct, frozen=True):
-    """The records that a standing hold kept from an erasure."""
+    """The records that a standing hold kept from an erasure. Its release erases them."""
 
     hold_id: str
     reference: str

@@ -20,6 +20,7 @@ from ledger.wire.common import (
     Visibility,
 )
 from ledger.wire.keys import Role
+from ledger.wire.time import Time
 
 Access = Literal["own", "shared", "public"]
 
@@ -157,13 +158,17 @@ class KnowledgeStats(Struct):
 
 
 class Me(Struct):
-    """What a request acts as, and whether the ledger masks secrets in its conversations."""
+    """What a request acts as, and whether the ledger masks secrets in its conversations.
+
+    `erased_at` is when this user was last erased. A client should drop what it has from before.
+    """
 
     role: Role
     user_id: str | None
     agent_id: str | None
     email: str | None
     masks_secrets: bool = True
+    erased_at: Time | None = None
 
 
 class Seeds(Scoped, kw_only=True):

@@ -45,12 +45,38 @@ def test_a_hold_on_a_user_keeps_all_of_theirs_until_it_is_released(api):
     [kept] = done["held"]
     assert (done["records"], kept["hold_id"], kept["reference"]) == (0, held["id"], "case-1")
     assert later["id"] in kept["ids"] and preview["held"] == done["held"]
-    assert erase(api, id=held["id"])["records"] == 0 and api.items("/v1/holds") == [held]
-    assert release(api, held) == release(api, held) == api.items("/v1/holds", released=True)[0]
-    assert api.items("/v1/holds") == []
+    assert erase(api, id=held["id"])["records"] == 0
+    [standing] = api.items("/v1/holds")
+    assert standing["awaiting_erasure"] == len(kept["ids"]) + 1  # The hold names her too.
     assert api.items("/v1/holds", as_of_position=later["position"]) == [held]
-    assert erase(api, user_id=USER)["held"] == []
+
+    path, once = f"/v1/holds/{held['id']}", {"Idempotency-Key": "release"}
+    replies = [api.call("DELETE", path, headers=once) for _ in range(2)]
+
+    assert [reply["erased"] for reply in replies] == [standing["awaiting_erasure"]] * 2
+    assert api.items("/v1/holds") == []
     assert MARKER not in dump(api) and f'"{USER}' not in dump(api)
+
+
+def test_releasing_a_hold_that_held_up_no_erasure_erases_nothing(api):
+    api.believe(SUBJECT, "p", 1)
+    held = hold(api, user_id=USER)
+    assert release(api, held) == release(api, held) == api.items("/v1/holds", released=True)[0]
+    assert api.values(SUBJECT) == [1]
+
+
+def test_a_release_erases_nothing_that_was_kept_or_written_since(api):
+    source, kept = (api.believe(SUBJECT, "p", value)["id"] for value in ("source", "kept"))
+    api.believe("firm", "p", "shielded", derived_from=[source])
+    held = hold(api, ids=[source])
+    erase(api, user_id=USER, keep=[kept], reference="request-7")
+    returned = api.with_key(user_id=USER)
+    returned.believe(SUBJECT, "p", "since", derived_from=[source])
+
+    assert release(api, held)["erased"] == 2
+
+    assert (returned.values(SUBJECT), api.values("firm")) == (["kept", "since"], [])
+    assert "request-7" in api.get("/v1/events")["items"][-1]["body"]
 
 
 @pytest.mark.parametrize(
@@ -93,10 +119,11 @@ def test_a_record_stays_until_its_last_hold_is_released(api):
     belief = api.believe(SUBJECT, "p", 1)
     first, second = hold(api, ids=[belief["id"]]), hold(api, user_id=USER)
     assert len(erase(api, id=belief["id"])["held"]) == 2
-    release(api, second)
-    assert [one["hold_id"] for one in erase(api, id=belief["id"])["held"]] == [first["id"]]
-    release(api, first)
-    assert erase(api, id=belief["id"])["records"] == 1
+    assert release(api, second)["erased"] == 0
+    third = hold(api, subject=SUBJECT)
+    assert release(api, first)["erased"] == 0
+    assert [standing["awaiting_erasure"] for standing in api.items("/v1/holds")] == [1]
+    assert release(api, third)["erased"] == 1 and api.values(SUBJECT) == []
 
 
 def test_erasing_again_after_a_restore_obeys_the_holds_of_then_and_of_now(site, api, tmp_path):
@@ -163,7 +190,10 @@ def test_the_commands_place_list_and_release_a_hold(api):
     held = api.cli("holds", "place", "--user", USER, "--reference", "case-1").stdout.strip()
     assert held in api.cli("holds", "list").stdout
     assert f"{held} (case-1) keeps 1 records" in api.cli("erase", "--user", USER, "--yes").stdout
-    api.cli("holds", "release", held)
+    assert "erases 2 records" in api.cli("holds", "release", held, "--dry-run").stdout
+    assert api.values(SUBJECT) == [1]
+    released = api.cli("holds", "release", held)
+    assert "erases 2 records" in released.stderr and "Erased 2 records" in released.stdout
     assert api.cli_json("holds", "list") == {"items": []}
     api.cli("holds", "place", "--reference", "case-1", exits=2)
 

@@ -157,10 +157,28 @@ def test_holds_stand_after_a_restore_as_they_stood_before_it(shop):
         [standing] = api.items("/v1/holds")
         assert (standing["user_id"], standing["reference"]) == ("quenzifar", "case-2")
         assert api.cli_json("erase", "--user", "quenzifar", "--yes")["records"] == 0
-        assert api.values("user:odo") == [] and api.items("/v1/holds") == [standing]
+        assert api.values("user:odo") == []
+        assert [still["id"] for still in api.items("/v1/holds")] == [standing["id"]]
 
     release(api, standing)
     assert shop.restore().items("/v1/holds") == [] == list(shop.notes.glob("*.hold.json"))
+
+
+def test_an_erasure_that_a_hold_held_up_is_finished_after_a_restore(shop):
+    shop.start().believe("user:quenzifar", "p", "before")
+    api = shop.back_up()
+    hold(api, user_id="quenzifar")
+    api.post("/v1/erasures", {"user_id": "quenzifar"})
+
+    api = shop.restore()
+    api.believe("user:quenzifar", "p", "since")
+    [standing] = api.items("/v1/holds")
+    assert api.values("user:quenzifar") == ["before", "since"]
+    assert release(api, standing)["erased"] == standing["awaiting_erasure"] == 2
+    assert api.values("user:quenzifar") == ["since"]
+
+    api = shop.restore()
+    assert "quenzifar" not in json.dumps(api.get("/v1/events")) and api.differences() == []
 
 
 def test_a_script_and_a_command_recover_too_and_a_damaged_note_stops_them(shop):

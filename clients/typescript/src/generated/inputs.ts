@@ -200,7 +200,7 @@ export interface NewDecision {
   traceId?: string | null | undefined;
 }
 
-/** A request to erase records for good. Give one of `user_id`, `subject` and `id`. `thread` narrows a user to one conversation. `keep` has ids to spare this once. `reference` stays in the log for good, so it must not be personal. */
+/** A request to erase records for good. Give one of `user_id`, `subject` and `id`. `thread` narrows a user to one conversation. A `user_id` narrows a `subject` to that user's records about it. `keep` has ids to spare this once. `reference` stays in the log for good, so it must not be personal. */
 export interface NewErasure {
   userId?: string | null | undefined;
   subject?: string | null | undefined;

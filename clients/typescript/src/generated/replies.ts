@@ -387,7 +387,7 @@ export interface Hit {
   date: string | null;
 }
 
-/** A legal hold, which keeps records from erasure. A hold on a user has that user as its `user_id`. It stands until `released_at`. */
+/** A legal hold, which keeps records from erasure. A hold on a user has that user as its `user_id`. It stands until `released_at`. `awaiting_erasure` counts the records that erasures have spared for it. Releasing it erases them for good, unless another hold covers them. Only the reply to that release has how many it `erased`, and `scrub_pending` as an erasure's reply has it. */
 export interface Hold {
   id: string;
   position: number;
@@ -399,6 +399,9 @@ export interface Hold {
   subject: string | null;
   ids: Array<string>;
   releasedAt: string | null;
+  awaitingErasure: number;
+  erased: number;
+  scrubPending: boolean;
 }
 
 /** One snapshot, at `position`. `omitted` counts what the lists leave out for their limit. */
@@ -518,7 +521,7 @@ export interface ItemsOfShare {
   items: Array<Share>;
 }
 
-/** The records that a standing hold kept from an erasure. */
+/** The records that a standing hold kept from an erasure. Its release erases them. */
 export interface Kept {
   holdId: string;
   reference: string;
@@ -605,13 +608,14 @@ export interface Link {
   strength: number;
 }
 
-/** What a request acts as, and whether the ledger masks secrets in its conversations. */
+/** What a request acts as, and whether the ledger masks secrets in its conversations. `erased_at` is when this user was last erased. A client should drop what it has from before. */
 export interface Me {
   role: "admin" | "auditor" | "reader" | "writer";
   userId: string | null;
   agentId: string | null;
   email: string | null;
   masksSecrets: boolean;
+  erasedAt: string | null;
 }
 
 /** A stored text: a turn of a conversation, or a note. `decay_days` is what its type's was when it was recorded; null never fades. A summary names its originals in `summarises`, and they name it in `superseded_by`. One that was added as a message has a `role`. An edited turn stands in its thread where its first version did, at `first_position`. A turn is `abandoned` if its thread went on without it. `utc_offset_minutes` is the offset that `occurred_at` was given with, unless that was `Z`. A reply may have a `model` and a `seen_position`; its replay has its evidence. With `saw_other_users`, some of that is another user's. It answers the last user's turn before it, unless `answers_position` names an earlier one. */

@@ -26,6 +26,7 @@ class ErasureForm(Input, kw_only=True):
     by: Literal["user_id", "subject", "id"] = "user_id"
     name: Text | None = None
     thread: Text | None = None
+    owner: Text | None = None
     keep: Text | None = None
     reference: Text | None = None
     typed: Text | None = None
@@ -64,7 +65,10 @@ async def page(visit: Visit, given: ErasureStep) -> Shown:
         preview = await _preview(visit, form) if form.name else None
     except ValidationError as error:
         field = (error.field or "").partition("[")[0]
-        visit.errors[field if field in ("thread", "keep", "reference") else "name"] = error.cause
+        if field == "user_id" and form.owner is not None:
+            field = "owner"
+        is_own_field = field in ("thread", "owner", "keep", "reference")
+        visit.errors[field if is_own_field else "name"] = error.cause
     done = visit.seal.open(Done, given.done)
     return Shown("erasure.html", form=form, preview=preview, refusal=asked.refusal, done=done)
 
@@ -97,6 +101,10 @@ async def _preview(visit: Visit, form: ErasureForm) -> Preview:
 def _command(form: ErasureForm) -> NewErasure:
     keep = list(dict.fromkeys((form.keep or "").replace(",", " ").split()))
     given = {form.by: form.name, "thread": form.thread, "keep": keep, "reference": form.reference}
+    if form.owner is not None:
+        if form.by != "subject":
+            raise ValidationError("is only for a subject", field="owner")
+        given["user_id"] = form.owner
     return from_values(NewErasure, given)
 
 
@@ -107,7 +115,7 @@ SCREENS = [
         "/erasure",
         submit,
         ErasureForm,
-        typed=("thread", "keep", "reference", "typed"),
-        exact=("thread",),
+        typed=("thread", "owner", "keep", "reference", "typed"),
+        exact=("thread", "owner"),
     ),
 ]

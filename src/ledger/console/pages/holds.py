@@ -4,19 +4,23 @@ from typing import Literal
 
 from ledger.console.visit import ROOT, Nothing, Paging, Redirect, Screen, Shown, Visit, url
 from ledger.domain.core.inputs import from_values
-from ledger.service.audit import holds
+from ledger.service.audit import hold_releases, holds
 from ledger.service.browsing import records
 from ledger.service.browsing.records import RecordsQuery
-from ledger.wire.common import Id, Input, Name, Text
+from ledger.wire.common import Id, Input, Name, Position, Text
 from ledger.wire.errors import ValidationError
 from ledger.wire.holds import Hold, HoldQuery, NewHold
 
 
 class HoldsQuery(Paging, kw_only=True):
-    """The query of the holds page. `changed` is the hold that has just been placed or released."""
+    """The query of the holds page. `changed` is the hold that has just been placed or released.
+
+    `erased` counts what a release took, which may include the hold.
+    """
 
     released: bool = False
     changed: Id | None = None
+    erased: Position = 0
 
 
 class HoldForm(Input, kw_only=True):
@@ -32,7 +36,14 @@ async def listing(visit: Visit, given: HoldsQuery) -> Shown:
     for one in found.values():
         if isinstance(one.record, Hold):
             changed, covered = one.record, await visit.ask(holds.count_covered, one.record.id)
-    return Shown("holds.html", page=page, released=given.released, changed=changed, covered=covered)
+    return Shown(
+        "holds.html",
+        page=page,
+        released=given.released,
+        changed=changed,
+        covered=covered,
+        erased=given.erased,
+    )
 
 
 async def place(visit: Visit, form: HoldForm) -> Redirect:
@@ -50,8 +61,8 @@ async def place(visit: Visit, form: HoldForm) -> Redirect:
 
 
 async def release(visit: Visit, hold_id: str, _given: Nothing) -> Redirect:
-    hold = await visit.ask(holds.release, hold_id)
-    return Redirect(url(f"{ROOT}/holds", changed=hold.id))
+    hold = await visit.ask(hold_releases.release, hold_id)
+    return Redirect(url(f"{ROOT}/holds", changed=hold.id, erased=hold.erased or None))
 
 
 async def _again(visit: Visit) -> Shown:

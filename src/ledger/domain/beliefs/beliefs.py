@@ -15,7 +15,7 @@ from ledger.domain.beliefs.belief_events import (
 )
 from ledger.domain.core.confidence import score_of
 from ledger.domain.core.events import Event
-from ledger.domain.core.likeness import folded_text
+from ledger.domain.core.likeness import as_text, folded_text
 from ledger.domain.core.scope import Owner, owner_of
 from ledger.domain.core.validity import (
     end_before,
@@ -193,7 +193,15 @@ def supersede(
         proposal_id=None,
         said_at=None,
     )
-    return new.id, [_ended(belief, new, command.reason, correction=command.correction), new]
+    if not command.reason or _names_value(command.reason, belief):
+        return new.id, [_ended(belief, new, command.reason, correction=command.correction), new]
+    # An event of the successor holds the reason, so that it is erased with the value it explains.
+    explained = BeliefAmended(id=new.id, owner=new.owner, reason=command.reason)
+    return new.id, [_ended(belief, new, correction=command.correction), new, explained]
+
+
+def _names_value(text: str, belief: Belief) -> bool:
+    return folded_text(as_text(belief.value)) in folded_text(text)
 
 
 def _end_of_successor(

@@ -62,15 +62,16 @@ def by_a_person(
 
     Where the new value holds already, that belief is the successor. Gives the successor's id.
     """
-    ended, new = succession
+    ended, new, *explained = succession
     assert isinstance(ended, BeliefCorrected | BeliefSuperseded) and isinstance(new, BeliefAsserted)
     for holder in relatives:
         if holder.id != old.id and _makes_needless(holder, old, new, now):
-            events = [replace(ended, superseded_by=holder.id), *confirm(holder, ended.reason)]
+            events = [replace(ended, superseded_by=holder.id), *confirm(holder, None)]
+            events += [replace(event, id=holder.id, owner=owner_of(holder)) for event in explained]
             if old.pinned and not holder.pinned:
                 events.append(BeliefAmended(id=holder.id, owner=owner_of(holder), pinned=True))
             return holder.id, events
-    return new.id, [ended, replace(new, source="human")]
+    return new.id, [ended, replace(new, source="human"), *explained]
 
 
 def answer_to(item: IntakeItem, old: Belief, new: Belief, changed: bool) -> IntakeAction | None:

@@ -12,10 +12,13 @@ from ledger.service.engine.tasks import task
 from ledger.service.engine.use_cases import Reply, serves
 from ledger.service.people import users
 from ledger.settings import Settings
+from ledger.store.models.view import View
+from ledger.store.tables import erased_users
 from ledger.wire import endpoints
 from ledger.wire.errors import ForbiddenError, LedgerError
 from ledger.wire.keys import Role
 from ledger.wire.knowledge import Me
+from ledger.wire.time import Time
 
 _USER_FILE = "user"
 
@@ -27,9 +30,17 @@ def whoami(ledger: Ledger, caller: Caller) -> Reply[Me]:
     user_id = caller.scope.user_id
     with ledger.view(caller) as view:
         profile = users.profile_of(view, user_id) if user_id else None
+        erased_at = _erased_at(view, user_id) if user_id else None
     email = profile.email if profile else None
     role, agent_id = caller.credential.role, caller.scope.agent_id
-    return Reply(Me(role, user_id, agent_id, email, ledger.settings.mask_secrets), view.position)
+    me = Me(role, user_id, agent_id, email, ledger.settings.mask_secrets, erased_at)
+    return Reply(me, view.position)
+
+
+def _erased_at(view: View, user_id: str) -> Time | None:
+    hashed = erased_users.hash_of(view.head, user_id)
+    micros = erased_users.last_erased(view.connection, view.head, hashed)
+    return None if micros is None else Time.from_micros(micros)
 
 
 def with_user(ledger: Ledger, caller: Caller) -> Caller:

@@ -14,14 +14,12 @@ from ledger.service.engine.callers import Caller
 from ledger.service.engine.ledger import Ledger
 from ledger.service.engine.tasks import task
 from ledger.service.engine.use_cases import Reply, serves
-from ledger.store.models.erasure import Found, referring_to
 from ledger.store.models.presenting import present_all
 from ledger.store.models.records import RecordTable
 from ledger.store.models.view import View
 from ledger.wire import endpoints
 from ledger.wire.beliefs import Belief
 from ledger.wire.codec import encode
-from ledger.wire.decisions import Decision
 from ledger.wire.disclosures import Disclosure, DisclosureQuery
 from ledger.wire.time import Time
 
@@ -46,7 +44,7 @@ def _disclosure(
     found = [one for one in concerning(view, query.user_id) if one.table is not HOLDS]
     own = [one for one in found if one.record.user_id in (None, query.user_id)]
     by_table: dict[RecordTable[Any], dict[int, Any]] = defaultdict(dict)
-    for table, record in own + _decided_on(view, own, query.user_id):
+    for table, record in own:
         by_table[table][record.position] = record
     shown: dict[str, Any] = {}
     for name, table in tables.items():
@@ -86,18 +84,6 @@ def document(ledger: Ledger, caller: Caller, query: DisclosureQuery) -> Reply[It
     environment.tests.update(store_item=items.is_store_item, session_item=items.is_session_item)
     page = environment.get_template("disclosure.html").render(held=reply.value)
     return Reply([page.encode(errors="backslashreplace")], reply.position)
-
-
-def _decided_on(view: View, own: list[Found], user_id: str) -> list[Found]:
-    """A decision with no user and no subject is about whomever its evidence is about."""
-    citing = referring_to(view, [one.record.id for one in own], ["cites"])
-    decisions = [
-        one
-        for one in citing
-        if isinstance(one.record, Decision) and (one.record.user_id or one.record.subject) is None
-    ]
-    outcomes = referring_to(view, [one.record.id for one in decisions], ["quotes"])
-    return decisions + [one for one in outcomes if one.record.user_id in (None, user_id)]
 
 
 def _text(value: object) -> str:

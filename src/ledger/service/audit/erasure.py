@@ -8,7 +8,9 @@ from msgspec.structs import replace
 from ledger.audit.restore_notes import ErasureNote, Mark
 from ledger.domain.audit.erasure import LogErased, ranges_of, require_one_selector
 from ledger.domain.core.scope import NOBODY
+from ledger.projections.audit.holds import HOLDS
 from ledger.service.access.grants import REFRESH_LIFE
+from ledger.service.audit.deferrals import defer
 from ledger.service.audit.selection import ErasureSet, select, spread
 from ledger.service.engine import restore_notes
 from ledger.service.engine.callers import Caller
@@ -26,15 +28,16 @@ from ledger.store.models.erasure import Found
 from ledger.store.models.view import View
 from ledger.store.tables import erased_users, grants, keys, mcp_sessions, memory_uses
 from ledger.wire import endpoints
+from ledger.wire.common import Record
 from ledger.wire.erasure import Erasure, Kept, NewErasure
 
 
 @serves(endpoints.ERASE)
 @task("admin", whole_tenant=True)
 def erase(ledger: Ledger, caller: Caller, command: NewErasure) -> Reply[Erasure]:
-    """Erase a user, a thread, a subject or a record, with all that quotes it or is derived from it.
+    """Erase a user, a thread, a subject or a record, with all that repeats it or derives from it.
 
-    What a standing hold covers stays, and the reply lists it.
+    What a standing hold covers stays until that hold's release, and the reply lists it.
     """
     require_one_selector(command)
     if command.dry_run:
@@ -45,7 +48,7 @@ def erase(ledger: Ledger, caller: Caller, command: NewErasure) -> Reply[Erasure]
 
 def whole_user(command: NewErasure) -> str | None:
     """The user who goes altogether, keys and all."""
-    return command.user_id if command.thread is None else None
+    return command.user_id if command.thread is None and command.subject is None else None
 
 
 def unscrubbed(ledger: Ledger) -> list[Head]:
@@ -73,26 +76,44 @@ def carry_out(
     with_derived: bool = True,
 ) -> Erasure:
     """In a write that runs `alone`. `command` is the request, if an admin made one."""
-    view, user_id, thread = write.view(), None, None
-    if command is not None:
+    result, note = take_for_good(write, selection, reference, command, with_derived=with_derived)
+    if note.erased or note.spared or note.user or note.thread:
+        view = write.view()
+        restore_notes.keep(view.connection, view.settings, view.head, note, write.now.micros)
+    return result
+
+
+def take_for_good(
+    write: Write,
+    selection: ErasureSet,
+    reference: str | None,
+    command: NewErasure | None = None,
+    *,
+    with_derived: bool = True,
+) -> tuple[Erasure, ErasureNote]:
+    """Erase, and give the note that the caller must keep."""
+    view, user_id, part = write.view(), None, None
+    if command is not None and command.user_id is not None:
         user_id = whole_user(command)
-        if command.user_id is not None and command.thread is not None:
-            thread = erased_users.hash_of(view.head, command.user_id, command.thread)
+        if command.thread is not None:
+            part = erased_users.hash_of(view.head, command.user_id, command.thread)
+        elif command.subject is not None and (selection.taken or selection.spared):
+            part = erased_users.hash_of_subject(view.head, command.subject)
+    defer(write, selection.spared, reference)
     result, left = _take(write, selection, user_id, reference)
     note = ErasureNote(
         erased_at=write.now,
         reference=reference,
         user=user_id and erased_users.hash_of(view.head, user_id),
-        thread=thread,
-        erased=_marks(view, [one.record.position for one in selection.taken]),
-        kept=_marks(view, [one.position for one in selection.kept]),
+        thread=part,
+        erased=_marks(view, [found.record.position for found in selection.taken]),
+        kept=_marks(view, [record.position for record in selection.kept]),
+        spared=_marks(view, [record.position for record in selection.spared]),
         with_derived=with_derived,
         tombstones=[rows for rows in left if rows.values],
     )
     _bar_what_waits(view, note)
-    if selection.taken or note.user or note.thread:
-        restore_notes.keep(view.connection, view.settings, view.head, note, write.now.micros)
-    return result
+    return result, note
 
 
 class KnownUser(NamedTuple):
@@ -119,7 +140,11 @@ def carry_out_again(write: Write, note: ErasureNote, users: Mapping[str, KnownUs
     user_id = user.user_id if user and user.since <= note.erased_at.micros else None
     _bar_what_waits(view, note)
     _bury_lost(view, note)
-    result, _left = _take(write, _come_back(view, note), user_id, note.reference)
+    back = _come_back(view, note)
+    # If their hold has been released since, the note of that release erases them.
+    defer(write, _still_spared(view, note), note.reference)
+    defer(write, back.spared, note.reference)
+    result, _left = _take(write, back, user_id, note.reference)
     return result
 
 
@@ -198,17 +223,30 @@ def _bury_lost(view: View, note: ErasureNote) -> None:
 
 
 def _come_back(view: View, note: ErasureNote) -> ErasureSet:
-    """A position alone will not do: after a restore, it may be another record's."""
-
-    def marked(marks: list[Mark]) -> list[Found]:
-        firsts = log.at(view.connection, view.head.tenant_id, [position for position, _ in marks])
-        whole = {(first.position, first.body_hash.hex()) for first in firsts if first.body}
-        return erasure.at_positions(view, [position for position, _ in whole.intersection(marks)])
-
-    if not (back := marked(note.erased)):
-        return ErasureSet([], [], [])
-    kept = [one.record for one in marked(note.kept)]
+    if not (back := _marked(view, note.erased)):
+        return ErasureSet([], [], [], [])
+    kept = [found.record for found in _marked(view, note.kept)]
     return spread(view, back, kept, with_derived=note.with_derived)
+
+
+def _still_spared(view: View, note: ErasureNote) -> list[Record]:
+    """A hold on the erased user goes with them, also where it came back as a new record."""
+    spared = [found.record for found in _marked(view, note.spared)]
+    if not spared:
+        return []
+    for hold in view.rows(HOLDS).where(released=0).all():
+        if hold.user_id and erased_users.hash_of(view.head, hold.user_id) == note.user:
+            spared.append(hold)
+    return spared
+
+
+def _marked(view: View, marks: Sequence[Mark]) -> list[Found]:
+    """A position alone will not do: after a restore, it may be another record's."""
+    if not marks:
+        return []
+    firsts = log.at(view.connection, view.head.tenant_id, [position for position, _ in marks])
+    whole = {(first.position, first.body_hash.hex()) for first in firsts if first.body}
+    return erasure.at_positions(view, [position for position, _ in whole.intersection(marks)])
 
 
 def held_in(parts: Sequence[ErasureSet | Erasure]) -> list[Kept]:

@@ -7,7 +7,7 @@ from cryptography.fernet import Fernet, InvalidToken
 from msgspec.structs import replace
 
 from ledger.audit import restore_notes
-from ledger.audit.restore_notes import HoldNote, ReleaseNote, RestoreNote
+from ledger.audit.restore_notes import ErasureNote, HoldNote, ReleaseNote, RestoreNote
 from ledger.domain.audit import holds as rules
 from ledger.domain.audit.holds import HoldPlaced
 from ledger.projections.audit.holds import HOLDS
@@ -22,12 +22,12 @@ def note_placed(write: Write, placed: HoldPlaced) -> None:
     _keep(write, HoldNote(ids=[placed.id], sealed=sealed))
 
 
-def note_released(write: Write, hold_id: str) -> None:
+def note_released(write: Write, hold_id: str, erasure: ErasureNote | None) -> None:
     """The hold's own note goes, since it names a person who can be erased from here on."""
     placed = restore_notes.of_kind(folder_of(write.settings, write.appender.head), HoldNote)
     own = {path: note for path, note in placed.items() if hold_id in note.ids}
     ids = {hold_id}.union(*(note.ids for note in own.values()))
-    _keep(write, ReleaseNote(ids=sorted(ids)))
+    _keep(write, ReleaseNote(ids=sorted(ids), erasure=erasure))
     for path in own:
         restore_notes.remove(path)
 

@@ -1,4 +1,4 @@
-"""Place and release legal holds, and tell which records they cover."""
+"""Place and list legal holds, and tell which records they cover."""
 
 from collections import defaultdict
 from dataclasses import replace
@@ -8,6 +8,7 @@ from ledger.domain.core.scope import USER_PREFIX, WHOLE_TENANT
 from ledger.projections.audit.holds import HOLDS
 from ledger.projections.decisions.decisions import DECISIONS, OUTCOMES
 from ledger.service.audit import hold_notes
+from ledger.service.audit.decided_on import decided_on
 from ledger.service.audit.store_items import unowned_items_of
 from ledger.service.core import names
 from ledger.service.engine.use_cases import reads, serves, writes
@@ -35,16 +36,6 @@ def create(write: Write, command: NewHold) -> Hold:
     write.emit([event])
     hold_notes.note_placed(write, event)
     return write.written(HOLDS, event.id)
-
-
-@serves(endpoints.HOLDS_RELEASE)
-@writes("holds.release", role="admin", whole_tenant=True, alone=True)
-def release(write: Write, hold_id: str) -> Hold:
-    """Release a hold. What it kept from an erasure stays until that is erased anew."""
-    if events := rules.release(write.get(HOLDS, hold_id)):
-        write.emit(events)
-        hold_notes.note_released(write, hold_id)
-    return write.written(HOLDS, hold_id)
 
 
 @serves(endpoints.HOLDS_QUERY)
@@ -106,6 +97,8 @@ def _positions_under(view: View, hold: Hold) -> set[int]:
     if hold.user_id is not None:
         records += view.rows(DECISIONS).where(user_id=hold.user_id).all()
         records += unowned_items_of(view, hold.user_id)
+        owned = owned_by(view, hold.user_id, outline=True)
+        records += [found.record for found in decided_on(view, owned)]
     if subject := hold.subject or (hold.user_id and USER_PREFIX + hold.user_id):
         positions |= positions_about(view, subject)
         records += view.rows(DECISIONS).where(subject=subject).all()

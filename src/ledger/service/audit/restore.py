@@ -37,7 +37,10 @@ def erase_again(ledger: Ledger, caller: Caller, *, dry_run: bool) -> Erasure:
         if not folder.is_dir():
             raise NotFoundError(f"there are no notes of erasures in {folder}")
         if dry_run:
-            return erasure.preview_again(view, restore_notes.of_kind(folder, ErasureNote).values())
+            releases = restore_notes.of_kind(folder, ReleaseNote).values()
+            notes = [*restore_notes.of_kind(folder, ErasureNote).values()]
+            notes += [release.erasure for release in releases if release.erasure]
+            return erasure.preview_again(view, notes)
     with checkpoints.holding_head(ledger, caller) as write:
         done = apply_all(ledger, caller, write.appender.connection)
     return Erasure(
@@ -72,6 +75,8 @@ def _apply(ledger: Ledger, caller: Caller, connection: Connection) -> list[Erasu
                 hold_notes.place_again(write, path, note)
             case ReleaseNote():
                 hold_notes.release_again(write, note)
+                if note.erasure is not None:
+                    erased.append(erasure.carry_out_again(write, note.erasure, {}))
         end.flush()
         applied_notes.add(connection, tenant_id, path.name)
     return erased

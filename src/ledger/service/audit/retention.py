@@ -163,7 +163,10 @@ def _steps(
 def _select(view: View, step: _Step) -> ErasureSet:
     terms, table, records = step
     seeds = [Found(table, one) for one in view.rows(table).at(records) if rules.applies(terms, one)]
-    return spread(view, seeds, with_derived=terms.with_derived) if seeds else ErasureSet([], [], [])
+    if not seeds:
+        return ErasureSet([], [], [], [])
+    # A later run finds what a hold has kept, if the rule still stands then.
+    return spread(view, seeds, with_derived=terms.with_derived)._replace(spared=[])
 
 
 @writes("retention._expire", role="admin", whole_tenant=True, alone=True)
@@ -171,7 +174,7 @@ def _expire(write: Write, step: Findings[_Step]) -> ErasureSet:
     """It selects again under the lock, since a hold may have come, or the rule have gone."""
     view, terms = write.view(), step.value.terms
     if terms not in map(rules.terms_of, _standing(view).values()):
-        return ErasureSet([], [], [])
+        return ErasureSet([], [], [], [])
     selection = _select(view, step.value)
     reference = f"retention: {terms.kind} after {terms.days} days"
     erasure.carry_out(write, selection, reference, with_derived=terms.with_derived)

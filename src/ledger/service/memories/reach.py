@@ -43,15 +43,13 @@ def reach(
     seeds: Sequence[Record],
     *,
     stays: Callable[[Record], bool] = lambda _record: False,
-    spare_restated: bool = False,
 ) -> Reach:
     """Follow the seeds to their turns or facts, and on to all that answers or repeats those.
 
     stays: spares a record, and with it what only that record leads to.
-    spare_restated: a seed memory's fact stays if a memory that stays also states it.
     """
     walk = _Walk(view, stays)
-    walk.start_from(seeds, spare_restated)
+    walk.start_from(seeds)
     walk.follow_links()
     walk.follow_words()
     return walk.result()
@@ -75,17 +73,13 @@ class _Walk:
         self._loosened: dict[str, Belief] = {}
         self._unfollowed: list[Record] = []
 
-    def start_from(self, seeds: Sequence[Record], spare_restated: bool) -> None:
+    def start_from(self, seeds: Sequence[Record]) -> None:
         """Take what is itself to be forgotten, and note its words."""
         named = self._take(seeds)
         memories = _only(Memory, named)
         memories += self._take(self._memories(name for own in memories for name in own.summarises))
         memories += self._take(self._earlier_versions(memories))
-        drawn = _facts(self._referring_to(memories))
-        if spare_restated:
-            restating = {turn.id for turn in self._sources(drawn) if self._is_left(turn)}
-            drawn = [fact for fact in drawn if restating.isdisjoint(fact.derived_from)]
-        drawn = self._take(drawn)
+        drawn = self._take(_facts(self._referring_to(memories)))
         for record in (*memories, *drawn, *_facts(named), *_only(Relationship, named)):
             self._words.add(record)
 
@@ -146,9 +140,6 @@ class _Walk:
                 new.append(record)
         self._unfollowed += new
         return new
-
-    def _is_left(self, memory: Memory) -> bool:
-        return memory.id not in self._taken and memory.status != "retracted"
 
     def _is_another_fact(self, belief: Belief) -> bool:
         if is_session_item(belief) or belief.restates in self._taken:

@@ -23,6 +23,11 @@ def hash_of(head: Head, user_id: str, thread: str | None = None) -> str:
     return head.keyed_hash(name.encode())
 
 
+def hash_of_subject(head: Head, subject: str) -> str:
+    """For a subject that was erased for one user, and may be another's too."""
+    return head.keyed_hash(f"subject\0{subject}".encode())
+
+
 def bury(connection: Connection, tenant_id: int, hashed: str, time: int) -> None:
     connection.upsert(tombstones, [(tenant_id, _row(hashed, time))])
 
@@ -36,6 +41,12 @@ def erased_since(
         if connection.run(_BETWEEN, tenant=head.tenant_id, first=first, last=last):
             return True
     return False
+
+
+def last_erased(connection: Connection, head: Head, hashed: str) -> int | None:
+    first, last = _row(hashed, 0), _row(hashed, FOREVER)
+    rows = connection.run(_BETWEEN, tenant=head.tenant_id, first=first, last=last)
+    return max((int(row.removeprefix(hashed), 16) for (row,) in rows), default=None)
 
 
 def _row(hashed: str, time: int) -> str:
