@@ -157,7 +157,7 @@ def assert_belief(
     # Only an end that the caller gave interrupts a belief; one taken from a later belief does not.
     for belief in replaced if assertion.valid_to else ():
         if end_of(belief.valid_to) > end_of(valid_to):
-            events.append(_restated(belief, mint(after=len(events)), valid_to, belief.valid_to))
+            events.append(restated(belief, mint(after=len(events)), valid_to, belief.valid_to))
     return new.id, events
 
 
@@ -182,7 +182,7 @@ def supersede(
         raise ValidationError(f"is not before the end of {belief.id}", field="valid_from")
     valid_to = _end_of_successor(command, belief, valid_from, rivals)
     new = replace(
-        _restated(belief, mint(after=1), valid_from, valid_to),
+        restated(belief, mint(after=1), valid_from, valid_to),
         metadata=belief.metadata if command.metadata is None else command.metadata,
         value=command.value,
         confidence=score_of(command.confidence),
@@ -242,7 +242,7 @@ def retract(
     valid_to = belief.valid_to
     if start_of(belief.valid_from) < end_of(former_end) < end_of(valid_to):
         valid_to = former_end
-    restored = _restated(previous, mint(after=1), belief.valid_from, valid_to)
+    restored = restated(previous, mint(after=1), belief.valid_from, valid_to)
     return [retracted, replace(restored, project=belief.project)]
 
 
@@ -353,7 +353,7 @@ def _ended(
     )
 
 
-def _restated(
+def restated(
     belief: Belief, new_id: str, valid_from: Time | None, valid_to: Time | None
 ) -> BeliefAsserted:
     return BeliefAsserted(

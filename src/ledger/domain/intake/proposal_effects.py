@@ -15,8 +15,9 @@ from ledger.domain.beliefs.beliefs import Slot, is_protected, is_void
 from ledger.domain.core.confidence import score_of
 from ledger.domain.core.likeness import as_text, likeness
 from ledger.domain.core.validity import end_of, start_of
-from ledger.domain.intake import plans
+from ledger.domain.intake import interruptions, plans
 from ledger.domain.intake.intake import IntakeVerdict, against_policy, contest, last_retracted
+from ledger.domain.intake.interruptions import Sequel
 from ledger.domain.intake.plans import CalledOff
 from ledger.domain.intake.proposals import Proposal
 from ledger.wire.agents import MemoryPolicy
@@ -51,6 +52,7 @@ class Plan(Struct, frozen=True, kw_only=True):
     repeated: has the value already, so no belief is made.
     newer: holds another value of a `one` slot, and was said later.
     called_off: will not begin after all. That comes first, and the rest applies to what is left.
+    sequel: what becomes of a value that is interrupted for a time.
     refusal: why it cannot be carried out.
     """
 
@@ -61,11 +63,13 @@ class Plan(Struct, frozen=True, kw_only=True):
     newer: Belief | None = None
     corrects: bool = False
     called_off: CalledOff | None = None
+    sequel: Sequel = Sequel()
     refusal: str | None = None
 
     @property
     def displaced(self) -> list[Belief]:
-        return [*([self.called_off.belief] if self.called_off else []), *self.replaced]
+        called_off = [self.called_off.belief] if self.called_off else []
+        return [*self.sequel.dropped, *called_off, *self.replaced]
 
     @property
     def altered(self) -> list[Belief]:
@@ -112,8 +116,7 @@ def plan(fact: Fact, neighbours: Sequence[Belief]) -> Plan:
             if belief.id != planned.id
         ]
         fact = replace(fact, proposal=_in_place_of(proposal, called_off))
-    made = _with_its_end(fact, _with_the_unnamed(fact, _in_its_slot(fact, standing)))
-    return replace(made, called_off=called_off)
+    return replace(_with_its_sequel(fact, standing), called_off=called_off)
 
 
 def is_planned(belief: Belief, said_at: Time) -> bool:
@@ -127,7 +130,7 @@ def _to_call_off(fact: Fact, standing: Sequence[Belief]) -> Belief | None:
     proposal = fact.proposal
     if proposal.act == "add":
         return None
-    planned = [belief for belief in standing if is_planned(belief, fact.said_at)]
+    planned = [b for b in standing if is_planned(b, fact.said_at) and not b.restates]
     dated = start_of(proposal.valid_from)
     same = with_value(proposal.value, planned)
     if proposal.act == "end":
@@ -169,6 +172,36 @@ def _of_the_past(fact: Fact, standing: Sequence[Belief]) -> Plan:
     if during and fact.cardinality == "one":
         return Plan(start=None, refusal="another value held at that time")
     return Plan(start=start, end=end)
+
+
+def _with_its_sequel(fact: Fact, standing: Sequence[Belief]) -> Plan:
+    """A remainder that has yet to begin is nobody's plan, so it bounds nothing and gives way."""
+    proposal = fact.proposal
+    waiting = [
+        belief
+        for belief in standing
+        if belief.restates and is_planned(belief, fact.said_at) and fact.cardinality == "one"
+        if start_of(proposal.valid_from) < start_of(belief.valid_from)
+    ]
+    others = [belief for belief in standing if belief not in waiting]
+    made = _with_its_end(fact, _with_the_unnamed(fact, _in_its_slot(fact, others)))
+    if fact.cardinality != "one" or made.repeated or made.newer or made.refusal:
+        return made
+    old = [belief for belief in made.replaced if belief not in with_value(proposal.value, others)]
+    if proposal.act == "end":
+        assert made.start is not None
+        if not made.replaced:
+            return _in_its_slot(fact, standing)
+        sequel = interruptions.after_an_end(made.replaced, waiting, made.start)
+    elif proposal.valid_to is None or made.end is None:
+        sequel = interruptions.after_a_lasting_change(old, waiting, made.end)
+    else:
+        sequel = interruptions.after_an_interruption(made.replaced, waiting, made.end)
+        # Neither a mistake nor the very value that is given an end comes back.
+        gone = [belief for belief in made.replaced if made.corrects or belief not in old]
+        resumptions = [resumed for resumed in sequel.resumptions if resumed.belief not in gone]
+        sequel = replace(sequel, resumptions=resumptions)
+    return replace(made, sequel=sequel)
 
 
 def _with_the_unnamed(fact: Fact, plan: Plan) -> Plan:

@@ -1,5 +1,7 @@
 """The events that carry out a proposal's plan."""
 
+from msgspec.structs import replace
+
 from ledger.domain.beliefs.belief_events import (
     BeliefAsserted,
     BeliefCorrected,
@@ -8,11 +10,13 @@ from ledger.domain.beliefs.belief_events import (
     BeliefRetracted,
     BeliefSuperseded,
 )
+from ledger.domain.beliefs.beliefs import restated
 from ledger.domain.core.confidence import score_of
 from ledger.domain.core.events import Event
 from ledger.domain.core.scope import owner_of
 from ledger.domain.ids import Mint
 from ledger.domain.intake import plans
+from ledger.domain.intake.plans import CalledOff
 from ledger.domain.intake.proposal_effects import Fact, Plan, when_said
 from ledger.wire.beliefs import Belief
 
@@ -23,15 +27,36 @@ def carry_out(fact: Fact, plan: Plan, mint: Mint, item_id: Mint) -> tuple[str, l
     item_id: gives the id of the proposal's item, were it to follow that many events.
     """
     first = plans.events_of(plan.called_off) if plan.called_off else []
-    if fact.proposal.act == "end":
-        return plan.displaced[-1].id, [*first, *(_ended(belief, plan) for belief in plan.replaced)]
+    for remainder in plan.sequel.dropped:
+        first += plans.events_of(CalledOff(remainder, None))
     count = len(first) + len(plan.replaced)
+    if fact.proposal.act == "end":
+        ended = [_ended(belief, plan) for belief in plan.replaced]
+        return plan.displaced[-1].id, [*first, *ended, *_remainders(fact, plan, None, mint, count)]
     if plan.repeated:
-        last: Event = _reinforced(fact, plan.repeated)
+        last: list[Event] = [_reinforced(fact, plan.repeated)]
     else:
-        last = asserted(fact, plan, mint(after=count), item_id(after=count + 1))
-    replaced = (_replaced(belief, plan, last.id) for belief in plan.replaced)
-    return last.id, [*first, *replaced, last]
+        total = count + 1 + len(plan.sequel.resumptions)
+        new = asserted(fact, plan, mint(after=count), item_id(after=total))
+        last = [new, *_remainders(fact, plan, new, mint, count + 1)]
+    replaced = (_replaced(belief, plan, last[0].id) for belief in plan.replaced)
+    return last[0].id, [*first, *replaced, *last]
+
+
+def _remainders(
+    fact: Fact, plan: Plan, new: BeliefAsserted | None, mint: Mint, count: int
+) -> list[Event]:
+    """They follow `count` events. Each has a time at which it was said, since it begins later."""
+    events: list[Event] = []
+    for after, resumed in enumerate(plan.sequel.resumptions, count):
+        name, start, end = mint(after=after), resumed.start, resumed.end
+        if resumed.belief is not None:
+            event = restated(resumed.belief, name, start, end)
+            events.append(replace(event, said_at=event.said_at or fact.said_at))
+        elif new is not None:
+            again = replace(new, id=name, supersedes=None, restates=new.id)
+            events.append(replace(again, valid_from=start, valid_to=end))
+    return events
 
 
 def _ended(belief: Belief, plan: Plan) -> Event:

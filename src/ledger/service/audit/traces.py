@@ -86,7 +86,7 @@ def with_earlier_versions(view: View, fact: Belief) -> list[Belief]:
     versions = sorted(versions_of(view, fact), key=lambda version: -version.position)
     found = {fact.id: fact}
     for version in versions:
-        is_mistake = version.corrected and version.superseded_by in found
+        is_mistake = version.corrected and version.superseded_by in found and not version.restates
         if is_mistake or likeness(version.value) == likeness(fact.value):
             found[version.id] = version
     return list(found.values())

@@ -141,6 +141,11 @@ def _take_back(write: Write, view: View, effect: Effect, report: UndoReport) -> 
             return
         write.emit([BeliefRetracted(id=made.id, owner=owner_of(made), reason=UNDONE, undone=True)])
         report.counts["retracted"] += 1
+    for record in range(effect.after + 1, effect.item):
+        is_new = record != effect.made and write.unit(BELIEFS).at(record) is not None
+        if is_new and (remainder := _untouched(write, view, effect, record)):
+            owner = owner_of(remainder)
+            write.emit([BeliefRetracted(id=remainder.id, owner=owner, reason=UNDONE, undone=True)])
     for record in effect.altered:
         if _untouched(write, view, effect, record) and (before := _at(view, effect.after, record)):
             write.emit([rules.restore(before, _rivals(write, before))])

@@ -57,9 +57,14 @@ def of_proposal(write: Write, fact: Fact) -> list[Belief]:
         for agent_id in dict.fromkeys((slot.owner.agent_id, None)):
             own = replace(slot, owner=Owner(slot.owner.user_id, agent_id))
             found += _around_turn(unit, own, fact, alike)
-    for belief in slots.oldest_first(found):
-        if not is_void(belief):
-            found += _beside_a_plan(write, belief, fact)
+    unfollowed = slots.oldest_first(found)
+    while unfollowed:
+        known = {belief.id for belief in found}
+        for belief in unfollowed:
+            if not is_void(belief):
+                found += _beside_a_plan(write, belief, fact)
+        # A remainder may give way, so what follows it counts too.
+        unfollowed = slots.oldest_first(b for b in found if b.restates and b.id not in known)
     return _seen_by(slot.owner.agent_id, found)
 
 
