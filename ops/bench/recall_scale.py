@@ -20,7 +20,8 @@ from ledger.domain.core.scope import Scope
 from ledger.projections.search import embeddings, neighbours
 from ledger.recall import embedders
 from ledger.recall.arrays import unit
-from ledger.recall.stored_vectors import to_bytes, to_point
+from ledger.recall.quantisation import to_bytes
+from ledger.recall.stored_vectors import to_point
 from ledger.service.capabilities import CAPABILITIES
 from ledger.service.engine.ledger import Ledger
 from ledger.service.memories import memories

@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 
 from ledger.recall.arrays import Floats, unit
+from ledger.recall.quantisation import from_bytes, to_bytes
 from ledger.recall.words import script_of
 from ledger.settings import Settings
 from ledger.settings.recall import Embed
@@ -76,7 +77,7 @@ def vectors_of(embed: Embed, texts: list[str]) -> Floats:
         raise RefusedError("the embedder must take a list of texts and give one vector for each")
     if not np.isfinite(vectors).all():
         raise RefusedError("the embedder gave a number that is not finite")
-    return unit(vectors).astype(np.float16).astype(np.float32)
+    return from_bytes(to_bytes(unit(vectors)), vectors.shape[1])
 
 
 def _endpoint(url: str, model: str, settings: Settings) -> Embed:

@@ -9,23 +9,15 @@ import numpy as np
 from ledger.projections.search import embeddings, neighbours, pieces
 from ledger.recall.arrays import Floats, Integers, Mask, unit
 from ledger.recall.index import Index
+from ledger.recall.quantisation import from_bytes
 from ledger.recall.vectors import Pieces
 from ledger.store.db.database import Connection
 from ledger.store.models.view import View
 from ledger.wire.codec import encode
 
-_STORED = np.dtype("<f2")
 _CHUNK_ROWS = 2000
 _MOST_NEIGHBOURS = 2000
 _PIECES_PER_RECORD = 3
-
-
-def to_bytes(vector: Floats) -> bytes:
-    return vector.astype(_STORED).tobytes()
-
-
-def from_bytes(stored: bytes) -> Floats:
-    return np.frombuffer(stored, _STORED).astype(np.float32)
 
 
 def to_point(vector: Floats) -> str:
@@ -67,10 +59,10 @@ class StoredVectors:
             index.vectors.pieced[rows] = True
 
     def of(self, rows: Integers) -> Floats:
-        records, absent = self.index["record"][rows].tolist(), bytes(2 * self.dimensions)
+        records, absent = self.index["record"][rows].tolist(), bytes(self.dimensions)
         found = embeddings.of(*self._place, records)
         stored = [one if len(one := found.get(r, b"")) == len(absent) else absent for r in records]
-        return from_bytes(b"".join(stored)).reshape(len(rows), self.dimensions)
+        return from_bytes(b"".join(stored), self.dimensions)
 
     def pieces(self, rows: Integers) -> Pieces:
         found = self._pieces_by_row(rows)
@@ -109,9 +101,9 @@ class StoredVectors:
         records = self.index["record"][rows].tolist()
         found = pieces.of(*self._place, records)
         return {
-            row: from_bytes(stored).reshape(-1, self.dimensions)
+            row: from_bytes(stored, self.dimensions)
             for row, record in zip(rows.tolist(), records, strict=True)
-            if (stored := found.get(record)) and not len(stored) % (2 * self.dimensions)
+            if (stored := found.get(record)) and not len(stored) % self.dimensions
         }
 
     @property

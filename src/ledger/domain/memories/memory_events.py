@@ -86,6 +86,11 @@ class TurnRecorded(TurnRecordedV1, kw_only=True):
 
     VERSION = 2
 
+    # A field that has its default is left out of the body, and most turns have these.
+    memory_type: MemoryType = "episodic"
+    importance: float = 0.5
+    stability: float = 0.3
+    decay_days: float | None = 30.0
     utc_offset_minutes: int | None = None
     model: str | None = None
     evidence: str = ""

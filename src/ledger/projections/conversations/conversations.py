@@ -1,11 +1,7 @@
-"""The order of each conversation's turns, by which a resend is known. It holds no text.
-
-A turn is on up to three lists: its conversation's, that of the turns there that say the same, and
-that of its id. So the key serves every query, and no planner has an index to choose.
-"""
+"""The order of each conversation's turns, by which a resend is known. It holds no text."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -14,13 +10,12 @@ import sqlalchemy as sa
 from ledger.domain.conversations.conversations import key_of
 from ledger.domain.conversations.resends import StoredTurn
 from ledger.domain.memories.memory_events import TurnRecorded
+from ledger.projections.conversations.turn_lists import ERASED, FEW_VERSIONS, LIVE, Hide, Source
 from ledger.projections.memories.memories import MEMORIES
-from ledger.store.db.database import Probe
-from ledger.store.db.schema import key, metadata, optional, required
-from ledger.store.db.sql import INTEGER, TENANT, TEXT, Row, number
+from ledger.store.db.sql import Row
 from ledger.store.log import log, tenants
 from ledger.store.log.tombstones import TableRows, leave
-from ledger.store.models.projection import Batch, Catalog, Projection, Target, in_target
+from ledger.store.models.projection import Batch, Catalog, Projection, Target
 from ledger.store.models.unit_of_work import UnitOfWork
 from ledger.store.models.view import View
 from ledger.wire.common import Record
@@ -29,48 +24,10 @@ from ledger.wire.time import Time
 
 _CHUNK_PLACES = 32
 _ALL = 2**30
-_Hide = Callable[[str], str]
 
-
-class _Lists:
-    """A table of `StoredTurn` rows by list, and its statements."""
-
-    def __init__(self, name: str, *within: str) -> None:
-        self.within = within
-        self.table = sa.Table(
-            name,
-            metadata,
-            *map(key, within),
-            key("list", TEXT),
-            *map(key, ("place", "record")),
-            required("digest", TEXT),
-            optional("message_key", TEXT),
-            *map(required, ("by_user", "resent", "replaces")),
-            optional("occurred_at"),
-        )
-        c = self.table.c
-        stored = list(c)[len(within) + 1 :]
-        self.listed = sa.and_(
-            in_target(self.table) if "generation" in within else c.tenant_id == TENANT,
-            c.list == sa.bindparam(name),
-        )
-        place, most = (sa.bindparam(one, type_=INTEGER) for one in ("place", "most"))
-        places = sa.select(c.place).where(self.listed)
-        self.last = places.order_by(c.place.desc()).limit(number(1)).scalar_subquery()
-        self.after = places.where(c.place > place).order_by(c.place).limit(number(1))
-        self.before = places.where(c.place < place).order_by(c.place.desc()).limit(most)
-        self.before_at = self.before.where(c.occurred_at == sa.bindparam("time", type_=INTEGER))
-        self.span = sa.select(*stored).where(self.listed, c.place >= place, c.place < place + most)
-        self.whole = Probe.by_key(self.table, [*within, "list"], [one.name for one in stored])
-
-
-_LIVE = _Lists("turns", "tenant_id", "generation")
-_ERASED = _Lists("turn_tombstones", "tenant_id")
-"""Outside the log, like other tombstones. Its hashes are keyed, and so is a time."""
-
-_LASTS = sa.select(_LIVE.last, _ERASED.last)
-_FORGET = sa.delete(_LIVE.table).where(
-    _LIVE.listed, *(_LIVE.table.c[one] == sa.bindparam(f"own_{one}") for one in ("place", "record"))
+_LASTS = sa.select(LIVE.last, ERASED.last)
+_FORGET = sa.delete(LIVE.table).where(
+    LIVE.listed, *(LIVE.table.c[one] == sa.bindparam(f"own_{one}") for one in ("place", "record"))
 )
 
 
@@ -82,23 +39,12 @@ def _stored(event: TurnRecorded, record: int) -> StoredTurn:
     )
 
 
-def _list_of(conversation: str, digest_or_key: str) -> str:
-    return conversation + digest_or_key[:16]
-
-
-def _lists_of(conversation: str, stored: StoredTurn) -> Iterator[str]:
-    yield conversation
-    yield _list_of(conversation, stored.digest)
-    if stored.key is not None:
-        yield _list_of(conversation, stored.key)
-
-
-def _hiding(head: tenants.Head, conversation: str) -> _Hide:
+def _hiding(head: tenants.Head, conversation: str) -> Hide:
     """The empty string stands for the conversation itself."""
     return lambda value: head.keyed_hash(f"turn\0{conversation}\0{value}".encode())
 
 
-def _hidden_time(hide: _Hide, time: Time) -> int:
+def _hidden_time(hide: Hide, time: Time) -> int:
     return int(hide(str(time.micros))[:15], 16)
 
 
@@ -108,11 +54,11 @@ def _given_time(memory: Memory) -> Time | None:
 
 
 def _project(batch: Batch) -> None:
-    rows, within = batch.pending.inserts[_LIVE.table], batch.target[1:]
+    rows, within = batch.pending.inserts[LIVE.table], batch.target[1:]
     for entry in batch.entries:
         if isinstance(event := entry.event, TurnRecorded):
             stored = _stored(event, entry.record)
-            rows += [(*within, name, *stored) for name in _lists_of(event.conversation, stored)]
+            rows += [(*within, *row) for row in LIVE.rows_of(event.conversation, stored)]
 
 
 def _forget(target: Target, records: Sequence[Record]) -> TableRows | None:
@@ -130,23 +76,23 @@ def _forget(target: Target, records: Sequence[Record]) -> TableRows | None:
         assert isinstance(event, TurnRecorded)
         stored, hide = _stored(event, first.record), _hiding(head, event.conversation)
         own = {"tenant": tenant_id, "gen": generation, "own_place": stored.place}
-        for name in _lists_of(event.conversation, stored):
-            gone.append({**own, "own_record": stored.record, _LIVE.table.name: name})
+        for name, *_values in LIVE.rows_of(event.conversation, stored):
+            gone.append({**own, "own_record": stored.record, LIVE.table.name: name})
         time = _given_time(turns[first.record])
         hidden = stored._replace(
             digest=hide(stored.digest),
             key=stored.key and hide(stored.key),
             occurred_at=None if time is None else _hidden_time(hide, time),
         )
-        tombstones += [(tenant_id, name, *hidden) for name in _lists_of(hide(""), hidden)]
+        tombstones += [(tenant_id, *row) for row in ERASED.rows_of(hide(""), hidden)]
     connection.run_many(_FORGET, gone)
-    return leave(connection, _ERASED.table, tombstones)
+    return leave(connection, ERASED.table, tombstones)
 
 
 PROJECTION = Projection(
     "conversations",
     version=1,
-    tables=[_LIVE.table],
+    tables=[LIVE.table],
     project=_project,
     forget=_forget,
     also_reads=[TurnRecorded],
@@ -155,29 +101,26 @@ PROJECTION = Projection(
 
 def records_between(view: View, conversation: str, first: int, last: int) -> list[int]:
     """Every version and part of the turns in these places."""
-    source = _Source(_LIVE, view.target(PROJECTION), conversation, str)
-    rows = source.run(_LIVE.span, place=first, most=last - first + 1)
-    return [StoredTurn._make(row).record for row in rows]
+    source = Source(LIVE, view.target(PROJECTION), conversation, str)
+    return [turn.record for turn in source.turns(LIVE.span, place=first, most=last - first + 1)]
 
 
 def turns_in(view: View, conversation: str, first: int, most: int = _ALL) -> list[StoredTurn]:
     """The turns in so many places, in order. Erased ones are there too, with hidden hashes."""
-    target, hide = view.target(PROJECTION), _hiding(view.head, conversation)
-    sources = _Source(_LIVE, target, conversation, str), _Source(_ERASED, target, hide(""), hide)
-    rows = (source.run(source.lists.span, place=first, most=most) for source in sources)
-    return sorted(StoredTurn._make(row) for own in rows for row in own)
+    sources = _sources(view, conversation)
+    found = (source.turns(source.lists.span, place=first, most=most) for source in sources)
+    return sorted(turn for own in found for turn in own)
 
 
 def erased_records(view: View, conversation: str) -> list[int]:
     """The positions that its erased turns had."""
     sought = view.head.tenant_id, _hiding(view.head, conversation)("")
-    return [StoredTurn._make(row).record for row in view.connection.probe(_ERASED.whole, [sought])]
+    return [StoredTurn._make(row).record for row in view.connection.probe(ERASED.whole, [sought])]
 
 
 def digests_among(view: View, conversation: str, digests: Collection[str]) -> set[str]:
     """Those that one of its turns has, or had before it was erased."""
-    target, hide = view.target(PROJECTION), _hiding(view.head, conversation)
-    sources = _Source(_LIVE, target, conversation, str), _Source(_ERASED, target, hide(""), hide)
+    sources = _sources(view, conversation)
     return {
         digest
         for digest in digests
@@ -185,21 +128,9 @@ def digests_among(view: View, conversation: str, digests: Collection[str]) -> se
     }
 
 
-class _Source:
-    """One conversation in one of the two tables. `hide` gives a hash as that table has it."""
-
-    def __init__(self, lists: _Lists, target: Target, conversation: str, hide: _Hide) -> None:
-        self.lists, self._target, self._conversation, self._hide = lists, target, conversation, hide
-
-    def run(self, statement: sa.Select[Any], digest: str = "", **parameters: int) -> list[Row]:
-        """On the list of a digest, or else of the whole conversation."""
-        name = _list_of(self._conversation, digest and self._hide(digest))
-        return self._target.run(statement, **{self.lists.table.name: name}, **parameters)
-
-    def with_keys(self, keys: Collection[str]) -> list[Row]:
-        within = self._target[1 : 1 + len(self.lists.within)]
-        sought = [(*within, _list_of(self._conversation, self._hide(one))) for one in keys]
-        return self._target.connection.probe(self.lists.whole, sought)
+def _sources(view: View, conversation: str) -> tuple[Source, Source]:
+    target, hide = view.target(PROJECTION), _hiding(view.head, conversation)
+    return Source(LIVE, target, conversation, str), Source(ERASED, target, hide(""), hide)
 
 
 class StoredConversation:
@@ -211,19 +142,17 @@ class StoredConversation:
     def __init__(
         self, view: View, memories: UnitOfWork[Memory], conversation: str, hashes: Iterable[str]
     ) -> None:
-        target, self._hide = view.target(PROJECTION), _hiding(view.head, conversation)
-        hidden = self._hide("")
-        [lasts] = target.run(_LASTS, turns=conversation, turn_tombstones=hidden)
-        both = (
-            _Source(_LIVE, target, conversation, str),
-            _Source(_ERASED, target, hidden, self._hide),
-        )
+        self._hide = _hiding(view.head, conversation)
+        both = live, erased = _sources(view, conversation)
+        names = {"turns": live.name_of(), "turn_tombstones": erased.name_of()}
+        [lasts] = view.target(PROJECTION).run(_LASTS, **names)
         self._sources = [one for one, last in zip(both, lasts, strict=True) if last is not None]
         self.length: int = max((last + 1 for last in lasts if last is not None), default=0)
         self._memories = memories
         self._chunks_read: set[int] = set()
-        self._hashes = hashes
+        self._hashes = set(hashes)
         self._places: dict[int, Sequence[StoredTurn]] = {}
+        self._crowded: dict[int, list[StoredTurn]] = {}
 
     def at(self, place: int) -> Sequence[StoredTurn]:
         if place not in self._places and place < self.length:
@@ -231,7 +160,8 @@ class StoredConversation:
         return self._places.get(place, ())
 
     def span(self, start: int, most: int) -> list[StoredTurn]:
-        found = self._read(lambda one: one.run(one.lists.span, place=start, most=most))
+        read = {turn for source in self._sources for turn in self._span(source, start, most)}
+        found = sorted(read)
         places = defaultdict(list)
         for stored in found:
             places[stored.place].append(stored)
@@ -239,9 +169,13 @@ class StoredConversation:
         return found
 
     def with_keys(self, keys: Collection[str]) -> dict[str, list[StoredTurn]]:
+        read = [turn for source in self._sources if keys for turn in source.with_keys(keys)]
         found: dict[str, list[StoredTurn]] = {}
-        for stored in self._read(lambda source: source.with_keys(keys)) if keys else ():
+        for stored in sorted(self._revealed(read)):
             found.setdefault(stored.key or "", []).append(stored)
+        for message_key, versions in found.items():
+            if len(versions) > FEW_VERSIONS:
+                found[message_key] = self._versions(versions[0].place)
         return found
 
     def next_place(self, digest: str, after: int) -> int | None:
@@ -255,7 +189,7 @@ class StoredConversation:
             if time is None:
                 rows += source.run(lists.before, digest, place=before, most=most)
             else:
-                kept = time.micros if lists is _LIVE else _hidden_time(self._hide, time)
+                kept = time.micros if lists is LIVE else _hidden_time(self._hide, time)
                 rows += source.run(lists.before_at, digest, place=before, most=most, time=kept)
         return [place for (place,) in rows]
 
@@ -281,16 +215,59 @@ class StoredConversation:
             return False
         return None
 
-    def _read(self, rows_of: Callable[[_Source], list[Row]]) -> list[StoredTurn]:
+    def _span(self, source: Source, start: int, most: int) -> list[StoredTurn]:
+        """Each statement reads little more than a row a place, however many one of them has."""
         found: list[StoredTurn] = []
-        for source in self._sources:
-            read = map(StoredTurn._make, rows_of(source))
-            found += read if source.lists is _LIVE else map(self._revealed, read)
-        return sorted(found)
+        end = start + most
+        while start < end:
+            rows = end - start + FEW_VERSIONS
+            read = source.turns(source.lists.span_start, place=start, most=end - start, rows=rows)
+            if source.lists is ERASED:
+                read = self._revealed(read)
+            if len(read) < rows:
+                return found + read
+            cut = read[-1].place
+            found += [turn for turn in read if turn.place < cut] + self._versions(cut)
+            start = cut + 1
+        return found
 
-    def _revealed(self, stored: StoredTurn) -> StoredTurn:
-        digest, key = (self._by_hidden.get(one or "", one) for one in (stored.digest, stored.key))
-        return stored._replace(digest=digest or "", key=key)
+    def _versions(self, place: int) -> list[StoredTurn]:
+        """All of them, or of a turn that has many, those that bear on this request."""
+        if place not in self._crowded:
+            rows = FEW_VERSIONS + len(self._hashes)  # Up to here, reading is quicker than seeking.
+            newest = [source.newest(place, rows) for source in self._sources]
+            found = [turn for own, _is_all in newest for turn in own]
+            if not all(is_all for _own, is_all in newest):
+                found += self._older_versions(place)
+            self._crowded[place] = sorted(set(self._revealed(found)))
+        return self._crowded[place]
+
+    def _older_versions(self, place: int) -> list[StoredTurn]:
+        """The first, the last that had each text of the request, and the one that replaced it."""
+        same = [
+            turn
+            for source in self._sources
+            for digest in self._hashes
+            for turn in source.turns(source.lists.newest, digest, place=place, rows=1)
+        ]
+        return same + [
+            turn
+            for source in self._sources
+            for record in {0, *(turn.record for turn in same)}
+            for turn in source.turns(source.lists.next_version, place=place, record=record)
+        ]
+
+    def _revealed(self, turns: list[StoredTurn]) -> list[StoredTurn]:
+        """With the request's own hashes in place of the hidden ones of tombstones."""
+        if all(source.lists is LIVE for source in self._sources):
+            return turns
+        plain = self._by_hidden
+        return [
+            turn._replace(
+                digest=plain.get(turn.digest, turn.digest), key=plain.get(turn.key or "", turn.key)
+            )
+            for turn in turns
+        ]
 
     @cached_property
     def _by_hidden(self) -> dict[str, str]:

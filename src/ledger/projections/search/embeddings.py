@@ -5,10 +5,11 @@ are made in the order of the log, so the highest record that has one says how fa
 
 A record whose text a model refused has an empty row under "refused:" and the model's name. So the
 key finds those rows, erasure reaches them, and no search meets them. One that is kept from
-models has such a row under "skipped:".
+models has such a row under "skipped:". A row has a hash of the name, which is shorter.
 """
 
 from collections.abc import Sequence
+from hashlib import sha256
 from typing import Any, NamedTuple
 
 import sqlalchemy as sa
@@ -18,9 +19,9 @@ from ledger.projections.beliefs.beliefs import BELIEFS
 from ledger.projections.memories.memories import MEMORIES
 from ledger.projections.search import neighbours, pieces
 from ledger.store.db.database import Connection
-from ledger.store.db.schema import key, metadata, partial_index, required
+from ledger.store.db.schema import key, metadata, required
 from ledger.store.db.seeks import seeking
-from ledger.store.db.sql import BYTES, INTEGER, TENANT, TEXT, number, one_of
+from ledger.store.db.sql import BYTES, INTEGER, TENANT, number, one_of
 from ledger.store.log import tenants
 from ledger.store.log.tenants import Head
 from ledger.store.models.projection import Catalog, Projection, Target
@@ -35,10 +36,9 @@ embeddings = sa.Table(
     "embeddings",
     metadata,
     key("tenant_id"),
-    key("model", TEXT),
+    key("model"),
     key("record"),
     required("vector", BYTES),
-    partial_index("embeddings_by_record", "tenant_id", "record", where="record > 0"),
 )
 
 
@@ -73,11 +73,14 @@ _REACHED = sa.select(
 )
 _DELETE_MODEL = sa.delete(embeddings).where(*_OF_MODEL)
 _DELETE_OF_MODEL = _DELETE_MODEL.where(one_of(_e.record, "records"))
-_DELETE_RECORDS = sa.delete(embeddings).where(
-    _e.tenant_id == TENANT, one_of(_e.record, "records"), _e.record > number(0)
+_NEXT_MODEL = (
+    sa.select(_e.model)
+    .where(_e.tenant_id == TENANT, _e.model > sa.bindparam("after", type_=INTEGER))
+    .order_by(_e.model)
+    .limit(number(1))
 )
 _INSERT = sa.text(
-    "INSERT INTO embeddings VALUES (:tenant, :model, :record, :vector) ON CONFLICT DO NOTHING"
+    "INSERT INTO embeddings VALUES (:tenant, :key, :record, :vector) ON CONFLICT DO NOTHING"
 )
 _FOLLOWING = {
     table: sa.select(table.c.state)
@@ -92,14 +95,15 @@ _PRESENT = {table: sa.select(table.c.record).where(*table.within("record")) for 
 
 def reached(connection: Connection, tenant_id: int, model: str) -> int:
     """The highest record that has a vector, or was refused or skipped, or 0."""
-    names = {"model": model, "refused": _refused(model), "skipped": _skipped(model)}
+    names = {"model": _key(model), "refused": _refused(model), "skipped": _skipped(model)}
     [row] = connection.run(_REACHED, tenant=tenant_id, **names)
     return max(record or 0 for record in row)
 
 
 def latest(connection: Connection, tenant_id: int, model: str, count: int) -> dict[int, bytes]:
     """The vectors of the highest records, highest first."""
-    return dict(connection.run(_LATEST, tenant=tenant_id, model=model, before=CURRENT, count=count))
+    name = _key(model)
+    return dict(connection.run(_LATEST, tenant=tenant_id, model=name, before=CURRENT, count=count))
 
 
 def refused(
@@ -113,7 +117,7 @@ def refused(
 
 def of(connection: Connection, tenant_id: int, model: str, records: list[int]) -> dict[int, bytes]:
     each = seeking(connection, _VECTORS, "record")
-    return dict(connection.run(each, tenant=tenant_id, model=model, keys=records))
+    return dict(connection.run(each, tenant=tenant_id, model=_key(model), keys=records))
 
 
 def following(
@@ -131,8 +135,8 @@ def store(
     connection: Connection, catalog: Catalog, tenant_id: int, model: str, made: Sequence[Embedding]
 ) -> None:
     rows = [
-        {"tenant": tenant_id, "model": _name_for(one, model), "record": one.record.position}
-        | {"user": one.record.user_id, "vector": one.vector, "point": one.point}
+        {"tenant": tenant_id, "model": model, "key": _key_for(one, model), "vector": one.vector}
+        | {"record": one.record.position, "user": one.record.user_id, "point": one.point}
         for one in made
     ]
     connection.run_many(_INSERT, rows)
@@ -167,29 +171,37 @@ def _drop_erased(connection: Connection, catalog: Catalog, tenant_id: int, gone:
 
 
 def discard(connection: Connection, tenant_id: int, model: str) -> None:
-    for name in (model, _refused(model), _skipped(model)):
+    for name in (_key(model), _refused(model), _skipped(model)):
         connection.run(_DELETE_MODEL, tenant=tenant_id, model=name)
     connection.run(pieces.DELETE_MODEL, tenant=tenant_id, model=model)
     neighbours.delete_model(connection, tenant_id, model)
 
 
-def _name_for(made: Embedding, model: str) -> str:
+def _key_for(made: Embedding, model: str) -> int:
     if made.vector:
-        return model
+        return _key(model)
     return _skipped(model) if is_unindexed(made.record) else _refused(model)
 
 
-def _skipped(model: str) -> str:
-    return f"skipped:{model}"
+def _skipped(model: str) -> int:
+    return _key(f"skipped:{model}")
 
 
-def _refused(model: str) -> str:
-    return f"refused:{model}"
+def _refused(model: str) -> int:
+    return _key(f"refused:{model}")
+
+
+def _key(name: str) -> int:
+    return int.from_bytes(sha256(name.encode()).digest()[:6]) >> 1
 
 
 def _delete(connection: Connection, tenant_id: int, records: list[int]) -> None:
+    """Under every model that the tenant has used."""
     if records:
-        connection.run(_DELETE_RECORDS, tenant=tenant_id, records=records)
+        model = -1
+        while following := connection.run(_NEXT_MODEL, tenant=tenant_id, after=model):
+            [(model,)] = following
+            connection.run(_DELETE_OF_MODEL, tenant=tenant_id, model=model, records=records)
         connection.run(pieces.DELETE_RECORDS, tenant=tenant_id, records=records)
         neighbours.delete_records(connection, tenant_id, records)
 

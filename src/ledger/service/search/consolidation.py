@@ -15,7 +15,7 @@ from ledger.projections.memories import memories as model
 from ledger.projections.memories.memories import MEMORIES
 from ledger.projections.search import embeddings as stored
 from ledger.recall import topics
-from ledger.recall.stored_vectors import from_bytes
+from ledger.recall.quantisation import from_bytes
 from ledger.service.audit.holds import Cover
 from ledger.service.engine.callers import Caller
 from ledger.service.engine.findings import Findings
@@ -183,6 +183,7 @@ def _topics(ledger: Ledger, tenant_id: int, memories: Sequence[Memory]) -> list[
     if (name := ledger.embedder.model) is not None:
         with ledger.database.read() as connection:
             vectors = stored.of(connection, tenant_id, name, positions)
-    complete = len(vectors) == len(memories)
-    matrix = np.array([from_bytes(vectors[one]) for one in positions]) if complete else None
+    matrix = None
+    if len(vectors) == len(memories):
+        matrix = np.concatenate([from_bytes(vectors[one], len(vectors[one])) for one in positions])
     return topics.groups_of([one.content for one in memories], matrix)

@@ -14,8 +14,9 @@ from ledger.projections.search import pieces as piece_model
 from ledger.recall.embedders import EmbedderError, RefusedError
 from ledger.recall.following import records_at
 from ledger.recall.index import is_searchable
+from ledger.recall.quantisation import from_bytes, to_bytes
 from ledger.recall.refusals import VectorOrRefusal
-from ledger.recall.stored_vectors import from_bytes, to_bytes, to_point
+from ledger.recall.stored_vectors import to_point
 from ledger.recall.texts import Searchable, text_of
 from ledger.service.engine.ledger import Ledger
 from ledger.service.engine.throttle import BUSY_SECONDS, rest_after, share_beside_requests
@@ -146,7 +147,7 @@ def confirm(
     for position, vector in stored.items():
         if (sample := _record_at(ledger, tenant_id, position)) is None or is_unindexed(sample):
             continue
-        then, [now] = from_bytes(vector), embed([text_of(sample)])
+        [then], [now] = from_bytes(vector, len(vector)), embed([text_of(sample)])
         if len(then) != embedder.dimensions:
             has_changed = True
         elif isinstance(now, RefusedError):

@@ -16,7 +16,8 @@ from ledger.recall.focus import readings_of
 from ledger.recall.index import Index
 from ledger.recall.likeness import Meaning
 from ledger.recall.pieces import LONG_CHARACTERS, pieces_of
-from ledger.recall.stored_vectors import StoredVectors, from_bytes
+from ledger.recall.quantisation import from_bytes
+from ledger.recall.stored_vectors import StoredVectors
 from ledger.recall.texts import Indexed, further_texts, text_of
 from ledger.service.engine.callers import Caller
 from ledger.service.engine.ledger import Ledger
@@ -128,10 +129,11 @@ def excerpts(
             stored = pieces.of(connection, tenant_id, embedded.model, positions)
 
     def part(memory: Memory, most_characters: int) -> str:
-        own, vectors = pieces_of(memory.content), from_bytes(stored.get(memory.position, b""))
+        own, vectors = pieces_of(memory.content), stored.get(memory.position, b"")
         alike = []
         if embedded is not None and own and len(vectors) == len(own) * embedded.topic.shape[1]:
-            cosines = np.vecdot(vectors.reshape(len(own), 1, -1), embedded.topic)
+            matrix = from_bytes(vectors, embedded.topic.shape[1])
+            cosines = np.vecdot(matrix[:, None], embedded.topic)
             alike = own[cosines.max(axis=1).argmax()]
         return excerpt(memory.content, query, most_characters, alike)
 

@@ -5,8 +5,9 @@ import numpy as np
 from ledger.projections.search import embeddings, neighbours
 from ledger.projections.search import pieces as model
 from ledger.recall.embedders import RefusedError
+from ledger.recall.quantisation import to_bytes
 from ledger.recall.refusals import VectorOrRefusal
-from ledger.recall.stored_vectors import to_bytes, to_point
+from ledger.recall.stored_vectors import to_point
 from ledger.recall.texts import Searchable, further_texts
 from ledger.service.engine.ledger import Ledger
 from ledger.service.process.embedder import Begun

@@ -1,6 +1,7 @@
 """PostgreSQL's statements for many rows or keys at once."""
 
 from functools import cache, lru_cache
+from typing import Any
 
 import sqlalchemy as sa
 
@@ -29,7 +30,7 @@ def copy_sql(table: sa.Table) -> tuple[str, list[str]]:
 @cache
 def probe_sql(probe: Probe, one_tenant: bool) -> str:
     comparisons = [
-        f"{column} {operator} (k ->> {index})::{TYPES[probe.table.c[column].type.python_type]}"
+        f"{column} {operator} {_from_json(f'k ->> {index}', probe.table.c[column])}"
         for index, (column, operator) in enumerate(probe.comparisons)
     ]
     if one_tenant:
@@ -41,3 +42,8 @@ def probe_sql(probe: Probe, one_tenant: bool) -> str:
         f"(SELECT {', '.join(probe.returns)} FROM {probe.table.name} "
         f"WHERE {' AND '.join(comparisons)} AND {probe.fixed_sql}{probe.limit_sql} OFFSET 0) t"
     )
+
+
+def _from_json(text: str, column: sa.Column[Any]) -> str:
+    kind = column.type.python_type
+    return f"decode({text}, 'base64')" if kind is bytes else f"({text})::{TYPES[kind]}"

@@ -32,7 +32,8 @@ def probe_sql(probe: Probe, keys: int) -> str:
     )
     rows = f"{probe.table.name} t WHERE {comparisons} AND {probe.fixed_sql}"
     if probe.most is not None:
-        rows = f"{probe.table.name} t WHERE t.rowid IN (SELECT rowid FROM {rows}{probe.limit_sql})"
+        key = ", ".join(f"t.{name}" for name in probe.table.primary_key.c.keys() or ["rowid"])
+        rows = f"{probe.table.name} t WHERE ({key}) IN (SELECT {key} FROM {rows}{probe.limit_sql})"
     returns = ", ".join(f"t.{name}" for name in probe.returns)
     return f"SELECT {returns} FROM ({_values(keys, len(probe.comparisons))}) k CROSS JOIN {rows}"
 
