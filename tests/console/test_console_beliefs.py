@@ -91,9 +91,9 @@ def test_a_decision_says_what_holds_now_and_what_did_not_hold_even_then(desk, cl
 
     for name, said in {
         "backfilled": "This was superseded by Ely. What holds now: Dover.",
-        "future": "This holds until 1 Jan 2030, 00:00, and then Dover takes its place.",
+        "future": "This holds until 31 Dec 2029, and then Dover takes its place.",
         "restored": "but that was taken back. What holds now: Bath.",
-        "lapsed": "This ended on 1 Jan 2021, 00:00. Nothing holds in its place.",
+        "lapsed": "This ended on 1 Jan 2021. Nothing holds in its place.",
     }.items():
         tab.goto(f"beliefs/{cited[name]['id']}")
         expect(tab.locator("#sequel")).to_contain_text(said)

@@ -35,7 +35,7 @@ def refusal(call):
 def stay_in_a_write(client):
     entered, leave, left = threading.Event(), threading.Event(), threading.Event()
     def work():
-        with client._link._ledger.database.write() as connection:
+        with client._channel._ledger.database.write() as connection:
             connection.execute("CREATE TABLE mine AS SELECT 1 AS one")
             connection.execute("UPDATE tenants SET name = name")
             entered.set()
@@ -94,7 +94,7 @@ with ledger.open(place) as again:
 
 def test_an_inherited_handle_refuses_and_leaves_a_write_of_the_parent_alone(place):
     code = """
-from ledger.store import forks
+from ledger.store.db import forks
 forks.WAIT_SECONDS = 0.2
 parent = ledger.open(place, jobs=False)
 leave, left = stay_in_a_write(parent)
@@ -109,7 +109,7 @@ if os.fork() == 0:
     sys.exit()
 assert os.wait()[1] == 0
 leave.set(), left.wait(60), write(parent, "later"), parent.close()
-with ledger.open(place) as again, again._link._ledger.database.read() as connection:
+with ledger.open(place) as again, again._channel._ledger.database.read() as connection:
     print(has(again, "later"), len(connection.execute("SELECT one FROM mine")))
 """
     assert run(code, place) == ["True", "1"]

@@ -97,9 +97,10 @@ def test_a_move_keeps_every_event_and_every_answer(api, elsewhere, export):
     path, before = export(source), source.get("/v1/checkpoint")
     size = source.position
 
-    assert api.cli_json("import", path, "--dry-run")["imported"] == size and api.position == 0
-    assert api.cli_json("import", path)["imported"] == size
-    assert api.cli_json("import", path)["skipped"] == size
+    move = ("import", path, "--without-tombstones")
+    assert api.cli_json(*move, "--dry-run")["imported"] == size and api.position == 0
+    assert api.cli_json(*move)["imported"] == size
+    assert api.cli_json(*move)["skipped"] == size
 
     *events, change = events_of(api)
     assert events == events_of(source) and change["type"] == "log.key_changed"
@@ -180,7 +181,7 @@ def test_a_users_export_has_what_erasing_them_would_take_and_nobody_elses(api, e
     taken = api.post("/v1/erasures", {"user_id": USER, "dry_run": True})["ids"]
     path = export(api, "--user", USER)
 
-    assert {body["id"] for body in bodies_in(path)} == set(taken[:-2])
+    assert {body["id"] for body in bodies_in(path)} == set(taken[:-2]) - {world.ids["hold"]}
     assert "his secret" not in path.read_text()
     reply = api.with_key("auditor").send("GET", "/v1/exports", params={"user_id": USER})
     assert reply.content == path.read_bytes()

@@ -1,8 +1,12 @@
 """Rules erase what is old enough, and nothing else."""
 
+from typing import get_args
+
 from ledger.service.audit import retention
+from ledger.service.capabilities import CAPABILITIES
 from ledger.service.engine.scheduler import Scheduler
 from ledger.service.operations import jobs
+from ledger.wire.retention import RetainedKind
 from tests.cases import World
 from tests.guarantees.test_erasure import dump, erase
 from tests.service.audit.test_holds import COFFEE, decide, hold, restored
@@ -84,13 +88,15 @@ def test_erasing_again_after_a_restore_still_keeps_the_beliefs(site, api, clock,
 
 def test_every_kind_expires(api, clock):
     World(api)
-    for kind in retention._TABLES:
+    retained = [pair for capability in CAPABILITIES for pair in capability.retained.items()]
+    assert {kind for kind, _ in retained} == set(get_args(RetainedKind))
+    for kind, _ in retained:
         rule(api, kind)
     clock.advance(days=31)
     preview = run(api, dry_run=True)
     assert run(api) == preview
     with api.ledger.view(api.caller) as view:
-        tables = [table for own in retention._TABLES.values() for table in own]
+        tables = [table for _, own in retained for table in own]
         assert sum(view.rows(table).count() for table in tables) == 0
     assert {kind for one in preview for kind in one["by_kind"]} >= {one.kind for one in tables}
 
