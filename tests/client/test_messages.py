@@ -13,6 +13,7 @@ from openai.types import chat as openai
 from openai.types import responses
 
 import ledger
+from ledger.client.messages import messages_of
 
 ASKED, ANSWERED = "What is in this hive?", "Bees, mostly."
 _USAGE = {"input_tokens": 1, "output_tokens": 1}
@@ -155,3 +156,9 @@ def test_what_langchain_wrote_in_the_users_role_is_no_turn(embedded):
     written = [notice, dumpd(notice), langchain.message_to_dict(notice), summary]
     added = embedded.add([*written, langchain.HumanMessage(ASKED)], user_id="ada")
     assert ([turn.content for turn in added.items], added.skipped) == ([ASKED], 4)
+
+
+@pytest.mark.parametrize("kind", [dict, anthropic.TextBlock])
+def test_content_may_be_a_single_part(kind):
+    message = {"role": "user", "content": kind(type="text", text=ASKED)}
+    assert messages_of(message) == [{"role": "user", "content": ASKED}]

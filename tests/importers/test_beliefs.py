@@ -48,7 +48,7 @@ def test_bad_rows_are_named_by_line_and_nothing_is_written(api, file):
     [
         ("", "utf-8", "is empty"),
         ("a,b,c\n", "utf-8", "no header"),
-        ("subject,predicate,value,colour\n", "utf-8", "unknown column 'colour'"),
+        ("subject,predicate,value,sorce\n", "utf-8", "unknown column 'sorce' looks like 'source'"),
         ('subject,predicate,value\na,p,v\nb,p,"open\n', "utf-8", "line 3: not valid CSV"),
         ("subject,predicate,value\na,p,café\n", "cp1252", "--encoding"),
     ],

@@ -75,7 +75,7 @@ def test_a_later_export_adds_only_its_new_turns_even_after_an_erasure(api, file,
     assert counts(sample(system) * 2) == (0, 6)
     api.post("/v1/erasures", {"id": api.items("/v1/messages", thread="c1")[0]["id"]})
     assert counts(grown(system)) == (1, 3)
-    assert thread(api, "c1") == [*KEPT[1:], "It is snowing"]
+    assert thread(api, "c1") == [KEPT[2], "It is snowing"]  # The reply goes with its question.
 
 
 @sqlite_only

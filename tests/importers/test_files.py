@@ -79,10 +79,27 @@ def test_a_workbook_gets_advice(api, file):
     assert "save the sheet as CSV" in api.cli("import", file("PK", "a.xlsx"), exits=1).stderr
 
 
-def test_a_column_of_ones_own_is_left_out_only_when_asked(api, file):
-    path = file("subject,predicate,My Notes,value\ns,p,checked,v")
-    assert "--ignore-column 'my_notes'" in api.cli("import", path, exits=1).stderr
-    api.cli("import", path, "--ignore-column", "My Notes")
+def test_columns_of_ones_own_are_reported_and_passed_over(api, file):
+    path = file("ID,subject,predicate,My Notes,value,created_at,my notes\n1,s,p,checked,v,2020,x")
+    [warning] = api.cli_json("import", path)["warnings"]
+    assert "passed over: 'id', 'my_notes', 'created_at'." in warning
+    assert api.values("s") == ["v"]
+
+
+@pytest.mark.parametrize(
+    ("column", "meant"),
+    [
+        ("Confidance", "confidence"),
+        ("tgas", "tags"),
+        ("userid", "user_id"),
+        ("user", "user_id"),
+        ("valid until", "valid_"),
+    ],
+)
+def test_a_column_that_looks_like_ours_is_left_out_only_when_asked(api, file, column, meant):
+    path = file(f"subject,predicate,{column},value\ns,p,x,v")
+    assert f"looks like '{meant}" in api.cli("import", path, exits=1).stderr
+    assert api.cli_json("import", path, "--ignore-column", column)["warnings"] == []
     assert api.values("s") == ["v"]
 
 

@@ -56,7 +56,6 @@ def test_mem0_rows_are_read_in_any_wrapping_and_from_its_javascript_library(api,
         (100, {}, "exactly 100"),
         (21, {}, None),
         (1, {"next": "page=2"}, "one page of several"),
-        (1, {"relations": [{"source": "a", "relationship": "r", "target": "b"}]}, "Left out: 1"),
     ],
 )
 def test_a_mem0_file_that_may_be_incomplete_gets_a_warning(api, file, count, more, warning):
@@ -64,6 +63,13 @@ def test_a_mem0_file_that_may_be_incomplete_gets_a_warning(api, file, count, mor
     result = api.cli("import", path, "--dry-run")
     assert f"Would import: {count} (memories: {count})" in result.stdout and api.position == 0
     assert warning in result.stderr if warning else "Warning" not in result.stderr
+
+
+@sqlite_only
+def test_mem0s_graph_relations_are_counted_as_left_out(api, file):
+    relation = {"source": "a", "relationship": "r", "target": "b"}
+    path = file(results({"id": 1, "memory": "Tea"}, relations=[relation]))
+    assert "Left out: 1 (graph relations" in api.cli("import", path).stdout
 
 
 def test_new_text_replaces_a_memory_but_no_file_undoes_a_change_or_an_erasure(api, file):
@@ -175,8 +181,9 @@ def test_what_a_cognitive_memory_import_leaves_out_is_told(api, file):
     summary = api.cli_json("import", path, "--skip-invalid", "--user", "ines")
     assert memories(api, "content", "pinned", "user_id") == [("a", True, "ines")]
     assert [(bad["line"], "createdAt" in bad["cause"]) for bad in summary["invalid"]] == [(3, True)]
-    older, superseded, loose = summary["warnings"]
-    assert "log.jsonl.1741080000000.0" in older and "Superseded" in superseded and "Links" in loose
+    older, superseded = summary["warnings"]
+    assert "log.jsonl.1741080000000.0" in older and "Superseded" in superseded
+    assert summary["left_out_reasons"]["links without a memory at each end"] == 1
 
 
 @pytest.mark.parametrize("sample", sorted(SAMPLES.iterdir()), ids=lambda path: path.name)

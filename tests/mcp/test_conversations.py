@@ -209,15 +209,16 @@ def test_a_writes_own_project_counts_but_lifts_no_pause(ines, say):
     assert stored(ines) == {"blog": "SQLite"}
 
 
-def test_null_for_an_optional_argument_means_left_out(say):
-    say("ko_resume", conversation=None)
+@pytest.mark.parametrize("blank", [None, ""])
+def test_a_blank_optional_argument_means_left_out(say, blank):
+    say("ko_resume", conversation=blank)
     give_a_handle = ("ko_pause", "ko_resume", "ko_set_context")
     given = {"query": "x", "type": "concern", "content": "mites"}
     for tool in say.tools():
         required = tool.input_schema.get("required", [])
         if set(required) <= set(given) and tool.name not in give_a_handle:
-            nulls = dict.fromkeys(tool.input_schema["properties"])
-            say(tool.name, **nulls | {name: given[name] for name in required})
+            blanks = dict.fromkeys(tool.input_schema["properties"], blank)
+            say(tool.name, **blanks | {name: given[name] for name in required})
     assert {"ko_search", "ko_list", "ko_todos", "ledger_signal"} <= say.called
     assert say.refused("ko_search", query=None).startswith("query: ")
 

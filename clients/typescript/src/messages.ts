@@ -49,7 +49,8 @@ function messageOf(given: Fields, field: string): Fields {
   // LangChain's other types, and the calls, results and reasoning among OpenAI's items.
   const role = ROLES.get(named) ?? given.role ?? "tool";
   if (role !== "user" && role !== "assistant") return { role };
-  const content = given.parts ?? given.content;
+  const said = given.parts ?? given.content;
+  const content = isObject(said) && (said.type || said.text) ? [said] : said;
   if (role === "user" && content === undefined) {
     throw new ValidationError("has no `content`", { field });
   }

@@ -136,7 +136,7 @@ test("messages come in the frameworks' shapes, and only what was said is stored"
         { type: "text", text: "Two" },
       ],
     },
-    { type: "human", content: "Three" },
+    { type: "human", content: { type: "text", text: "Three" } },
     ["ai", "Four"],
   ];
   const where = { userId: "maya", thread: "t" };

@@ -160,6 +160,7 @@ def import_(
             bar.update(task, total=bar.tasks[0].completed)
         elif not summary.stopped:
             bar.update(task, completed=size)
+    summary.leave_out(source.left_out)
     for row in summary.invalid:
         click.echo(printable(f"{source.unit} {row.line}: {row.cause}"), err=True)
     for warning in source.warnings:
@@ -168,7 +169,7 @@ def import_(
     if as_json:
         print_json({"format": format_, **asdict(summary), "warnings": source.warnings})
     else:
-        click.echo(_sentence(summary, failed))
+        click.echo(printable(_sentence(summary, failed)))
     if failed:
         sys.exit(1)
 
@@ -227,5 +228,6 @@ def _sentence(summary: "Summary", failed: bool) -> str:
     verb = "Imported" if summary.written else "Would import"
     kinds = ", ".join(f"{kind}: {count}" for kind, count in summary.kinds.items())
     imported = f"{summary.imported} ({kinds})" if kinds else "0"
-    ended = f" Ended, so left out: {summary.left_out}." if summary.left_out else ""
-    return f"{verb}: {imported}. Already there or erased: {summary.skipped}.{ended} Invalid: {bad}."
+    reasons = "; ".join(f"{reason}: {count}" for reason, count in summary.left_out_reasons.items())
+    left = f" Left out: {summary.left_out} ({reasons})." if reasons else ""
+    return f"{verb}: {imported}. Already there or erased: {summary.skipped}.{left} Invalid: {bad}."

@@ -67,6 +67,8 @@ def _message(given: object, field: str) -> dict[str, Any]:
         return {"role": role}
     if role == "user" and isinstance(given, Mapping) and "content" not in given:
         raise ValidationError("has no `content`", field=field)
+    if any(map(_reader(content), ("type", "text"))):
+        content = [content]
     if not isinstance(content, str | bytes | Mapping) and isinstance(content, Iterable):
         content = text_of([_part(one) for one in content])
     if _is_from_langchain_itself(read("additional_kwargs"), content):

@@ -1,19 +1,20 @@
 """A conversation of ChatGPT's export: a tree of messages, and the leaf that was last shown."""
 
-import re
+from collections import Counter
 from typing import Any
 
 from msgspec import Struct
 
 from ledger.domain.core.inputs import from_values
+from ledger.importers import chats
+from ledger.importers.chatgpt_markers import without_markers
 from ledger.importers.chats import Chat, ImportedTurn, branch
 from ledger.importers.fields import Options
 from ledger.wire.errors import ValidationError
 from ledger.wire.time import Time
 
 _SHOWN = ("text", "multimodal_text")
-# Its citations are marked by characters of private use, and refer to nothing in the export.
-_CITATION = re.compile(r" ?\ue200\w*cite\ue202[^\ue200\ue201]*\ue201")
+_THOUGHTS = ("thoughts", "reasoning_recap")
 _MILLISECONDS_FROM = 1e11
 
 _When = float | str | None
@@ -62,13 +63,17 @@ def read(fields: Any, options: Options) -> Chat:
         raise ValidationError("is not one of ChatGPT's conversations")
     nodes = chat.mapping or {}
     leaf = chat.current_node if chat.current_node in nodes else _latest_leaf(nodes, options)
-    turns = [
-        ImportedTurn(name, message.author.role, _text(message), _time(message.create_time, options))
-        for name in branch({name: node.parent for name, node in nodes.items()}, leaf)
-        if (message := nodes[name].message) and message.author.role in ("user", "assistant")
-    ]
+    kept = dict.fromkeys(branch({name: node.parent for name, node in nodes.items()}, leaf))
+    left_out = Counter(
+        chats.OTHER_BRANCH for name, node in nodes.items() if node.message and name not in kept
+    )
+    turns = []
+    for name in kept:
+        if (message := nodes[name].message) and (text := _text(message, left_out)):
+            time = _time(message.create_time, options)
+            turns.append(ImportedTurn(name, message.author.role, text, time))
     began = _time(chat.create_time, options)
-    return Chat(chat.conversation_id or chat.id, chat.title, began, turns)
+    return Chat(chat.conversation_id or chat.id, chat.title, began, turns, left_out)
 
 
 def _latest_leaf(nodes: dict[str, _Node], options: Options) -> str | None:
@@ -77,18 +82,41 @@ def _latest_leaf(nodes: dict[str, _Node], options: Options) -> str | None:
         return time.micros if time else 0
 
     parents = {node.parent for node in nodes.values()}
-    return max((name for name in reversed(nodes) if name not in parents), key=micros, default=None)
+    leaves = [name for name in reversed(nodes) if name not in parents]
+    return max(leaves or nodes, key=micros, default=None)
 
 
-def _text(message: _Message) -> str:
-    """Reasoning, code that was run and custom instructions are of other types, or hidden."""
-    content, is_call = message.content, message.recipient not in (None, "all")
-    is_hidden = (message.metadata or {}).get("is_visually_hidden_from_conversation")
-    if content is None or content.content_type not in _SHOWN or is_call or is_hidden:
-        return ""
+def _text(message: _Message, left_out: Counter[str]) -> str | None:
+    """What was said, if anything. The rest is counted."""
+    role, content = message.author.role, message.content or _Content()
+    if role == "system" and not any(content.parts or ()):
+        return None  # Every conversation begins with such a message, and it holds nothing.
+    if reason := _why_not_a_turn(message, content):
+        left_out[reason] += 1
+        return None
     # What was spoken is an object with a text, and an image is one without.
-    texts = (part.get("text") if isinstance(part, dict) else part for part in content.parts or ())
-    return _CITATION.sub("", "\n".join(text for text in texts if text and isinstance(text, str)))
+    parts = [part.get("text") if isinstance(part, dict) else part for part in content.parts or ()]
+    text = "\n".join(part for part in parts if part and isinstance(part, str))
+    text, widgets = without_markers(text) if role == "assistant" else (text, 0)
+    # An uploaded image is both a part and an attachment.
+    attached = (message.metadata or {}).get("attachments")
+    files = max(parts.count(None), len(attached) if isinstance(attached, list) else 0)
+    left_out[chats.ATTACHMENT] += files + widgets
+    if text.strip():
+        return text
+    left_out[chats.NO_TEXT] += not (files or widgets)
+    return None
+
+
+def _why_not_a_turn(message: _Message, content: _Content) -> str | None:
+    role, metadata = message.author.role, message.metadata or {}
+    if role == "system" or metadata.get("is_visually_hidden_from_conversation"):
+        return chats.HIDDEN
+    if role not in ("user", "assistant") or message.recipient not in (None, "all"):
+        return chats.TOOL_USE
+    if content.content_type in _THOUGHTS:
+        return chats.REASONING
+    return None if content.content_type in _SHOWN else chats.NO_TEXT
 
 
 def _time(given: _When, options: Options) -> Time | None:

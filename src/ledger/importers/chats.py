@@ -2,16 +2,16 @@
 
 import json
 import re
-import struct
-import zipfile
-import zlib
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import ExitStack
 from dataclasses import dataclass, field
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from ledger.domain.core.inputs import from_values
+from ledger.importers import archives
+from ledger.importers.archives import Member
 from ledger.importers.fields import Options
 from ledger.importers.files import MAX_FILE_BYTES, MAX_ROWS, decoding
 from ledger.service.importing.imported_conversations import conversation_item
@@ -21,21 +21,19 @@ from ledger.wire.errors import ValidationError
 from ledger.wire.time import Time
 
 MAX_EXPORT_BYTES = 2**32
-MAX_PACKING = 100
-"""How many times its own size a ZIP may unpack to, unless that is a small amount."""
+MAX_INNER_ZIPS = 100
 
-_SMALL_BYTES = 2**25
-_METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
-"""With the others, `zipfile` unpacks all that there is, whatever size an entry states."""
-_DAMAGE = (
-    zipfile.BadZipFile,
-    zlib.error,
-    struct.error,
-    EOFError,
-    OSError,
-    RuntimeError,
-    ValueError,
-)
+# Why something is left out, as the report says it.
+OTHER_BRANCH = "messages on other branches"
+HIDDEN = "hidden messages"
+NO_TEXT = "messages without text"
+TOOL_USE = "tool calls and results"
+REASONING = "reasoning"
+ATTACHMENT = "images, files and widgets"
+PASTED = "pasted texts"
+NO_TURNS = "conversations without turns"
+
+_INNER_ZIP_NAME = re.compile(r"conversations.*\.zip", re.IGNORECASE)
 _DOCUMENT_NAME = re.compile(r"conversations(-\d+)?\.json", re.IGNORECASE)
 _SPACE = re.compile(r"[\s\ufeff]*")
 # A reply that was cut off can end in half an emoji, and nobody can mend an export by hand.
@@ -52,13 +50,15 @@ class ImportedTurn(NamedTuple):
 class Chat(NamedTuple):
     """One conversation of an export.
 
-    `turns` are those of the branch that the user kept, oldest first.
+    `turns` are those of the branch that the user kept, oldest first. `left_out` counts the rest,
+    by its reason.
     """
 
     id: str | None
     title: str | None
     began: Time | None
     turns: list[ImportedTurn]
+    left_out: Counter[str]
 
 
 ChatReader = Callable[[Any, Options], Chat]
@@ -69,6 +69,7 @@ class ChatExport:
     path: Path
     encoding: str
     warnings: list[str] = field(default_factory=list)
+    left_out: Counter[str] = field(default_factory=Counter)
     unit = "conversation"
 
     def conversations(self) -> Iterator[Any]:
@@ -90,79 +91,59 @@ class ChatExport:
             raise ValidationError(f"{self.path.name} has no conversations")
 
     def _documents(self) -> Iterator[tuple[str, str]]:
+        with ExitStack() as opened:
+            for document in self._found(opened):
+                with decoding(document.path.name, self.encoding):
+                    text = document.read().decode(self.encoding)
+                yield document.path.name, text
+
+    def _found(self, opened: ExitStack) -> list[Member]:
+        """The documents, if they are within the limits."""
         if self.path.is_dir():
-            paths = [*self.path.glob("*"), *self.path.glob("*/*")]
-            yield from self._files(
-                self._chosen({str(path): path for path in paths if path.is_file()})
-            )
+            paths = (path for where in ("*", "*/*", "*/*/*.zip") for path in self.path.glob(where))
+            members = [archives.on_disk(path) for path in paths if path.is_file()]
+            size_on_disk = sum(member.size for member in members)
         elif is_zip(self.path):
-            yield from self._entries()
+            members = archives.inside(archives.on_disk(self.path), opened)
+            size_on_disk = self.path.stat().st_size
         else:
-            yield from self._files([self.path])
-
-    def _files(self, paths: list[Path]) -> Iterator[tuple[str, str]]:
-        self._check_sizes({path.name: path.stat().st_size for path in paths})
-        for path in paths:
-            yield path.name, self._text(path.name, path.read_bytes())
-
-    def _entries(self) -> Iterator[tuple[str, str]]:
-        with self._unpacking():
-            archive = zipfile.ZipFile(self.path)
-        with archive:
-            entries = self._chosen({entry.filename: entry for entry in archive.infolist()})
-            self._check_sizes({entry.filename: entry.file_size for entry in entries})
-            self._check_packing(entries)
-            for entry in entries:
-                yield entry.filename, self._text(entry.filename, self._unpacked(archive, entry))
-
-    def _chosen(self, files: Mapping[str, Any]) -> list[Any]:
-        paths = {name: PurePosixPath(name.replace("\\", "/")) for name in sorted(files)}
-        names = [name for name, path in paths.items() if _DOCUMENT_NAME.fullmatch(path.name)]
-        if not names:
+            return self._checked_sizes([archives.on_disk(self.path)])
+        documents = self._named(members, _DOCUMENT_NAME)
+        if not documents:
+            # OpenAI's Privacy Portal gives a ZIP of ZIPs, and some of those have conversations.
+            inner = self._named(members, _INNER_ZIP_NAME)
+            if len(inner) > MAX_INNER_ZIPS:
+                raise ValidationError(f"{self.path.name} has over {MAX_INNER_ZIPS} ZIPs, the limit")
+            archives.check_packing(inner, self.path.name, size_on_disk)
+            for archive in inner:
+                documents += self._named(archives.inside(archive, opened), _DOCUMENT_NAME)
+        if not documents:
+            zips = [member.path.name for member in members if member.path.suffix.lower() == ".zip"]
             raise ValidationError(
                 f"{self.path.name} has no conversations.json, as ChatGPT's and Claude's exports do"
+                + (f"; if a ZIP in it does, such as {zips[0]}, import that" if zips else "")
             )
-        if len({paths[name].parent for name in names}) > 1:
-            raise ValidationError(f"{self.path.name} holds several exports; import each by itself")
-        return [files[name] for name in names]
+        archives.check_packing(self._checked_sizes(documents), self.path.name, size_on_disk)
+        return documents
 
-    def _check_sizes(self, sizes: Mapping[str, int]) -> None:
-        for name, size in sizes.items():
-            if size > MAX_FILE_BYTES:
-                raise ValidationError(f"{name} is over {MAX_FILE_BYTES >> 20:,} MiB, the limit")
-        if sum(sizes.values()) > MAX_EXPORT_BYTES:
+    def _named(self, members: list[Member], name: re.Pattern[str]) -> list[Member]:
+        found = {member.path: member for member in members if name.fullmatch(member.path.name)}
+        if len({path.parent for path in found}) > 1:
+            raise ValidationError(f"{self.path.name} holds several exports; import each by itself")
+        return [found[path] for path in sorted(found)]
+
+    def _checked_sizes(self, documents: list[Member]) -> list[Member]:
+        for document in documents:
+            if document.size > MAX_FILE_BYTES:
+                raise ValidationError(
+                    f"{document.path.name} is over {MAX_FILE_BYTES >> 20:,} MiB, the limit"
+                )
+        if sum(document.size for document in documents) > MAX_EXPORT_BYTES:
             raise ValidationError(
                 f"{self.path.name} has over {MAX_EXPORT_BYTES >> 20:,} MiB of conversations, "
                 "the limit; import its files one at a time"
             )
-
-    def _check_packing(self, entries: list[zipfile.ZipInfo]) -> None:
-        advice = "if you trust it, unpack it and import the folder"
-        if any(entry.compress_type not in _METHODS for entry in entries):
-            raise ValidationError(f"{self.path.name} is damaged or not packed as usual; {advice}")
-        most = max(_SMALL_BYTES, MAX_PACKING * self.path.stat().st_size)
-        if sum(entry.file_size for entry in entries) > most:
-            raise ValidationError(
-                f"{self.path.name} unpacks to over {MAX_PACKING} times its size; {advice}"
-            )
-
-    def _unpacked(self, archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> bytes:
-        """No more than the size that the entry states, which may be false."""
-        with self._unpacking(), archive.open(entry) as file:
-            return file.read(entry.file_size + 1)
-
-    def _text(self, name: str, data: bytes) -> str:
-        with decoding(name, self.encoding):
-            return data.decode(self.encoding)
-
-    @contextmanager
-    def _unpacking(self) -> Iterator[None]:
-        try:
-            yield
-        except _DAMAGE as error:
-            raise ValidationError(
-                f"{self.path.name} cannot be unpacked ({error}); download it again"
-            ) from None
+        return documents
 
 
 def is_zip(path: Path) -> bool:
@@ -188,8 +169,10 @@ def read(
         export.warnings.append("Without --user, these turns are no user's, and yield no facts.")
     for number, conversation in enumerate(export.conversations(), 1):
         try:
-            requests = _requests(reader(conversation, options), system, options)
-            yield from [conversation_item(number, request) for request in requests]
+            chat = reader(conversation, options)
+            requests = list(_requests(chat, system, options))
+            export.left_out += chat.left_out + Counter({NO_TURNS: int(not requests)})
+            yield from (conversation_item(number, request) for request in requests)
         except ValidationError as error:
             yield BadRow(number, str(error))
 
@@ -198,11 +181,8 @@ def _requests(chat: Chat, system: str, options: Options) -> Iterator[NewMessages
     """A turn with no time has that of the turn before."""
     messages, time = [], chat.began
     for said in chat.turns:
-        if (text := _storable(said.text)).strip():
-            time = said.time or time
-            messages.append(
-                {"role": said.role, "content": text, "id": said.id, "occurred_at": time}
-            )
+        text, time = _storable(said.text), said.time or time
+        messages.append({"role": said.role, "content": text, "id": said.id, "occurred_at": time})
     if messages and not (chat.id or messages[0]["id"]):
         raise ValidationError("has no id")
     for start in range(0, len(messages), MOST_MESSAGES):

@@ -139,14 +139,11 @@ def read(file: File, options: Options) -> Iterator[ImportItem | BadRow]:
     if replaced:
         file.warnings.append(f"Superseded or contradicted memories, and stubs: {replaced}.")
     yield from _endings(file, store, items, options)
-    loose = 0
     for (a, b), (line, strength) in store.links.items():
         if a != b and a in items and b in items:
             yield link_item(line, items[a], items[b], strength)
         else:
-            loose += 1
-    if loose:
-        file.warnings.append(f"Links without a memory at each end were left out: {loose}.")
+            file.left_out["links without a memory at each end"] += 1
     if cut := sum(all(end in items for end in pair) for pair in store.unlinked - set(store.links)):
         file.warnings.append(f"Deleted links stay if an earlier import brought them: {cut}.")
 

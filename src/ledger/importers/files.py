@@ -2,9 +2,11 @@
 
 import csv
 import re
+from collections import Counter
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from difflib import get_close_matches
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
@@ -22,6 +24,7 @@ MAX_ROWS = 1_000_000
 MAX_FILE_BYTES = 2**30
 MAX_DOCUMENT_BYTES = 2**27
 MAX_LINE_CHARACTERS = 2**22
+MAX_COLUMNS = 1000
 FIRST_LINES = 20
 """A header, or a row that shows the format, must come within these."""
 
@@ -52,7 +55,8 @@ class File:
 
     A file is CSV, JSON Lines, or one JSON document, whatever its name says.
 
-    `warnings` are what its reader has to say about the file as a whole.
+    `warnings` are what its reader has to say about the file as a whole. `left_out` counts what
+    the reader did not take, by its reason.
     """
 
     path: Path
@@ -60,6 +64,7 @@ class File:
     limits: Limits
     ignored_columns: Collection[str] = ()
     warnings: list[str] = field(default_factory=list)
+    left_out: Counter[str] = field(default_factory=Counter)
 
     @cached_property
     def start(self) -> str:
@@ -165,7 +170,7 @@ class File:
     ) -> Iterator[FileRow | BadRow]:
         """Each row's filled cells, by column."""
         header_line, delimiter, columns = self._checked_header(required, optional)
-        ignored = {snake_case(column) for column in self.ignored_columns}
+        taken = {*required, *optional} - {snake_case(column) for column in self.ignored_columns}
         body = islice(self.lines(), header_line, None)
         reader = csv.reader(body, delimiter=delimiter, skipinitialspace=True, strict=True)
         while True:
@@ -185,7 +190,7 @@ class File:
                     line, f"has a cell under no column; quote a value that has a {delimiter!r}"
                 )
             else:
-                yield FileRow(line, {name: filled[name] for name in filled if name not in ignored})
+                yield FileRow(line, {name: filled[name] for name in filled if name in taken})
 
     def _checked_header(self, required: Collection[str], optional: Collection[str]) -> Header:
         header = self.header(required)
@@ -194,16 +199,25 @@ class File:
                 f"{self.path.name} has no header with the columns {', '.join(required)} "
                 f"in its first {FIRST_LINES} lines"
             )
+        known = [*required, *optional]
+        absent = [column for column in known if column not in header.columns]
         ignored = {"", *map(snake_case, self.ignored_columns)}
-        for column in (one for one in header.columns if one not in ignored):
-            if column not in required and column not in optional:
-                known = ", ".join([*required, *optional])
-                raise ValidationError(
-                    f"line {header.line}: unknown column {column!r}; rename it, or give "
-                    f"--ignore-column {column!r}. Known are {known}"
-                )
-            if header.columns.count(column) > 1:
+        counts = Counter(column for column in header.columns if column not in ignored)
+        if len(counts) > MAX_COLUMNS:
+            raise ValidationError(f"line {header.line}: over {MAX_COLUMNS} columns, the limit")
+        for column, count in counts.items():
+            if column in known and count > 1:
                 raise ValidationError(f"line {header.line}: the column {column!r} comes twice")
+            if column not in known and (meant := _resembled(column, absent)):
+                raise ValidationError(
+                    f"line {header.line}: unknown column {column!r} looks like {meant!r}; "
+                    f"rename it, or give --ignore-column {column!r}"
+                )
+        if extra := [repr(column[:60]) for column in counts if column not in known]:
+            self.warnings.append(
+                f"Unknown columns are passed over: {', '.join(extra)}. "
+                f"Known are {', '.join(known)}."
+            )
         return header
 
     def _require_at_most(self, limit_bytes: int, what: str) -> None:
@@ -237,6 +251,14 @@ def snake_case(name: str) -> str:
     """`Valid From`, `valid-from` and `validFrom` are all `valid_from`."""
     words = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name.strip().strip('\ufeff"').strip())
     return re.sub(r"[\s-]+", "_", words.lower())
+
+
+def _resembled(column: str, known: list[str]) -> str | None:
+    """One with nearly the same letters or the same first word, as `user_id` is to `user`."""
+    first_word = column.partition("_")[0]
+    alike = get_close_matches(column, known, n=1, cutoff=0.75)
+    alike += [name for name in known if name.partition("_")[0] == first_word]
+    return alike[0] if alike else None
 
 
 def _as_typed(cell: str) -> str:

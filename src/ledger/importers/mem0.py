@@ -92,5 +92,4 @@ def _warn(file: File) -> None:
             f"The file has exactly {count:,} memories, so mem0 may have cut the list short. "
             "Call get_all with a higher top_k (limit, in older versions)."
         )
-    if relations := file.lists.get("relations"):
-        file.warnings.append(f"Graph relations name no owner. Left out: {len(relations)}.")
+    file.left_out["graph relations, which name no owner"] += len(file.lists.get("relations", ()))

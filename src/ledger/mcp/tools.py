@@ -20,6 +20,12 @@ ToolEffect = Literal["reads", "session", "adds", "changes", "removes"]
 """What a tool does to the store. `session` changes only the conversation's own state."""
 
 _STRICT = ConfigDict(extra="forbid", coerce_numbers_to_str=True, allow_inf_nan=False)
+_MAY_BE_EMPTY = ("project", "value")
+"""Arguments for which "" has a meaning: no project, and an empty note."""
+
+
+def _is_blank(name: str, value: object) -> bool:
+    return value is None or (value == "" and name not in _MAY_BE_EMPTY)
 
 
 def _unpacked(value: object) -> object:
@@ -100,9 +106,13 @@ class Tool:
         return schema
 
     def parse(self, arguments: Mapping[str, Any]) -> dict[str, Any]:
-        """Null for an optional argument means left out."""
+        """Null for an optional argument means left out. So does "", which a blank form sends."""
         optional = {k for k, one in self.arguments.model_fields.items() if not one.is_required()}
-        given = {k: one for k, one in arguments.items() if one is not None or k not in optional}
+        given = {
+            name: value
+            for name, value in arguments.items()
+            if not (name in optional and _is_blank(name, value))
+        }
         try:
             return dict(self.arguments.model_validate(given))
         except pydantic.ValidationError as error:

@@ -13,14 +13,14 @@ MOST_MESSAGES = 10_000
 MOST_EVIDENCE = 1000
 
 MessageRole = Literal["user", "assistant", "system", "developer", "tool", "function"]
-Content = str | list[str | dict[str, Json]] | None
+Content = str | dict[str, Json] | list[str | dict[str, Json]] | None
 _ANY_LENGTH = Meta(extra={"any_length": True})
 
 
 class Message(Input, kw_only=True):
     """One message of a chat.
 
-    `content` is text, or a list of parts whose text counts. Tool calls are not stored.
+    `content` is text, a part, or a list of parts, whose text counts. Tool calls are not stored.
 
     In a group chat, `user_id` names the owner of this message.
 

@@ -30,6 +30,12 @@ def test_user_and_assistant_texts_become_memories_and_the_rest_is_skipped(api):
     assert "We moved" in api.get("/v1/context", user_id="maya", query="moved")["text"]
 
 
+def test_content_may_be_a_single_part(api):
+    parts = [{"type": "text", "text": "My hive"}, {"type": "image_url", "image_url": {"url": "u"}}]
+    added = add(api, [{"role": "user", "content": part} for part in parts])
+    assert (said(added["items"]), added["skipped"]) == (["My hive"], 1)
+
+
 def test_a_long_text_is_split_and_is_resent_and_edited_as_one_turn(api):
     long = {"role": "user", "content": "Żaneta keeps bees. " * 9000}
     parts = add(api, [long, *chat("A1")])["items"][:-1]
@@ -68,6 +74,7 @@ def test_a_request_holds_ten_thousand(api):
         ({"role": "robot"}, 422, "messages[1].role"),
         ({"content": "a\0b"}, 422, "messages[1].content"),
         ({"content": 7}, 422, "messages[1].content"),
+        ({"content": {"parts": ["I keep bees"]}}, 422, "messages[1].content"),
         ({"userid": "odo"}, 422, "messages[1]"),
         ({"user_id": "odo"}, 403, "messages[1].user_id"),
     ],

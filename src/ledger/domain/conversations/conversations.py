@@ -14,7 +14,7 @@ from ledger.domain.memories.memories import Defaults
 from ledger.domain.memories.memory_events import TurnRecorded
 from ledger.wire.codec import encode
 from ledger.wire.conversations import Content, Message, NewMessages
-from ledger.wire.errors import LedgerError
+from ledger.wire.errors import LedgerError, ValidationError
 from ledger.wire.memories import TurnRole
 from ledger.wire.time import Time
 
@@ -22,6 +22,7 @@ REPLACED = "replaced"
 """The reason for which an edited turn is retracted."""
 
 TEXT_PARTS = ("text", "input_text", "output_text")
+_PART_KEYS = ("type", "text")
 _SHORT_WORDS = 3
 _SHORT_BYTES = 24
 
@@ -88,7 +89,7 @@ def text_of(content: Content) -> str:
         return content or ""
     texts = (
         part if isinstance(part, str) else part.get("text")
-        for part in content
+        for part in ([content] if isinstance(content, dict) else content)
         if isinstance(part, str) or part.get("type", "text") in TEXT_PARTS
     )
     return "\n".join(text for text in texts if text and isinstance(text, str))
@@ -113,8 +114,12 @@ def turns_of(request: NewMessages, scope: Scope) -> list[Turn]:
                 owner = Owner(scope.narrowed(message.user_id, None).user_id, usual.agent_id)
             except LedgerError as error:
                 raise error.within(f"messages[{index}]") from None
-        text = text_of(message.content)
-        if message.role in ("user", "assistant") and text.strip():
+        if message.role not in ("user", "assistant"):
+            continue
+        if isinstance(message.content, dict) and message.content.keys().isdisjoint(_PART_KEYS):
+            cause = "is not a part, which has a `type` or a `text`"
+            raise ValidationError(cause, field=f"messages[{index}].content")
+        if (text := text_of(message.content)).strip():
             digest = digest_of(message, usual)
             key = key_of(owner, request.thread, message.id, digest)
             turn = Turn(message, message.role, owner, text, digest, key)

@@ -76,8 +76,14 @@ class ResendPlan(NamedTuple):
     resent: bool
 
 
-def plan(turns: Sequence[Turn], conversation: Conversation, *, is_thread: bool) -> ResendPlan:
-    """Outside a thread, each new chat starts with no repeat, however its sender sends."""
+def plan(
+    turns: Sequence[Turn], conversation: Conversation, *, is_thread: bool, is_import: bool = False
+) -> ResendPlan:
+    """Outside a thread, each new chat starts with no repeat, however its sender sends.
+
+    In an import, other text under a known id is the same turn, read differently. So it does not
+    bring back a turn that was forgotten or erased.
+    """
     if not turns or not conversation.length:
         return ResendPlan([(turn, ()) for turn in turns], [None] * len(turns), resent=True)
     request = _Request(turns, conversation)
@@ -92,7 +98,9 @@ def plan(turns: Sequence[Turn], conversation: Conversation, *, is_thread: bool) 
     for index, turn in enumerate(turns):
         place = None
         versions = request.known.get(turn.key or "")
-        if versions and follows_new_turn and _is_other_text(turn, versions):
+        if versions and is_import and request.is_forgotten(versions[-1]):
+            place = versions[0].place
+        elif versions and follows_new_turn and _is_other_text(turn, versions):
             # An edit stays in its place, so an id that has moved past a new turn is a placeholder.
             result.turns.append((without_id(turn), ()))
         elif versions:
@@ -185,7 +193,7 @@ class _Request:
         stored = same[-1]
         if stored.place < since or stored.place in matched or not self._is_same(turn, stored):
             return False
-        return self._is_forgotten(stored) if matched else self._is_barred(turn, stored)
+        return self.is_forgotten(stored) if matched else self._is_barred(turn, stored)
 
     def _overlap(self) -> list[int]:
         """The longest start of the request that ends the conversation, and that more follows."""
@@ -287,7 +295,7 @@ class _Request:
                 return False
             return any(self._is_barred(turn, stored) for stored in self._conversation.at(place))
         return any(
-            self._is_same(turn, stored) and self._is_forgotten(stored)
+            self._is_same(turn, stored) and self.is_forgotten(stored)
             for turn, place in repeat
             for stored in self._conversation.at(place)
         )
@@ -315,7 +323,7 @@ class _Request:
         conversation = self._conversation
         return any(conversation.was_said_at(stored, time) for stored in conversation.at(place))
 
-    def _is_forgotten(self, stored: StoredTurn) -> bool:
+    def is_forgotten(self, stored: StoredTurn) -> bool:
         memory = self._conversation.memory(stored)
         return memory is None or memory.status == "retracted"
 

@@ -46,6 +46,10 @@ def add(ledger: Ledger, caller: Caller, request: NewMessages) -> Reply[Added]:
 
 @writes("messages.store")
 def store(write: Write, request: NewMessages) -> Added:
+    return store_turns(write, request)
+
+
+def store_turns(write: Write, request: NewMessages, *, is_import: bool = False) -> Added:
     """It decides under the head's lock, so resends that overlap in time add each turn once."""
     replies.require_replies(request.messages)
     turns = rules.turns_of(request, write.scope)
@@ -53,7 +57,8 @@ def store(write: Write, request: NewMessages) -> Added:
     hashes = (one for turn in turns for one in (turn.digest, turn.key) if one)
     view = write.view()
     conversation = StoredConversation(view, write.unit(MEMORIES), name, hashes)
-    plan = resends.plan(turns, conversation, is_thread=request.thread is not None)
+    is_thread = request.thread is not None
+    plan = resends.plan(turns, conversation, is_thread=is_thread, is_import=is_import)
     cited = {cited for turn, _versions in plan.turns for cited in turn.message.evidence or ()}
     citable = evidence.citable(view, cited)
     answers = replies.answers_out_of_order(turns, plan, conversation)
@@ -63,7 +68,7 @@ def store(write: Write, request: NewMessages) -> Added:
     parts = [rules.parts_of(turn, write.settings.max_text_bytes) for turn, _versions in plan.turns]
     copies = sum(map(len, parts))
     check_copies("metadata", request.metadata, copies, "turn", write.settings.max_request_bytes)
-    if request.thread is not None:
+    if is_thread:
         write.emit(branches.switch(turns, plan, conversation))
     edited = [version.record for _turn, versions in plan.turns for version in versions]
     for record in edited:

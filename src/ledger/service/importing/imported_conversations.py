@@ -19,5 +19,5 @@ def _add(write: Write, request: NewMessages) -> Counted:
     # With no import key, it runs every time, and the thread knows which turns it has.
     write.import_key = None
     request, _count = masked(request, write.settings, lambda: nullcontext(write.view()))
-    skipped = messages.store.function(write, request).skipped
+    skipped = messages.store_turns(write, request, is_import=True).skipped
     return Counted(len(request.messages) - skipped, skipped)

@@ -75,7 +75,7 @@ class Summary(Struct):
 
     `skipped` were there already, or erased. Unless `written`, the counts are what would be.
 
-    `kinds` divides `imported`. `left_out` had ended, and were not there to retract.
+    `kinds` divides `imported`, and `left_out_reasons` divides `left_out`.
     With `stopped`, there were too many bad rows to read on.
     """
 
@@ -83,10 +83,17 @@ class Summary(Struct):
     kinds: dict[str, int] = field(default_factory=dict)
     skipped: int = 0
     left_out: int = 0
+    left_out_reasons: dict[str, int] = field(default_factory=dict)
     invalid: list[BadRow] = field(default_factory=list)
     stopped: bool = False
     written: bool = False
     position: int = 0
+
+    def leave_out(self, counts: Mapping[str, int]) -> None:
+        for reason, count in counts.items():
+            if count:
+                self.left_out += count
+                self.left_out_reasons[reason] = self.left_out_reasons.get(reason, 0) + count
 
 
 class _UndoError(Exception):
@@ -189,7 +196,7 @@ class _Import:
         ended = isinstance(result, Ended)
         imported, skipped = result if isinstance(result, Counted) else (1, 0)
         if end.position == position and ended:
-            summary.left_out += 1
+            summary.leave_out({"rows that had ended": 1})
         elif end.position == position:
             summary.skipped += skipped or 1
         else:
