@@ -2,18 +2,21 @@
 
 import shutil
 import sys
+import tempfile
 from contextlib import ExitStack
+from pathlib import Path
 
 import click
 
 from ops import postgres
-from ops.bench import lead, speed
+from ops.bench import lead, speed, turn
 from ops.bench.report import Report
 from ops.bench.stage import Stage
 
 PARTS = {
     part.__name__: part
     for part in (
+        turn.turn,
         *(lead.writes, lead.embedded, lead.rebuild),
         *(speed.reads, speed.size, speed.footprint, speed.embedding),
     )
@@ -27,12 +30,23 @@ DATABASES = {"sqlite": "SQLite", "postgres": "PostgreSQL"}
 @click.option("--events", default=1_000_000, show_default=True, help="The size of the large log.")
 @click.option("--seconds", default=3, show_default=True, help="The length of each measurement.")
 @click.option("--rounds", default=3, show_default=True, help="Measurements behind each median.")
+@click.option("--keep", type=Path, help="A folder for mem0, vectors and stores, to use again.")
 def main(
-    parts: tuple[str, ...], database: str | None, events: int, seconds: int, rounds: int
+    parts: tuple[str, ...],
+    database: str | None,
+    events: int,
+    seconds: int,
+    rounds: int,
+    keep: Path | None,
 ) -> None:
     programs, report = postgres.find_programs(), Report()
-    if not shutil.which("wrk") or (programs is None and database != "sqlite"):
-        raise click.ClickException("this needs wrk and PostgreSQL's programs")
+    if programs is None and database != "sqlite":
+        raise click.ClickException("this needs PostgreSQL's programs")
+    if not shutil.which("wrk") and parts != ("turn",):
+        raise click.ClickException("this needs wrk")
+    scratch = click.get_current_context().with_resource(tempfile.TemporaryDirectory())
+    keep = (keep or Path(scratch)).resolve()
+    keep.mkdir(parents=True, exist_ok=True)
     for name in [database] if database else DATABASES:
         report.database = DATABASES[name]
         for part in parts or PARTS:
@@ -41,7 +55,7 @@ def main(
                 url = None
                 if name == "postgres":
                     url = stack.enter_context(postgres.running(programs, durable=True)).url
-                PARTS[part](Stage(stack, url, seconds, rounds), report, events)
+                PARTS[part](Stage(stack, url, seconds, rounds, keep), report, events)
     click.echo(report)
     sys.exit(1 if report.missed else 0)
 

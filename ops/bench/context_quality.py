@@ -27,7 +27,6 @@ from ops.bench import beam, locomo, memora, release
 from ops.bench.memora import Chat, Question
 from ops.bench.vector_cache import CachedEmbedder
 
-RELEASE = "0848592"
 BUDGETS = (700, 2000)
 LEAST_GAINS = {"weeks": (8, 5), "month": (10, 8), "locomo": (2, 1), "beam": (2, 1)}
 MOST_MARKUP = 15
@@ -112,13 +111,12 @@ def measure(name: str, options: argparse.Namespace, side: str) -> list[dict[str,
 
 def measure_release(name: str, options: argparse.Namespace) -> list[dict[str, float]]:
     """This same program, in a process that imports the release's `ledger`."""
-    kept = options.keep / f"{RELEASE}-{name}.json"
+    kept = options.keep / f"{release.COMMIT}-{name}.json"
     if not kept.exists():
         files = [f"--{data}={getattr(options, data)}" for data in ("memora", "locomo", "beam")]
         command = [sys.executable, __file__, f"--keep={options.keep}", f"--release={name}", *files]
-        with release.checked_out(RELEASE) as source:
-            path = os.pathsep.join([str(Path(__file__).parents[2]), source["PYTHONPATH"]])
-            env = os.environ | source | {"PYTHONPATH": path}
+        with release.checked_out() as source:
+            env = os.environ | release.with_these_benchmarks(source)
             kept.write_bytes(subprocess.check_output(command, env=env))
     return json.loads(kept.read_bytes())
 
@@ -150,7 +148,7 @@ def main() -> None:
     parser.add_argument("--release", help=argparse.SUPPRESS)
     options = parser.parse_args()
     if options.release:
-        print(json.dumps(measure(options.release, options, RELEASE)))
+        print(json.dumps(measure(options.release, options, release.COMMIT)))
         return
     with tempfile.TemporaryDirectory() as scratch:
         options.keep = options.keep or Path(scratch)

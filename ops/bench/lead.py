@@ -1,4 +1,4 @@
-"""Writing and rebuilding, against release 1.0.0, the framework's limit and the peer."""
+"""Writing and rebuilding, against release 1.1.0, the framework's limit and the peer."""
 
 import subprocess
 import sys
@@ -58,18 +58,18 @@ def writes(stage: Stage, report: Report, _events: int) -> None:
                 old.settled_work(old_server, "batch", size=_BATCH, connections=3),
                 lambda: _Rate(peer.batch_rate(stage.seconds) / _BATCH),
             )
-    report.at_least("Single assertions, against 1.0.0", _ratio(single, old_single), 1.25)
+    report.at_least("Single assertions, against 1.1.0", _ratio(single, old_single), 1.25)
     report.at_least("Single assertions, against the limit", _ratio(single, limit), 0.5)
     report.at_least("Single assertions, against the peer", _ratio(single, peer_single), (1.8, 6))
     report.at_least("Over 100 tenants, against one", _ratio(spread, single), 0.4)
-    report.at_least("Batches of 1,000, against 1.0.0", _ratio(batches, old_batches), 1.4)
+    report.at_least("Batches of 1,000, against 1.1.0", _ratio(batches, old_batches), 1.4)
     report.at_least("Batches of 1,000, against the peer's", _ratio(batches, peer_batches), 2)
     report.figure("The limit", limit.shown())
     report.figure("Single assertions", single.shown())
     report.figure("A lone writer over HTTP", lone.shown())
     report.figure("Assertions in batches", batches.shown(_BATCH))
     for name, one, many in (
-        ("1.0.0", old_single, old_batches),
+        ("1.1.0", old_single, old_batches),
         ("The peer", peer_single, peer_batches),
     ):
         report.figure(f"{name}: single; batches", _rates(one.per_second, many.per_second * _BATCH))
@@ -85,22 +85,22 @@ def embedded(stage: Stage, report: Report, _events: int) -> None:
         )
     report.at_least("A lone embedded write, against the peer", new.writes / theirs.per_second, 0.42)
     report.figure("A lone embedded client: writes; reads of 10 beliefs", _rates(*new))
-    report.figure("The same in 1.0.0; the peer's writes", _rates(*old, theirs.per_second))
+    report.figure("The same in 1.1.0; the peer's writes", _rates(*old, theirs.per_second))
 
 
 def rebuild(stage: Stage, report: Report, events: int) -> None:
     with release.checked_out() as released, closing((peer := Peer(*stage.place())).app):
         ledger, old = Filled(stage, events), Filled(stage, events, code=released)
         report.at_most("Bytes on disk per event", _bytes_on_disk(ledger) / events, (900, 1100))
-        report.figure("Bytes on disk per event in 1.0.0", f"{_bytes_on_disk(old) / events:,.0f}")
+        report.figure("Bytes on disk per event in 1.1.0", f"{_bytes_on_disk(old) / events:,.0f}")
         new, before, reading = stage.compare(
             lambda: _rebuild(ledger), lambda: _rebuild(old), lambda: _Rate(peer.read_rate(events))
         )
-    report.at_least("Rebuilding, against 1.0.0", _ratio(new, before), 1.7)
+    report.at_least("Rebuilding, against 1.1.0", _ratio(new, before), 1.7)
     report.at_least("Rebuilding, against the peer only reading", _ratio(new, reading), 0.5)
     report.at_most(f"Memory of a rebuild of {events:,} events, in MB", new.peak_megabytes, 300)
     report.figure(
-        "Rebuilding; in 1.0.0; the peer reading",
+        "Rebuilding; in 1.1.0; the peer reading",
         _rates(new.per_second, before.per_second, reading.per_second),
     )
 

@@ -1,4 +1,4 @@
-"""mem0's side of `ops.bench.recall_peer`. It runs in mem0's own environment, a JSON line a call.
+"""mem0's side of a comparison. It runs in mem0's own environment, a JSON line a call.
 
 Arguments: a scratch folder, the ONNX model and its tokenizer.
 """
@@ -50,16 +50,35 @@ def main():
     LlmFactory.register_provider("openai", "__main__.NoLanguageModel")
     store = {"path": f"{FOLDER}/qdrant", "embedding_model_dims": 384}
     memory = Memory.from_config({"vector_store": {"provider": "qdrant", "config": store}})
+
+    def add(user, messages):
+        return memory.add(messages, user_id=user, infer=False)
+
+    def search(user, query):
+        return memory.search(query, filters={"user_id": user}, top_k=10)
+
+    def turn(user, given):
+        _thread, messages, query = given
+        add(user, messages)
+        return search(user, query)
+
+    def load_model(user, _given):
+        return search(user, "Who is new here?")
+
+    actions = {
+        "add": add,
+        "search": search,
+        "context": search,
+        "turn": turn,
+        "load_model": load_model,
+    }
     for line in sys.stdin:
         user, action, given = json.loads(line)
         started = time.perf_counter()
-        if action == "add":
-            messages = [{"role": "user", "content": text} for text in given]
-            found = memory.add(messages, user_id=user, infer=False)
-        else:
-            found = memory.search(given, filters={"user_id": user}, top_k=10)
+        found = actions[action](user, given)
         seconds = time.perf_counter() - started
-        print(json.dumps([[one["id"] for one in found["results"]], seconds]), flush=True)
+        ids = [one["id"] for one in found["results"]]
+        print(json.dumps([ids, seconds, time.process_time()]), flush=True)
 
 
 if __name__ == "__main__":

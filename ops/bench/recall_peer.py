@@ -7,39 +7,17 @@ mem0 is timed inside its process, on its local store, with no language model and
 The ledger is timed over HTTP, and each recall includes its durable reinforcement.
 """
 
-import json
-import subprocess
 import sys
-import tempfile
 from contextlib import ExitStack
 from pathlib import Path
 from statistics import fmean, median
 
-from ledger.recall import embedders
-from ledger.settings import Settings
 from ops.bench import locomo
 from ops.bench.recall_client import DATABASES, parser_for, serving
 from ops.bench.recall_quality import store
+from ops.bench.sides import Mem0
 
 MOST_RATIO = 0.5
-
-
-class Mem0:
-    def __init__(self, stack: ExitStack, python: str) -> None:
-        folder = stack.enter_context(tempfile.TemporaryDirectory())
-        files = embedders.files_of(Settings.model_fields["embedder"].default)
-        command = [python, "-P", Path(__file__).with_name("mem0_side.py"), folder, *files]
-        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-        self._process = stack.enter_context(subprocess.Popen(command, text=True, **pipes))
-        self.seconds = 0.0
-
-    def call(self, user: str, action: str, given: object) -> list[str]:
-        print(json.dumps([user, action, given]), file=self._process.stdin, flush=True)
-        ids, self.seconds = json.loads(self._process.stdout.readline())
-        return ids
-
-    def recall(self, user: str, query: str) -> list[str]:
-        return self.call(user, "search", query)
 
 
 def main() -> None:
@@ -54,7 +32,8 @@ def main() -> None:
         for name, turns, _questions in conversations:
             for database, client in ours.items():
                 places[database, name] = store(client, name, turns, "threads")
-            ids = mem0.call(name, "add", [f"{one['speaker']}: {one['content']}" for one in turns])
+            texts = (f"{one['speaker']}: {one['content']}" for one in turns)
+            ids = mem0.call(name, "add", [{"role": "user", "content": text} for text in texts])
             places["mem0", name] = {one: place for place, one in enumerate(ids)}
         for client in ours.values():
             client.wait_for_embeddings()

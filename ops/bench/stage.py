@@ -35,19 +35,30 @@ with fill.Ledger(Settings(), *wiring) as ledger:
 
 
 class Stage:
-    """One database server's share of a run. `server_url` is None for SQLite."""
+    """One database server's share of a run. `server_url` is None for SQLite.
 
-    def __init__(self, stack: ExitStack, server_url: str | None, seconds: int, rounds: int) -> None:
+    keep: a folder for what the next run can use again.
+    """
+
+    def __init__(
+        self,
+        stack: ExitStack,
+        server_url: str | None,
+        seconds: int,
+        rounds: int,
+        keep: Path | None = None,
+    ) -> None:
         self.seconds = seconds
         self.rounds = rounds
+        self.server_url = server_url
+        self.keep = keep or Path(stack.enter_context(tempfile.TemporaryDirectory()))
         self._stack = stack
-        self._server_url = server_url
 
-    def place(self) -> tuple[Path, str | None]:
-        """An empty folder and an empty database."""
-        home = Path(self._stack.enter_context(tempfile.TemporaryDirectory()))
-        url = self._server_url
-        return home, url and self._stack.enter_context(postgres.new_database(url))
+    def place(self, stack: ExitStack | None = None) -> tuple[Path, str | None]:
+        """An empty folder and an empty database. They last as long as the stack, or the stage."""
+        stack, url = stack or self._stack, self.server_url
+        home = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        return home, url and stack.enter_context(postgres.new_database(url))
 
     def compare(self, *sides: Callable[[], Any]) -> list[Any]:
         """Run the sides in turn, several times, so that drift hits all alike. Gives medians.
