@@ -1,18 +1,23 @@
 """Place and list legal holds, and tell which records they cover."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import replace
 
 from ledger.domain.audit import holds as rules
+from ledger.domain.audit.erasure import LogErased
+from ledger.domain.beliefs.items import is_filed_under
 from ledger.domain.core.scope import USER_PREFIX, WHOLE_TENANT
 from ledger.projections.audit.holds import HOLDS
 from ledger.projections.decisions.decisions import DECISIONS, OUTCOMES
+from ledger.projections.memories.memories import MEMORIES
 from ledger.service.audit import hold_notes
-from ledger.service.audit.decided_on import decided_on
-from ledger.service.audit.store_items import unowned_items_of
+from ledger.service.audit.decided_on import decided_on_users
+from ledger.service.audit.store_items import unowned_items
 from ledger.service.core import names
 from ledger.service.engine.use_cases import reads, serves, writes
 from ledger.service.engine.write import Write
+from ledger.store.log import log
 from ledger.store.models.erasure import owned_by, positions_about
 from ledger.store.models.view import View
 from ledger.wire import endpoints
@@ -51,24 +56,39 @@ def count_covered(view: View, hold_id: str) -> int:
     """Count the records that a hold covers today, apart from itself."""
     hold = view.get(HOLDS, hold_id)
     owned = owned_by(view, hold.user_id, outline=True) if hold.user_id else []
-    return len(_positions_under(view, hold) | {one.record.position for one in owned}) - 1
+    return len(_positions_under(view, [hold])[hold.id] | {one.record.position for one in owned}) - 1
 
 
 class Cover:
     """What the tenant's standing holds cover, whoever's view it is made from.
 
-    It is worked out for each use, so it has the records that came after a hold.
+    It is worked out anew, so it has the records that came after a hold.
     """
 
     def __init__(self, view: View) -> None:
         view = replace(view, scope=WHOLE_TENANT)
+        self._position = view.position
         self._by_user: dict[str | None, list[Hold]] = defaultdict(list)
         self._by_position: dict[int, list[Hold]] = defaultdict(list)
-        for hold in view.rows(HOLDS).where(released=0).all():
+        standing = view.rows(HOLDS).where(released=0).all()
+        positions = _positions_under(view, standing)
+        for hold in standing:
             if hold.user_id is not None:
                 self._by_user[hold.user_id].append(hold)
-            for position in _positions_under(view, hold):
+            for position in positions[hold.id]:
                 self._by_position[position].append(hold)
+
+    def in_view(self, view: View) -> "Cover":
+        """For a later view of the same tenant: this one, unless an event since may change it.
+
+        A hold reaches a memory only by its user, or through an earlier record's id in a hold or a
+        decision. So no event of a memory can change it, and an erasure takes nothing that it has.
+        """
+        harmless = {event.TYPE for event in (*MEMORIES.events, LogErased)}
+        others = sorted({kind for kind, _version in view.catalog.events} - harmless)
+        place = view.connection, view.head.tenant_id, self._position, view.position
+        is_stale = view.position < self._position or log.first_of_types(*place, others, 1)
+        return Cover(view) if is_stale else self
 
     def holds_on(self, record: Record) -> list[Hold]:
         found = [
@@ -90,25 +110,60 @@ def _check_name(view: View, command: NewHold) -> None:
             )
 
 
-def _positions_under(view: View, hold: Hold) -> set[int]:
-    """Apart from what its user owns, which each record says for itself. A hold covers itself."""
-    records = list(view.in_tenant(hold.ids).values())
-    positions = {hold.position}
-    if hold.user_id is not None:
-        records += view.rows(DECISIONS).where(user_id=hold.user_id).all()
-        records += unowned_items_of(view, hold.user_id)
-        owned = owned_by(view, hold.user_id, outline=True)
-        records += [found.record for found in decided_on(view, owned)]
-    if subject := hold.subject or (hold.user_id and USER_PREFIX + hold.user_id):
-        positions |= positions_about(view, subject)
-        records += view.rows(DECISIONS).where(subject=subject).all()
-    seen: set[str] = set()
-    while new := {one.id: one for one in records if one.id not in seen}:
-        seen |= new.keys()
-        positions |= {one.position for one in new.values()}
-        needed = {other for one in new.values() for other in rules.held_with(one)}
-        records = list(view.in_tenant(needed - seen).values())
-        if decided := [one.id for one in new.values() if isinstance(one, Decision)]:
-            outcomes = view.rows(OUTCOMES).among("decision_id", decided).all()
-            records += [one for one in outcomes if one.matched]
+def _positions_under(view: View, holds: Sequence[Hold]) -> dict[str, set[int]]:
+    """By hold, apart from what its user owns, which each record says for itself.
+
+    A hold covers itself. Each statement serves all the holds, since there may be hundreds.
+    """
+    about = positions_about(view, {subject for hold in holds if (subject := _subject_of(hold))})
+    positions = {hold.id: {hold.position, *about.get(_subject_of(hold), ())} for hold in holds}
+    seen: dict[str, set[str]] = defaultdict(set)
+    reached = _named_by(view, holds)
+    while new := {(hold, r.id): r for hold, r in reached if r.id not in seen[hold]}:
+        for (hold_id, record_id), record in new.items():
+            seen[hold_id].add(record_id)
+            positions[hold_id].add(record.position)
+        needs = _needed_with(view, list({record.id: record for record in new.values()}.values()))
+        reached = [(hold_id, other) for hold_id, record_id in new for other in needs[record_id]]
     return positions
+
+
+def _subject_of(hold: Hold) -> str:
+    """Empty for a hold on ids."""
+    return hold.subject or (USER_PREFIX + hold.user_id if hold.user_id else "")
+
+
+def _named_by(view: View, holds: Sequence[Hold]) -> list[tuple[str, Record]]:
+    """The id of a hold, with each record that it covers together with all that the record needs."""
+    user_ids = [hold.user_id for hold in holds if hold.user_id]
+    subjects = [subject for hold in holds if (subject := _subject_of(hold))]
+    by_id = view.in_tenant({record_id for hold in holds for record_id in hold.ids})
+    by_user, by_subject = decided_on_users(view, user_ids), defaultdict[str, list[Decision]](list)
+    for decision in view.rows(DECISIONS).among("user_id", user_ids).all() if user_ids else ():
+        by_user[decision.user_id or ""].append(decision)
+    for decision in view.rows(DECISIONS).among("subject", subjects).all() if subjects else ():
+        by_subject[decision.subject or ""].append(decision)
+    items = unowned_items(view) if user_ids else []
+    named: list[tuple[str, Record]] = []
+    for hold in holds:
+        records = [by_id[record_id] for record_id in hold.ids if record_id in by_id]
+        records += by_subject[_subject_of(hold)]
+        if hold.user_id is not None:
+            records += by_user[hold.user_id]
+            records += [item for item in items if is_filed_under(item, hold.user_id)]
+        named += [(hold.id, record) for record in records]
+    return named
+
+
+def _needed_with(view: View, records: Sequence[Record]) -> dict[str, list[Record]]:
+    """By id, the records without which each would not be whole."""
+    found = view.in_tenant({other for record in records for other in rules.held_with(record)})
+    needs = {
+        record.id: [found[other] for other in rules.held_with(record) if other in found]
+        for record in records
+    }
+    if decided := [record.id for record in records if isinstance(record, Decision)]:
+        for outcome in view.rows(OUTCOMES).among("decision_id", decided).all():
+            if outcome.matched:
+                needs[outcome.decision_id].append(outcome)
+    return needs

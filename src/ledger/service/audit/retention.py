@@ -13,6 +13,7 @@ from ledger.domain.core.inputs import from_values
 from ledger.projections.audit.retention import RULES
 from ledger.projections.beliefs.beliefs import BELIEFS
 from ledger.service.audit import erasure
+from ledger.service.audit.holds import Cover
 from ledger.service.audit.selection import ErasureSet, spread
 from ledger.service.engine.callers import Caller
 from ledger.service.engine.findings import Findings
@@ -47,6 +48,7 @@ class _Step(NamedTuple):
     terms: Retention
     table: RecordTable[Any]
     records: list[int]
+    cover: Cover
 
 
 @serves(endpoints.RETENTION_SET)
@@ -142,6 +144,7 @@ def _steps(
     """Oldest first. A step that has nothing to erase takes no lock."""
     with ledger.view(caller) as view:
         end = view.last_position_at(rules.expired_by(terms, view.now)) + 1
+    cover = None
     for table in _tables(ledger, terms.kind):
         start, place = 0, table.c.record
         while True:
@@ -152,7 +155,8 @@ def _steps(
                     old = old.where(predicate=SESSION_ITEM)
                 if not (rows := old.values(place, order_by=(place,), limit=_STEP_RECORDS)):
                     break
-                step = _Step(terms, table, [record for (record,) in rows])
+                cover = cover.in_view(view) if cover else Cover(view)
+                step = _Step(terms, table, [record for (record,) in rows], cover)
                 selection = _select(view, step)
             if selection.taken and not dry_run:
                 selection = ledger.run(caller, _expire, Findings(step)).value
@@ -161,12 +165,12 @@ def _steps(
 
 
 def _select(view: View, step: _Step) -> ErasureSet:
-    terms, table, records = step
+    terms, table, records, cover = step
     seeds = [Found(table, one) for one in view.rows(table).at(records) if rules.applies(terms, one)]
     if not seeds:
         return ErasureSet([], [], [], [])
     # A later run finds what a hold has kept, if the rule still stands then.
-    return spread(view, seeds, with_derived=terms.with_derived)._replace(spared=[])
+    return spread(view, seeds, with_derived=terms.with_derived, cover=cover)._replace(spared=[])
 
 
 @writes("retention._expire", role="admin", whole_tenant=True, alone=True)

@@ -70,22 +70,28 @@ def select(view: View, command: NewErasure, *, outline: bool = False) -> Erasure
         if not seeds and names.check_user(view, user_id):
             names.check_thread(view, user_id, command.thread)
         walk = partial(_with_traces, view, seeds, ())
-    return _less_what_is_held(view, walk, _to_keep(view, command.keep))
+    return _less_what_is_held(Cover(view), walk, _to_keep(view, command.keep))
 
 
 def spread(
-    view: View, seeds: Sequence[Found], keep: Sequence[Record] = (), *, with_derived: bool = True
+    view: View,
+    seeds: Sequence[Found],
+    keep: Sequence[Record] = (),
+    *,
+    with_derived: bool = True,
+    cover: Cover | None = None,
 ) -> ErasureSet:
     """The seeds and their dependants, less what is held. It follows no reply and no source.
 
-    Without `with_derived`, a belief stays if it is only derived from what goes.
+    Without `with_derived`, a belief stays if it is only derived from what goes. `cover` is one from
+    an earlier view, which saves working it out again.
     """
     spared = () if with_derived else (BELIEFS,)
 
     def walk(stays: _Stays) -> _Reached:
         return _Reached(erasure.with_dependants(view, seeds, stays, spared=spared))
 
-    return _less_what_is_held(view, walk, keep)
+    return _less_what_is_held(cover.in_view(view) if cover else Cover(view), walk, keep)
 
 
 def concerning(view: View, user_id: str, *, outline: bool = False) -> list[Found]:
@@ -94,10 +100,10 @@ def concerning(view: View, user_id: str, *, outline: bool = False) -> list[Found
 
 
 def _less_what_is_held(
-    view: View, walk: Callable[[_Stays], _Reached], keep: Sequence[Record]
+    cover: Cover, walk: Callable[[_Stays], _Reached], keep: Sequence[Record]
 ) -> ErasureSet:
     """Every erasure comes through here."""
-    cover, kept = Cover(view), {record.id: record for record in keep}
+    kept = {record.id: record for record in keep}
     chosen = set(kept)
     held: dict[tuple[str, str], dict[int, str]] = {}
 

@@ -10,7 +10,10 @@ _WITHOUT_A_USER = BELIEFS.c.user_id.is_(None)
 
 
 def unowned_items_of(view: View, user_id: str) -> list[Belief]:
+    return [item for item in unowned_items(view) if is_filed_under(item, user_id)]
+
+
+def unowned_items(view: View) -> list[Belief]:
     """With their earlier values, and those that were deleted."""
     items = view.rows(BELIEFS).between("subject", STORE_PREFIX, _AFTER_THE_PREFIX)
-    unowned = items.where(predicate=STORE_ITEM).filter(_WITHOUT_A_USER).through("subject").all()
-    return [item for item in unowned if is_filed_under(item, user_id)]
+    return items.where(predicate=STORE_ITEM).filter(_WITHOUT_A_USER).through("subject").all()

@@ -9,7 +9,7 @@ import sqlalchemy as sa
 
 from ledger.store.db.schema import api_keys, receipts
 from ledger.store.db.seeks import seeking
-from ledger.store.db.sql import TENANT, one_of
+from ledger.store.db.sql import TENANT, Row, one_of
 from ledger.store.log.tombstones import TableRows
 from ledger.store.models import builds
 from ledger.store.models.projection import Target, in_target
@@ -46,14 +46,23 @@ def about(view: View, subject: str, *, outline: bool = False) -> list[Found]:
     ]
 
 
-def positions_about(view: View, subject: str) -> set[int]:
-    """Those of the records that `about` finds, without reading them."""
-    return {
-        record
-        for table in view.catalog.tables
-        for column in table.subjects
-        for record in _ever_had(view, table, column, subject)
-    }
+def positions_about(view: View, subjects: Collection[str]) -> dict[str, set[int]]:
+    """By subject, those of the records that `about` finds, without reading them."""
+    positions: dict[str, set[int]] = defaultdict(set)
+    for table in view.catalog.tables:
+        for column in table.subjects:
+            for subject, record in _ever_had(view, table, column, subjects):
+                positions[subject].add(record)
+    return positions
+
+
+def outlines_owned_by(view: View, user_ids: Collection[str]) -> Iterator[tuple[str, Found]]:
+    """What `owned_by` finds for each of these users, with that user."""
+    for table in view.catalog.tables:
+        owners = _ever_had(view, table, "user_id", user_ids)
+        outlines = _current(view, table, {record for _user_id, record in owners}, outline=True)
+        by_position = {found.record.position: found for found in outlines}
+        yield from ((user, by_position[at]) for user, at in owners if at in by_position)
 
 
 def at_positions(view: View, records: Collection[int]) -> list[Found]:
@@ -159,14 +168,27 @@ def _delete(target: Target, table: RecordTable[Any], records: list[int]) -> None
 def _ever(
     view: View, table: RecordTable[Any], column: str, value: str, outline: bool
 ) -> list[Found]:
-    return _current(view, table, _ever_had(view, table, column, value), outline)
+    records = {record for _value, record in _ever_had(view, table, column, [value])}
+    return _current(view, table, records, outline)
 
 
-def _ever_had(view: View, table: RecordTable[Any], column: str, value: str) -> set[int]:
-    """Records that had this value in any version: their events still name it."""
-    index = next((name for name, own in table.indexes.items() if own[0] == column), "record")
-    statement = sa.select(table.c.record).where(*table.within(index), table.c[column] == value)
-    return {record for (record,) in _target(view, table).run(statement)}
+def _ever_had(
+    view: View, table: RecordTable[Any], column: str, values: Collection[str]
+) -> set[Row]:
+    """Each value, with the records that had it in any version: their events still name it."""
+    if not values:
+        return set()
+    statement, is_indexed = _having(table, column)
+    if is_indexed:
+        statement = seeking(view.connection, statement, column)
+    return set(_target(view, table).run(statement, keys=sorted(values)))
+
+
+@cache
+def _having(table: RecordTable[Any], column: str) -> tuple[sa.Select[Any], bool]:
+    index = next((name for name, own in table.indexes.items() if own[0] == column), None)
+    statement = sa.select(table.c[column], table.c.record).where(*table.within(index or "record"))
+    return (statement, True) if index else (statement.where(one_of(table.c[column], "keys")), False)
 
 
 def _current(
