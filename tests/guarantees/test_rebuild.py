@@ -130,6 +130,40 @@ def test_a_failing_projector_stops_shows_in_status_and_is_never_skipped(api):
     assert state(api)["state"] == "live"
 
 
+def test_all_read_models_are_rebuilt_from_one_reading_of_the_log(api, monkeypatch):
+    fill(api, 400)
+    decoded, entries = [], api.ledger.catalog.entries
+    monkeypatch.setattr(
+        api.ledger.catalog,
+        "entries",
+        lambda rows: entries([decoded.append(r[0]) or r for r in rows]),
+    )
+    list(rebuilds.rebuild(api.ledger, api.caller, *CATALOG.projections))
+    assert decoded == list(range(1, api.position + 1))
+
+
+def test_rebuilds_that_have_come_differently_far_end_together(api):
+    fill(api, 400)
+    for name in ("beliefs", "beliefs", "chains"):
+        next(rebuilds.rebuild(api.ledger, api.caller, name))
+    list(rebuilds.rebuild(api.ledger, api.caller, *CATALOG.projections))
+    assert {state(api, name)["state"] for name in CATALOG.projections} == {"live"}
+    assert api.differences() == [] and generations(api) == [(1,)]
+
+
+def test_a_failing_projector_does_not_stop_those_that_share_its_pass(api):
+    def fail(_batch):
+        raise KeyError("stored text")
+
+    fill(api, 400)
+    with release_with(api, project=fail) as broken, pytest.raises(ServerError, match="beliefs"):
+        list(rebuilds.rebuild(broken, api.caller, "chains", "beliefs"))
+    assert (state(api)["state"], state(api, "chains")["state"]) == ("failed", "live")
+    assert api.sql("SELECT DISTINCT generation FROM chain_links WHERE tenant_id = {tenant}") == [
+        (1,)
+    ]
+
+
 def test_raising_a_projectors_version_rebuilds_it(new_database):
     with new_database() as place, Site(*place) as site:
         api = site.tenant()

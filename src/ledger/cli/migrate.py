@@ -21,10 +21,10 @@ def migrate(tenant: str, as_json: bool) -> None:
         if moved := cluster.distribute(ledger):
             click.echo(f"Distributed {len(moved)} tables by tenant.", err=True)
         rebuilds.begin_upgrades(ledger)
-        for build in rebuilds.waiting(ledger):
+        for group in rebuilds.passes(rebuilds.waiting(ledger)):
             with progress_bar() as bar:
-                task = bar.add_task(build.name)
-                for progress in rebuilds.work_on(ledger, build):
+                task = bar.add_task(", ".join(build.name for build in group))
+                for progress in rebuilds.work_on(ledger, *group):
                     bar.update(task, completed=progress.position, total=progress.head)
     if as_json:
         print_json({"previous": ledger.migrated_from, "revision": ledger.revision})

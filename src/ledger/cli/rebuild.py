@@ -39,10 +39,9 @@ def _rebuild(ledger: "Ledger", caller: "Caller", names: list[str], as_json: bool
     from ledger.service.engine import rebuilds
 
     with progress_bar() as bar:
-        for name in names:
-            task = bar.add_task(name, total=None)
-            for progress in rebuilds.rebuild(ledger, caller, name):
-                bar.update(task, completed=progress.position, total=progress.head)
+        task = bar.add_task(names[0] if len(names) == 1 else "read models", total=None)
+        for progress in rebuilds.rebuild(ledger, caller, *names):
+            bar.update(task, completed=progress.position, total=progress.head)
     position = ledger.run(caller, rebuilds.status).position
     if as_json:
         print_json({"rebuilt": names, "position": position})

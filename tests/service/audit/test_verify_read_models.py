@@ -55,6 +55,6 @@ def test_a_read_model_of_an_earlier_release_is_rebuilt_and_not_passed_over(edite
     forge(edited)
     with edited.ledger.database.write() as connection:
         [head] = tenants.lock(connection, [edited.tenant_id])
-        tenants.point(connection, head, "beliefs", head.live("beliefs")._replace(version=0))
+        tenants.point(connection, head, {"beliefs": head.live("beliefs")._replace(version=0)})
     assert "beliefs" in edited.cli_json("verify")["warnings"][-1]
     assert "free" in edited.values("user:ines")

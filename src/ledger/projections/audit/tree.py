@@ -114,9 +114,11 @@ class Tree:
 
 
 def _leaves(headers: Sequence[Row]) -> Iterable[bytes]:
+    time = Time.from_micros(0)
     for position, record, kind, version, micros, body_hash in headers:
-        time = Time.from_micros(micros).text
-        yield leaf_hash(position, record, kind, version, time, body_hash.hex())
+        if micros != time.micros:
+            time = Time.from_micros(micros)
+        yield leaf_hash(position, record, kind, version, time.text, body_hash.hex())
 
 
 def _project(batch: Batch) -> None:

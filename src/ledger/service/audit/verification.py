@@ -36,9 +36,8 @@ def _upgrade(ledger: Ledger, caller: Caller) -> list[str]:
         head = view.head
     projections = ledger.catalog.projections
     old = [name for name in projections if head.live(name).version < projections[name].version]
-    for name in old:
-        for _progress in rebuilds.rebuild(ledger, caller, name):
-            pass
+    for _progress in rebuilds.rebuild(ledger, caller, *old):
+        pass
     return old
 
 

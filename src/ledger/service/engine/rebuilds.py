@@ -1,6 +1,7 @@
 """Rebuild read models while reads and writes go on, check them, and say how they stand."""
 
 import time
+from collections import defaultdict
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import suppress
 from typing import NamedTuple
@@ -30,6 +31,10 @@ _QUIET_AFTER_SECONDS = 0.5
 class Progress(NamedTuple):
     position: int
     head: int
+
+
+class _StoppedError(ServerError):
+    """A build's failure, which is kept with the build."""
 
 
 class Mismatch(NamedTuple):
@@ -66,15 +71,21 @@ def named(catalog: Catalog, name: str) -> Projection:
     return catalog.projections[name]
 
 
-def rebuild(ledger: Ledger, caller: Caller, name: str) -> Iterator[Progress]:
-    """Rebuild here and now, taking up where an interrupted rebuild stopped."""
-    ledger.run(caller, request, name)
+def rebuild(ledger: Ledger, caller: Caller, *names: str) -> Iterator[Progress]:
+    """Rebuild here and now, in one pass, taking up where an interrupted rebuild stopped."""
+    for name in names:
+        ledger.run(caller, request, name)
+    failure = None
     for state in ("rebuilding", "retired"):
         with ledger.database.read() as connection:
             known = builds.of_tenant(connection, caller.credential.tenant_id)
-        for build in known:
-            if (build.name, build.state) == (name, state):
-                yield from work_on(ledger, build)
+        for group in passes([b for b in known if b.name in names and b.state == state]):
+            try:
+                yield from work_on(ledger, *group)
+            except _StoppedError as error:
+                failure = failure or error
+    if failure is not None:
+        raise failure
 
 
 def begin_upgrades(ledger: Ledger) -> None:
@@ -104,20 +115,34 @@ def waiting(ledger: Ledger) -> list[Build]:
     ]
 
 
-def work_on(ledger: Ledger, build: Build) -> Iterator[Progress]:
-    """Take a build to its end, one transaction a step. Several processes may do so at once.
+def passes(known: Sequence[Build]) -> list[list[Build]]:
+    """A tenant's rebuilds go through its log together. Each old generation is cleared alone."""
+    rebuilding: dict[int, list[Build]] = defaultdict(list)
+    for build in known:
+        if build.state == "rebuilding":
+            rebuilding[build.tenant_id].append(build)
+    return [*rebuilding.values(), *([build] for build in known if build.state == "retired")]
+
+
+def work_on(ledger: Ledger, *group: Build) -> Iterator[Progress]:
+    """Take one of the `passes` to its end, one transaction a step. Several processes may at once.
 
     While the tenant is being written to, steps are short and as much time is left between them.
     A step always takes more than was written meanwhile, so that it ends. Requests from before it
     began do not count, since one of them asked for it.
+
+    If a read model fails, the others go on, and its error is raised at the end.
     """
     began = time.monotonic()
     last_head, last_write, size = None, -_QUIET_AFTER_SECONDS, _BUSY_STEP_EVENTS
-    current: Build | None = build
-    while current is not None:
+    left, failures = list(group), list[ServerError]()
+    while left:
         started = time.monotonic()
-        current, head = _step(ledger, current, size)
-        yield Progress(current.position if current and build.state != "retired" else head, head)
+        left, head = _step_past_failures(ledger, left, size, failures)
+        if failures and not left:
+            break
+        filling = (build.position for build in left if build.state != "retired")
+        yield Progress(min(filling, default=head), head)
         written = 0 if last_head is None else head - last_head
         last_head, ended = head, time.monotonic()
         last_write = ended if written else last_write
@@ -129,6 +154,8 @@ def work_on(ledger: Ledger, build: Build) -> Iterator[Progress]:
             size = _STEP_EVENTS
             if not ledger.database.side_lanes:
                 time.sleep(0.002)  # All share one lock: let another process have a turn.
+    if failures:
+        raise failures[0]
 
 
 def catch_up(ledger: Ledger, tenant_id: int, projection: Projection) -> int:
@@ -174,41 +201,64 @@ def check(ledger: Ledger, caller: Caller, names: Sequence[str]) -> Generator[Mis
                         yield Mismatch(one.name, *found)
 
 
-def _step(ledger: Ledger, build: Build, size: int) -> tuple[Build | None, int]:
-    """Gives what is left to do, and the head. A failure is kept with the build, never skipped."""
+def _step_past_failures(
+    ledger: Ledger, group: list[Build], size: int, failures: list[ServerError]
+) -> tuple[list[Build], int]:
+    """After a failure, each takes the step alone, which shows whose fault it was."""
+    if len(group) > 1:
+        try:
+            return _advance(ledger, group, size)
+        except UnavailableError:
+            raise
+        except Exception:
+            pass
+    left, head = [], 0
+    for build in group:
+        try:
+            going_on, head = _step(ledger, build, size)
+            left += going_on
+        except _StoppedError as error:
+            failures.append(error)
+    return left, head
+
+
+def _step(ledger: Ledger, build: Build, size: int) -> tuple[list[Build], int]:
+    """A failure is kept with the build, never skipped."""
     try:
-        return _advance(ledger, build, size)
+        return _advance(ledger, [build], size)
     except UnavailableError:
         raise
     except Exception as error:
         faults.report(error, projection=build.name)
         cause = faults.describe(error)
         with ledger.database.write() as connection:
-            if (failed := builds.lock(connection, build)) is not None:
+            for failed in builds.lock(connection, [build]):
                 builds.put(connection, failed._replace(error=cause))
-        raise ServerError(
+        raise _StoppedError(
             f"{build.name} stopped after position {build.position}: {cause}"
         ) from error
 
 
-def _advance(ledger: Ledger, build: Build, size: int) -> tuple[Build | None, int]:
-    projection = ledger.catalog.projections[build.name]
+def _advance(ledger: Ledger, group: list[Build], size: int) -> tuple[list[Build], int]:
+    """Gives what is left to do, and the head."""
+    catalog, last = ledger.catalog, min(group, key=lambda build: build.position)
     with ledger.database.write(durable=False) as connection:
-        head = tenants.read(connection, build.tenant_id)
-        finishing = build.state == "rebuilding" and head.position - build.position <= size
+        head = tenants.read(connection, last.tenant_id)
+        finishing = last.state == "rebuilding" and head.position - last.position <= size
         if finishing:
-            [head] = tenants.lock(connection, [build.tenant_id])
-        held = builds.lock(connection, build)
-        if held is None:
-            return None, head.position
-        if held.state == "retired":
-            return builds.sweep(connection, projection, held, size), head.position
-        held = builds.advance(connection, ledger.catalog, held, head.position, size)
+            [head] = tenants.lock(connection, [last.tenant_id])
+        held = builds.lock(connection, group)
+        if not held:
+            return [], head.position
+        if last.state == "retired":
+            left = builds.sweep(connection, catalog.projections[last.name], held[0], size)
+            return [left] if left else [], head.position
+        held = builds.advance(connection, catalog, held, head.position, size)
         # More than a step may have been written while it waited for the head.
-        if not finishing or held.position < head.position:
+        if not finishing or any(build.position < head.position for build in held):
             return held, head.position
-        builds.switch(connection, head, projection, held)
-        return None, head.position
+        builds.switch(connection, catalog, head, held)
+        return [], head.position
 
 
 def _status(head: Head, projection: Projection, known: Sequence[Build]) -> ProjectionStatus:
@@ -225,6 +275,6 @@ def _status(head: Head, projection: Projection, known: Sequence[Build]) -> Proje
 
 def work_on_waiting(ledger: Ledger) -> Iterator[object]:
     """The job. A rebuild that fails is reported and shows in status, and the others go on."""
-    for build in waiting(ledger):
+    for group in passes(waiting(ledger)):
         with suppress(ServerError):
-            yield from work_on(ledger, build)
+            yield from work_on(ledger, *group)

@@ -115,8 +115,9 @@ def advance(connection: Connection, heads: Sequence[Head]) -> None:
     )
 
 
-def point(connection: Connection, head: Head, projection: str, live: Live) -> None:
-    generations = encode({**head.generations, projection: live}).decode()
+def point(connection: Connection, head: Head, lives: Mapping[str, Live]) -> None:
+    """Serve these generations, by the name of their read model."""
+    generations = encode({**head.generations, **lives}).decode()
     connection.run(_UPDATE.values(generations=generations), tenant=head.tenant_id)
 
 

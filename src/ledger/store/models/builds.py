@@ -1,6 +1,6 @@
 """Generations of read models that are filled or cleared apart from the writes.
 
-A step locks its build's row, and erasure locks them all, so nothing erased comes back. Whoever
+A step locks its builds' rows, and erasure locks them all, so nothing erased comes back. Whoever
 needs the head's lock too takes that first.
 """
 
@@ -11,7 +11,7 @@ import sqlalchemy as sa
 
 from ledger.store.db.database import Connection
 from ledger.store.db.schema import builds
-from ledger.store.db.sql import GENERATION, TENANT, Condition, Row
+from ledger.store.db.sql import GENERATION, TENANT, Condition, Row, one_of
 from ledger.store.log import log, tenants
 from ledger.store.log.tenants import Head, Live
 from ledger.store.models.projection import Catalog, Projection, Target, in_target
@@ -43,7 +43,9 @@ _OF_TENANT = sa.select(builds).where(_b.tenant_id == TENANT).order_by(_b.name, _
 _THIS = sa.and_(
     _b.tenant_id == TENANT, _b.name == sa.bindparam("model"), _b.generation == GENERATION
 )
-_LOCK = sa.select(builds).where(_THIS).with_for_update()
+_LOCK = _OF_TENANT.where(
+    one_of(_b.name, "models"), _b.state == sa.bindparam("wanted")
+).with_for_update()
 _DELETE = sa.delete(builds).where(_THIS)
 _EVERY = sa.select(builds)
 
@@ -57,11 +59,11 @@ def of_tenant(connection: Connection, tenant_id: int, *, locked: bool = False) -
     return list(map(Build._make, connection.run(statement, tenant=tenant_id)))
 
 
-def lock(connection: Connection, build: Build) -> Build | None:
-    """The build as it is now, unless someone else has moved it on to another state."""
-    rows = _target(connection, build).run(_LOCK, model=build.name)
-    found = Build._make(rows[0]) if rows else None
-    return found if found is not None and found.state == build.state else None
+def lock(connection: Connection, group: Sequence[Build]) -> list[Build]:
+    """Builds of one tenant and state, as they are now, less those that have left that state."""
+    names, places = [build.name for build in group], {build[:3] for build in group}
+    rows = connection.run(_LOCK, tenant=group[0].tenant_id, models=names, wanted=group[0].state)
+    return [Build._make(row) for row in rows if row[:3] in places]
 
 
 def put(connection: Connection, build: Build) -> Build:
@@ -97,39 +99,61 @@ def begin_following(connection: Connection, head: Head, projection: Projection) 
     return follower(head, projection, of_tenant(connection, head.tenant_id)) or put(connection, new)
 
 
-def advance(connection: Connection, catalog: Catalog, build: Build, head: int, size: int) -> Build:
+def advance(
+    connection: Connection, catalog: Catalog, group: Sequence[Build], head: int, size: int
+) -> list[Build]:
     """Project up to `size` more events, and all that are left if no more than that many are.
 
-    The caller holds the build.
+    The events are read once for all the builds. Those that are furthest behind go first, until
+    they have caught up with the next. The caller holds them.
     """
-    if head <= build.position:
-        return build
-    projection, upto = catalog.projections[build.name], min(head, build.position + size)
-    stored: Sequence[Row]
-    if projection.types is None:
-        stored = log.between(connection, build.tenant_id, build.position, upto)
-    else:
-        if projection.types:
-            upto = min(head, build.position + _SKIPPED_PER_EVENT * size)
-        stored = log.to_project(
-            connection, build.tenant_id, build.position, upto, projection.types, size + 1
-        )
-        if len(stored) > size:
-            upto, stored = stored[-1][0] - 1, stored[:-1]
+    after = min(build.position for build in group)
+    if head <= after:
+        return list(group)
+    behind = [build for build in group if build.position == after]
+    ahead = [build for build in group if build.position > after]
+    projections = [catalog.projections[build.name] for build in behind]
+    limit = min([head, *(build.position for build in ahead)])
+    upto, stored = _next_events(connection, group[0].tenant_id, projections, after, limit, size)
     entries = catalog.entries(stored)
-    catalog.fold(projection, _target(connection, build), build.position, upto, entries)
-    return put(connection, build._replace(position=upto, error=None))
+    present = {row[2] for row in stored}
+    for build, projection in zip(behind, projections, strict=True):
+        if not projection.types or not present.isdisjoint(projection.types):
+            catalog.fold(projection, _target(connection, build), after, upto, entries)
+    moved = [build._replace(position=upto, error=None) for build in behind]
+    connection.upsert(builds, moved)
+    return sorted(moved + ahead)
 
 
-def switch(connection: Connection, head: Head, projection: Projection, build: Build) -> Build:
-    """Serve a build that has reached the head, and give the one that it replaces."""
-    old = head.live(build.name)
-    tenants.point(connection, head, build.name, Live(build.generation, build.version))
-    if projection.inline:
-        _target(connection, build).run(_DELETE, model=build.name)
-    else:
-        put(connection, build._replace(state="following"))
-    return put(connection, Build(head.tenant_id, build.name, *old, head.position, "retired"))
+def _next_events(
+    connection: Connection,
+    tenant_id: int,
+    projections: Sequence[Projection],
+    after: int,
+    limit: int,
+    size: int,
+) -> tuple[int, Sequence[Row]]:
+    """The position that a step reaches, and the events on the way that these read models need."""
+    reach = _SKIPPED_PER_EVENT if all(projection.types for projection in projections) else 1
+    upto, types = min(limit, after + reach * size), set[str]()
+    for projection in projections:
+        if projection.types is None:
+            return upto, log.between(connection, tenant_id, after, upto)
+        types.update(projection.types)
+    stored = log.to_project(connection, tenant_id, after, upto, sorted(types), size + 1)
+    return (stored[-1][0] - 1, stored[:-1]) if len(stored) > size else (upto, stored)
+
+
+def switch(connection: Connection, catalog: Catalog, head: Head, group: Sequence[Build]) -> None:
+    """Serve builds that have reached the head, and retire those that they replace."""
+    tenants.point(connection, head, {b.name: Live(b.generation, b.version) for b in group})
+    for build in group:
+        if catalog.projections[build.name].inline:
+            _target(connection, build).run(_DELETE, model=build.name)
+        else:
+            put(connection, build._replace(state="following"))
+        old = head.live(build.name)
+        put(connection, Build(head.tenant_id, build.name, *old, head.position, "retired"))
 
 
 def sweep(connection: Connection, projection: Projection, build: Build, size: int) -> Build | None:
