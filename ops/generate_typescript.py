@@ -35,7 +35,9 @@ def generate() -> dict[Path, str]:
         for method, operation in methods.items():
             route = f"{method.upper()} {path}"
             takes[route], gives[route] = _taken(operation), _given(operation)
-    inputs, replies = _reached(takes, schemas), _reached(gives, schemas)
+    bodies = schemas["EventBodies"]["properties"]
+    any_body = {"$ref": "#/components/schemas/EventBody"}
+    inputs, replies = _reached(takes, schemas), _reached([gives, bodies, any_body], schemas)
     states = {one.kind: get_type_hints(one.evolve)["return"].__name__ for one in CATALOG.tables}
     kinds = {kind: name for kind, name in states.items() if name in replies}
     files = {
@@ -45,9 +47,10 @@ def generate() -> dict[Path, str]:
                 _PRELUDE,
                 f"export type LedgerRecord = {' | '.join(sorted(set(kinds.values())))};\n",
                 _declarations(replies, "Gives", gives, is_input=False),
+                _declarations({}, "EventBodies", bodies, is_input=False),
             ]
         ),
-        "shapes.ts": _shapes(inputs, replies, takes, gives, kinds),
+        "shapes.ts": _shapes(inputs, replies, takes, gives, kinds, bodies),
         "constants.ts": _constants(),
         "secrets.ts": _secrets(),
     }
@@ -129,6 +132,8 @@ def _type(schema: Schema, is_input: bool, indent: str) -> str:
         case {"type": "object"}:
             values = _type(schema.get("additionalProperties", {}), is_input, indent)
             return f"{{ [key: string]: {values} }}"
+        case {"prefixItems": parts}:
+            return f"[{', '.join(_type(part, is_input, indent) for part in parts)}]"
         case {"type": "array"}:
             items = _type(schema.get("items", {}), is_input, indent)
             return f"ReadonlyArray<{items}>" if is_input else f"Array<{items}>"
@@ -145,6 +150,7 @@ def _shapes(
     takes: dict[str, Schema],
     gives: dict[str, Schema],
     kinds: dict[str, str],
+    bodies: dict[str, Schema],
 ) -> str:
     shapes = {name: _shape(name, one, name in replies) for name, one in (inputs | replies).items()}
     routes = {}
@@ -153,6 +159,7 @@ def _shapes(
         if taken == route:
             shapes[route] = _shape(route, takes[route], is_reply=False)
         routes[route] = {"takes": taken, "gives": next(_names_in(gives[route]), None)}
+    events = {name: next(_names_in(body)) for name, body in bodies.items()}
     return "\n".join(
         [
             'import type { RouteShapes, Shape } from "../shape-types.js";',
@@ -160,6 +167,7 @@ def _shapes(
             _table("ROUTES: Record<keyof Takes, RouteShapes>", routes),
             _table("SHAPES: Record<string, Shape>", shapes),
             _table("SHAPE_OF_KIND: Record<string, string>", kinds),
+            _table("SHAPE_OF_EVENT: Record<string, string>", events),
         ]
     )
 

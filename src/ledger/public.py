@@ -25,6 +25,7 @@ from ledger.domain.beliefs.vocabulary import OrgRelationship as OrgRelationship
 from ledger.domain.beliefs.vocabulary import Predicates as Predicates
 from ledger.domain.beliefs.vocabulary import SubjectPrefix as SubjectPrefix
 from ledger.domain.beliefs.vocabulary import subject as subject
+from ledger.wire import events as events
 from ledger.wire.agents import Agent as Agent
 from ledger.wire.agents import MemoryPolicy as MemoryPolicy
 from ledger.wire.audit import Proof as Proof
@@ -63,6 +64,7 @@ from ledger.wire.keys import Key as Key
 from ledger.wire.knowledge import Briefing as Briefing
 from ledger.wire.knowledge import KnowledgeObject as KnowledgeObject
 from ledger.wire.knowledge import KnowledgeStats as KnowledgeStats
+from ledger.wire.log import Erased as Erased
 from ledger.wire.log import EventLine as EventLine
 from ledger.wire.log import Health as Health
 from ledger.wire.log import HistoryLine as HistoryLine
@@ -84,4 +86,5 @@ from ledger.wire.shares import Share as Share
 from ledger.wire.signals import Signal as Signal
 from ledger.wire.signals import SignalBucket as SignalBucket
 from ledger.wire.signals import SignalSnapshot as SignalSnapshot
+from ledger.wire.subscriptions import Subscription as Subscription
 from ledger.wire.version import __version__ as __version__

@@ -13,6 +13,7 @@ FOR_ASSISTANTS = "serves MCP, coretx and their commands"
 WITHOUT_A_CALL = {
     "/v1/events/stream": "`audit.stream` follows `/v1/events`, which also works in this process",
     "/v1/keys/{id}": "another spelling of `keys.revoke`",
+    "/v1/subscriptions/{name}": "`subscribe` sends these, and has its own tests",
     "/v1/me": FOR_ASSISTANTS,
     "/v1/knowledge/bootstrap": FOR_ASSISTANTS,
     "/v1/knowledge/proposals": FOR_ASSISTANTS,
@@ -150,6 +151,9 @@ def tour(client):
     yield "retention.run", [], {"dry_run": True}, lambda r: r.items[0].records == 0
     yield "retention.remove", ["turn"], {}, lambda r: r.removed_at
     yield "audit.erase", [], user, lambda r: r.records > 5
+    client.subscribe("copy", on_event=id, on_erased=id, follow=False)
+    (copy,) = yield "subscriptions.list", [], {}, lambda r: r[0].lag == 0
+    yield "subscriptions.delete", ["copy"], {}, lambda r: r == copy
     yield "audit.rebuild", ["beliefs"], {}, lambda r: r.state == "rebuilding"
 
 

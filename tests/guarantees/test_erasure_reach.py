@@ -22,6 +22,7 @@ WITHOUT_PERSONAL_DATA = {
     "origins": "the log's name, its public key and a checkpoint",
     "predicates": "declarations for the whole tenant",
     "retention_rules": "kinds and days, for the whole tenant",
+    "subscriptions": "their names, positions and keyed hashes",
     "tenants": "the tenant's name and head",
     "tombstones": "keyed hashes",
     "tree_tiles": "hashes of headers",

@@ -1,22 +1,25 @@
 /** `client.audit` and `client.keys`. */
 
 import { type Caller, type Options, PAGE_SIZE, totalOf } from "./calls.js";
-import { EventStream, type StreamOptions } from "./following.js";
-import type { EventLine } from "./generated/replies.js";
+import { type LoggedEvent, typed } from "./events.js";
+import { EventStream, type Filter, filterOf, type StreamOptions } from "./following.js";
+
+type EventsOptions = Omit<Options<"GET /v1/events">, keyof Filter> & Filter;
 
 export const audit = (caller: Caller) => ({
-  /** Read the log's last position, and how far each read model has come. */
+  /** Read the log's last position, and how far each read model and subscription has come. */
   status: caller.call("GET /v1/status"),
-  /** List the events after a position, oldest first. */
-  async events(options: Options<"GET /v1/events"> = {}): Promise<EventLine[]> {
+  /** List the events after a position, oldest first. No filter hides `log.erased`. */
+  async events(options: EventsOptions = {}): Promise<LoggedEvent[]> {
     const wanted = totalOf(options.limit);
-    const found: EventLine[] = [];
-    for (;;) {
+    const found: LoggedEvent[] = [];
+    for (let { after } = options; ; ) {
       const limit = Math.min(wanted - found.length, PAGE_SIZE);
-      const after = found.at(-1)?.position ?? options.after;
-      const page = await caller.items("GET /v1/events", { ...options, after, limit });
-      found.push(...page);
-      if (page.length < limit || found.length === wanted) return found;
+      const fields = { ...options, ...filterOf(options), after, limit };
+      const { items, readTo } = await caller.send("GET /v1/events", fields);
+      found.push(...items.map(typed));
+      after = readTo;
+      if (items.length < limit || found.length === wanted) return found;
     }
   },
   /** Follow the log in `for await`, until the loop is left or `signal` aborts. */

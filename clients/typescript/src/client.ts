@@ -16,6 +16,7 @@ import { reminders, users } from "./people.js";
 import { narrowed, type Scope } from "./scope.js";
 import { refuseUnknown } from "./shapes.js";
 import { signals } from "./signals.js";
+import { type SubscribeOptions, subscribe, subscriptions } from "./subscriptions.js";
 
 export interface ClientOptions extends LinkOptions, Scope {}
 
@@ -50,6 +51,7 @@ export class LedgerClient {
   readonly retention;
   readonly shares;
   readonly signals;
+  readonly subscriptions;
   readonly users;
   /** List a thread's active turns, oldest first. */
   readonly messages;
@@ -86,6 +88,7 @@ export class LedgerClient {
     this.retention = retention(caller);
     this.shares = shares(caller);
     this.signals = signals(caller);
+    this.subscriptions = subscriptions(caller);
     this.users = users(caller);
     this.messages = caller.list("GET /v1/messages", "thread");
     this.recall = caller.list("POST /v1/recall", "query");
@@ -116,6 +119,17 @@ export class LedgerClient {
     options: Omit<Options<"POST /v1/messages">, "messages"> = {},
   ): Promise<Added> {
     return this.#caller.send("POST /v1/messages", { ...options, messages: messagesOf(messages) });
+  }
+
+  /**
+   * Pass the log's events to `onEvent`, and its erasures to `onErased`, in order.
+   *
+   * It goes on from `after`, or else from the position that the ledger has under this name. It runs
+   * until `signal` aborts, or with `follow: false` until it has caught up, and gives the position
+   * reached. If a handler throws, so does this, and the next run begins with that event.
+   */
+  subscribe(name: string, options: SubscribeOptions): Promise<number> {
+    return subscribe(this.#caller, name, options);
   }
 }
 

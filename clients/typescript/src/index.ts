@@ -4,6 +4,7 @@ export { type ClientOptions, type DecisionBlock, LedgerClient } from "./client.j
 export type { Deciding } from "./deciding.js";
 export { digestsOf } from "./digests.js";
 export * from "./errors.js";
+export type { Erased, LedgerEvent, LoggedEvent } from "./events.js";
 export type { EventStream } from "./following.js";
 export type * as inputs from "./generated/inputs.js";
 export type * from "./generated/replies.js";
@@ -11,3 +12,4 @@ export type { Messages } from "./messages.js";
 export type { CallOptions, WriteOptions } from "./requests.js";
 export type { Retry } from "./retry.js";
 export type { Scope } from "./scope.js";
+export type { SubscribeOptions } from "./subscriptions.js";

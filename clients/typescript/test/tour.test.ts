@@ -183,6 +183,8 @@ test("keys and audit", async () => {
   is((await audit.consistencyProof(3, { to: 7 })).size, 7);
   assert.match(await audit.export(user), /\n\{"checkpoint".*\n$/);
   assert.ok((await audit.erase(user)).records > 5);
+  await client.subscribe("copy", { onEvent() {}, onErased() {}, follow: false });
+  is(only(await client.subscriptions.list()), await client.subscriptions.delete("copy"));
   is((await audit.rebuild("beliefs")).state, "rebuilding");
 });
 

@@ -88,6 +88,8 @@ _BODIES: dict[Endpoint[Any], _Fields] = {
     e.HOLDS_CREATE: {**_INES, "reference": "case-481"},
     e.RETENTION_SET: {"days": 36500},
     e.RETENTION_RUN: {"dry_run": True},
+    e.SUBSCRIPTIONS_START: {"types": "belief.*"},
+    e.SUBSCRIPTIONS_ADVANCE: {"after": 0, "position": 1},
     e.KEYS_CREATE: {"role": "reader"},
 }
 
@@ -102,6 +104,9 @@ _PARAMETERS: dict[Endpoint[Any], _Fields] = {
     e.MESSAGES_QUERY: {**_INES, "thread": "t1"},
     e.KNOWLEDGE_LOOKUP: {**_INES, **_TOPIC},
     e.REBUILD: {"name": "beliefs"},
+    e.SUBSCRIPTIONS_START: {"name": "warehouse"},
+    e.SUBSCRIPTIONS_ADVANCE: {"name": "warehouse"},
+    e.SUBSCRIPTIONS_DELETE: {"name": "warehouse"},
     e.PROOFS_INCLUSION: {"position": 1},
     e.PROOFS_CONSISTENCY: {"from": 1},
     e.DISCLOSURE: _INES,

@@ -13,7 +13,7 @@ from litestar.response import File
 
 from ledger.api import examples, links, problems
 from ledger.api.routes import Route
-from ledger.wire import endpoints
+from ledger.wire import endpoints, events
 from ledger.wire.codec import encode
 from ledger.wire.endpoints import BELIEFS_CREATE_MANY, MESSAGES_ADD
 from ledger.wire.errors import Problem
@@ -77,12 +77,19 @@ def router(routes: Sequence[Route]) -> Router:
 def document(routes: Sequence[Route]) -> Schema:
     types = [Problem, Health, *(route.use_case.gives for route in routes)]
     types += [route.input for route in routes if route.input is not None]
+    types += [events.EventBody, *events.BY_TYPE.values()]
     schemas, components = msgspec.json.schema_components(
         types,
         schema_hook=lambda _time: {"type": "string", "format": "date-time"},
         ref_template="#/components/schemas/{name}",
     )
     schema_of = dict(zip(types, schemas, strict=True))
+    components["EventBodies"] = {
+        "title": "EventBodies",
+        "description": "For each `type` of event, what the JSON in its `body` has.",
+        "type": "object",
+        "properties": {name: schema_of[body] for name, body in events.BY_TYPE.items()},
+    }
     paths: dict[str, Schema] = {
         endpoints.HEALTH.path: {"get": _probe("Say that the process runs.", schema_of)},
         endpoints.READY.path: {"get": _probe("Say that the database answers.", schema_of)},

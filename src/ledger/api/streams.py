@@ -12,17 +12,17 @@ from ledger.api.replies import FRAME_BYTES
 from ledger.api.routes import Respond, position_header, require_room
 from ledger.domain.core.inputs import from_values
 from ledger.service.audit import disclosures, exports
-from ledger.service.core import log
+from ledger.service.core import events
 from ledger.service.decisions import decision_csv
 from ledger.service.engine.callers import Caller
 from ledger.service.engine.ledger import Ledger
-from ledger.service.engine.use_cases import UseCase
+from ledger.service.engine.use_cases import Reply, UseCase
 from ledger.wire import endpoints
 from ledger.wire.codec import encode
 from ledger.wire.decisions import CSV_CUT_OFF
 from ledger.wire.endpoint import Endpoint
 from ledger.wire.errors import LedgerError, ValidationError
-from ledger.wire.log import EventLine, EventQuery
+from ledger.wire.log import EventPage, EventQuery
 
 _POLL_SECONDS = 0.2
 _POLLS_PER_HEARTBEAT = 50
@@ -33,31 +33,35 @@ async def _events(
 ) -> ASGIResponse:
     """Clients take a short page for the end of the log, so a large one is streamed whole."""
     query: EventQuery = arguments[0]
-    first = await ledger.run_async(caller, log.first_events, query)
-    lines, last = first.value.items, min(query.after + query.limit, first.position)
-    media_type, headers = endpoints.EVENTS.media_type, position_header(first.position)
-    if not lines or lines[-1].position == last:
-        if len(body := encode(first.value)) > FRAME_BYTES:
+    first = await ledger.run_async(caller, events.piece, query)
+    page, head = first.value, first.position
+    media_type, headers = endpoints.EVENTS.media_type, position_header(head)
+    if events.rest_of(query, len(page.items), page.read_to, head) is None:
+        if len(body := encode(page)) > FRAME_BYTES:
             require_room(request)
         return ASGIResponse(body=body, media_type=media_type, headers=headers)
     require_room(request)
-    pieces = _up_to(ledger, caller, lines, last)
+    pieces = _whole_page(ledger, caller, query, page, head)
     return ASGIStreamingResponse(iterator=pieces, media_type=media_type, headers=headers)
 
 
-async def _up_to(
-    ledger: Ledger, caller: Caller, lines: list[EventLine], last: int
+async def _whole_page(
+    ledger: Ledger, caller: Caller, query: EventQuery, piece: EventPage, head: int
 ) -> AsyncIterator[bytes]:
     """A page that fails midway lacks its closing brackets, so nobody takes it for a short one."""
-    yield b'{"items":[' + encode(lines)[1:-1]
-    while (after := lines[-1].position) < last:
-        rest = EventQuery(after, last - after)
+    yield b'{"items":['
+    given = 0
+    while True:
+        if lines := [line for line in piece.items if line.position <= head]:
+            yield (b"," if given else b"") + encode(lines)[1:-1]
+            given += len(lines)
+        if (rest := events.rest_of(query, given, piece.read_to, head)) is None:
+            break
         try:
-            lines = (await ledger.run_async(caller, log.first_events, rest)).value.items
+            piece = (await ledger.run_async(caller, events.piece, rest)).value
         except LedgerError:
             return
-        yield b"," + encode(lines)[1:-1]
-    yield b"]}"
+    yield b'],"read_to":%d}' % min(piece.read_to, head)
 
 
 async def _stream(
@@ -70,9 +74,9 @@ async def _stream(
         except ValidationError:
             raise ValidationError("is not a position", field="Last-Event-ID") from None
     require_room(request)
-    first = await ledger.run_async(caller, log.first_events, query)
+    first = await ledger.run_async(caller, events.piece, query)
     return ASGIStreamingResponse(
-        iterator=_follow(ledger, caller, query, first.value.items),
+        iterator=_follow(ledger, caller, query, first),
         media_type=endpoints.EVENTS_STREAM.media_type,
         headers={
             **position_header(first.position),
@@ -83,23 +87,28 @@ async def _stream(
 
 
 async def _follow(
-    ledger: Ledger, caller: Caller, query: EventQuery, lines: list[EventLine]
+    ledger: Ledger, caller: Caller, query: EventQuery, reply: Reply[EventPage]
 ) -> AsyncIterator[bytes]:
-    """Ends when the key is revoked or the database goes. A client that resumes is told why."""
+    """Ends when the key is revoked or the database goes. A client that resumes is told why.
+
+    An `id` without data says how far a filter has read, so that resuming does not read it again.
+    """
     idle_polls = 0
     while True:
-        if lines:
-            query.after = lines[-1].position
-            yield b"".join(
-                b"id: %d\ndata: %b\n\n" % (line.position, encode(line)) for line in lines
-            )
-        else:
+        lines, read_to = reply.value.items, reply.value.read_to
+        messages = [b"id: %d\ndata: %b\n\n" % (line.position, encode(line)) for line in lines]
+        if read_to > (lines[-1].position if lines else query.after):
+            messages.append(b"id: %d\n\n" % read_to)
+        if messages:
+            yield b"".join(messages)
+        query.after = read_to
+        if not lines and read_to == reply.position:
             if idle_polls % _POLLS_PER_HEARTBEAT == 0:
                 yield b": waiting\n\n"
             idle_polls += 1
             await asyncio.sleep(_POLL_SECONDS)
         try:
-            lines = (await ledger.run_async(caller, log.first_events, query)).value.items
+            reply = await ledger.run_async(caller, events.piece, query)
         except LedgerError:
             return
 

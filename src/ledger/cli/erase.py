@@ -68,6 +68,8 @@ def erase(
     for kept in result.held:
         hold = f"{kept.hold_id} ({printable(kept.reference)})"
         click.echo(f"The hold {hold} keeps {len(kept.ids)} records, which its release erases.")
+    for name in result.subscriptions_behind:
+        click.echo(f"The subscription {printable(name)} has not yet passed every erasure.")
     if result.scrub_pending:
         warn_of_scrub()
 

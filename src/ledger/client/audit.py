@@ -5,7 +5,7 @@ from typing import Unpack
 from ledger.client import keywords
 from ledger.client.calls import PAGE_SIZE, M, Namespace, call, total_of
 from ledger.client.channels import Steps
-from ledger.client.following import EventStream
+from ledger.client.following import EventStream, Follower, Types, filter_of
 from ledger.wire import endpoints
 from ledger.wire.audit import Proof, SignedCheckpoint
 from ledger.wire.disclosures import Disclosure
@@ -19,24 +19,35 @@ class Audit(Namespace[M]):
 
     @call
     def status(self) -> Steps[LedgerStatus]:
-        """Read the log's last position, and how far each read model has come."""
+        """Read the log's last position, and how far each read model and subscription has come."""
         return self._read(endpoints.STATUS, {})
 
     @call
-    def events(self, *, after: int = 0, limit: int | None = None) -> Steps[list[EventLine]]:
-        """List the events after a position, oldest first."""
+    def events(
+        self,
+        *,
+        after: int = 0,
+        limit: int | None = None,
+        types: Types = None,
+        user_id: str | None = None,
+    ) -> Steps[list[EventLine]]:
+        """List the events after a position, oldest first. No filter hides `log.erased`."""
         wanted, found = total_of(limit), list[EventLine]()
         while True:
             size = min(wanted - len(found), PAGE_SIZE)
-            fields = {"after": found[-1].position if found else after, "limit": size}
+            fields = {**filter_of(types, user_id), "after": after, "limit": size}
             page = yield from self._read(endpoints.EVENTS, fields)
             found += page.items
+            after = page.read_to
             if len(page.items) < size or len(found) == wanted:
                 return found
 
-    def stream(self, *, after: int = 0) -> EventStream[M]:
+    def stream(
+        self, *, after: int = 0, types: Types = None, user_id: str | None = None
+    ) -> EventStream[M]:
         """Follow the log from a position, in `for` or `async for`, until the client is closed."""
-        return EventStream(self._channel, self._scope, self._mode, after)
+        follower = Follower(self._channel, self._scope, filter_of(types, user_id), after)
+        return EventStream(follower, self._mode)
 
     @call
     def checkpoint(self) -> Steps[SignedCheckpoint]:

@@ -9,16 +9,18 @@ from ledger.client import keywords
 from ledger.client.calls import Async, M, Sync, call
 from ledger.client.channels import Channel, Steps
 from ledger.client.errors import ArgumentError
+from ledger.client.following import Follower, Types, filter_of
 from ledger.client.messages import Messages, messages_of
 from ledger.client.namespaces import Namespaces
 from ledger.client.requests import name_of
 from ledger.client.retry import Retry, RetryOptions, retry_of
+from ledger.client.subscriptions import Handler, Subscriber
 from ledger.domain.core.scope import WHOLE_TENANT, Scope
 from ledger.wire import endpoints
 from ledger.wire.conversations import Added
 from ledger.wire.corrections import Corrected, Forgotten
 from ledger.wire.errors import ValidationError
-from ledger.wire.log import Health
+from ledger.wire.log import Erased, EventLine, Health
 from ledger.wire.memories import Memory
 from ledger.wire.recall import Hit, HitKind
 
@@ -150,6 +152,27 @@ class Client(_Client[Sync]):
 
     _mode = Sync
 
+    def subscribe(
+        self,
+        name: str,
+        *,
+        on_event: Handler[EventLine],
+        on_erased: Handler[Erased],
+        types: Types = None,
+        user_id: str | None = None,
+        after: int | None = None,
+        follow: bool = True,
+    ) -> int:
+        """Pass the log's events to `on_event`, and its erasures to `on_erased`, in order.
+
+        It goes on from `after`, or else from the position that the ledger has under this name.
+        It runs until the client is closed, or with `follow=False` until it has caught up, and
+        gives the position reached. If a handler raises, so does this, and the next run begins
+        with that event.
+        """
+        follower = Follower(self._channel, self._scope, filter_of(types, user_id), waits=follow)
+        return Subscriber(name, follower, on_event, on_erased).run(after)
+
     def close(self) -> None:
         if self._owns_channel:
             self._channel.close()
@@ -165,6 +188,21 @@ class AsyncClient(_Client[Async]):
     """`Client`, with every call awaited. Tasks and event loops can share one."""
 
     _mode = Async
+
+    async def subscribe(
+        self,
+        name: str,
+        *,
+        on_event: Handler[EventLine],
+        on_erased: Handler[Erased],
+        types: Types = None,
+        user_id: str | None = None,
+        after: int | None = None,
+        follow: bool = True,
+    ) -> int:
+        """`Client.subscribe`. A handler may be async, and is then awaited."""
+        follower = Follower(self._channel, self._scope, filter_of(types, user_id), waits=follow)
+        return await Subscriber(name, follower, on_event, on_erased).run_async(after)
 
     async def close(self) -> None:
         if self._owns_channel:

@@ -1045,6 +1045,18 @@ class SignalsSnapshot(TypedDict, total=False):
     limit: int | None
 
 
+class SubscriptionsDelete(TypedDict, total=False):
+    """See `Input`."""
+
+    idempotency_key: str | None
+
+
+class SubscriptionsQuery(TypedDict, total=False):
+    """See `SubscriptionQuery`."""
+
+    behind: int | None
+
+
 class UsersProfiles(TypedDict, total=False):
     """See `ProfileQuery`."""
 

@@ -14,6 +14,7 @@ from ledger.client.knowledge import Knowledge, Shares
 from ledger.client.memories import Memories
 from ledger.client.people import Reminders, Users
 from ledger.client.signals import Signals
+from ledger.client.subscriptions import Subscriptions
 from ledger.domain.core.scope import Scope
 
 
@@ -37,4 +38,5 @@ class Namespaces(Namespace[M]):
         self.retention: RetentionRules[M] = RetentionRules(channel, scope, mode)
         self.shares: Shares[M] = Shares(channel, scope, mode)
         self.signals: Signals[M] = Signals(channel, scope, mode)
+        self.subscriptions: Subscriptions[M] = Subscriptions(channel, scope, mode)
         self.users: Users[M] = Users(channel, scope, mode)

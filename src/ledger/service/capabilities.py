@@ -38,7 +38,7 @@ from ledger.service.audit import (
 )
 from ledger.service.beliefs import beliefs, predicates, relationships
 from ledger.service.conversations import messages
-from ledger.service.core import log
+from ledger.service.core import events, subscriptions
 from ledger.service.corrections import corrections
 from ledger.service.decisions import calibration, decision_csv, decisions, reflex
 from ledger.service.engine import followers, rebuilds, receipts
@@ -203,7 +203,10 @@ CAPABILITIES = (
     ),
     Capability(
         "operations",
-        use_cases=[status.status, log.events, rebuilds.request],
+        use_cases=[
+            status.status, events.events, rebuilds.request,
+            subscriptions.start, subscriptions.advance, subscriptions.query, subscriptions.delete,
+        ],
         jobs=lambda _settings: [
             Job("rebuilds", 0.5, rebuilds.work_on_waiting, due=rebuilds.waiting),
             Job("followers", 1, followers.follow, due=followers.lagging),

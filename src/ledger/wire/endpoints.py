@@ -29,6 +29,7 @@ from ledger.wire import (
     shares,
     signals,
     signing_keys,
+    subscriptions,
 )
 from ledger.wire.common import Input, Items, Page, Paged, PagedPast, Past, Scoped
 from ledger.wire.endpoint import Endpoint
@@ -250,14 +251,25 @@ MEMORIES_REPLAY = Endpoint("GET", "/v1/memories/{id}/replay", Scoped, hindsight.
 BELIEFS_IMPACT = Endpoint("GET", "/v1/assertions/{id}/impact", Scoped, hindsight.Impact)
 
 STATUS = Endpoint("GET", "/v1/status", Input, log.LedgerStatus)
-EVENTS = Endpoint("GET", "/v1/events", log.EventQuery, Items[log.EventLine])
+EVENTS = Endpoint("GET", "/v1/events", log.EventQuery, log.EventPage)
 EVENTS_STREAM = Endpoint(
     "GET",
     "/v1/events/stream",
     log.EventQuery,
-    Items[log.EventLine],
+    log.EventPage,
     media_type="text/event-stream",
     summary="Follow the log as server-sent events. `Last-Event-ID` resumes.",
+)
+_SUBSCRIPTION = "/v1/subscriptions/{name}"
+SUBSCRIPTIONS_START = Endpoint(
+    "PUT", _SUBSCRIPTION, subscriptions.SubscriptionStart, subscriptions.Subscription
+)
+SUBSCRIPTIONS_ADVANCE = Endpoint(
+    "PATCH", _SUBSCRIPTION, subscriptions.SubscriptionProgress, subscriptions.Subscription
+)
+SUBSCRIPTIONS_DELETE = Endpoint("DELETE", _SUBSCRIPTION, Input, subscriptions.Subscription)
+SUBSCRIPTIONS_QUERY = Endpoint(
+    "GET", "/v1/subscriptions", subscriptions.SubscriptionQuery, Items[subscriptions.Subscription]
 )
 REBUILD = Endpoint("POST", "/v1/projections/{name}/rebuild", Input, log.ProjectionStatus, 202)
 

@@ -39,6 +39,8 @@ class Erasure(Struct, frozen=True):
 
     `scrub_pending` says that a long reader or a full disk kept the text in SQLite's files.
     A job will finish.
+
+    `subscriptions_behind` names those that have yet to pass this erasure, or an earlier one.
     """
 
     records: int
@@ -47,3 +49,4 @@ class Erasure(Struct, frozen=True):
     ids: list[str] | None = None
     scrub_pending: bool = False
     held: list[Kept] = field(default_factory=list)
+    subscriptions_behind: list[str] = field(default_factory=list)

@@ -139,10 +139,10 @@ export interface MemoryRetraction {
   withFacts?: boolean | undefined;
 }
 
-/** One message of a chat. `content` is text, or a list of parts whose text counts. Tool calls are not stored. In a group chat, `user_id` names the owner of this message. An assistant's message may say what it came from. `evidence` has the ids of the records that its `model` was given, and `seen_position` is the log's position when they were read. */
+/** One message of a chat. `content` is text, a part, or a list of parts, whose text counts. Tool calls are not stored. In a group chat, `user_id` names the owner of this message. An assistant's message may say what it came from. `evidence` has the ids of the records that its `model` was given, and `seen_position` is the log's position when they were read. */
 export interface Message {
   role: "assistant" | "developer" | "function" | "system" | "tool" | "user";
-  content?: string | ReadonlyArray<string | { [key: string]: unknown }> | null | undefined;
+  content?: string | { [key: string]: unknown } | ReadonlyArray<string | { [key: string]: unknown }> | null | undefined;
   id?: string | null | undefined;
   name?: string | null | undefined;
   occurredAt?: string | Date | null | undefined;
@@ -507,6 +507,20 @@ export interface Submission {
   defaultAgent?: boolean | undefined;
 }
 
+/** Every event past `after`, and up to `position`, has been handled. `error` says why the next one could not be. It is shown in the status, so it must not be personal. */
+export interface SubscriptionProgress {
+  after: number;
+  position: number;
+  error?: string | null | undefined;
+}
+
+/** A subscription, to be begun or resumed. Without `after`, it goes on from where it stood, and must have the filter that it had. */
+export interface SubscriptionStart {
+  types?: string | null | undefined;
+  userId?: string | null | undefined;
+  after?: number | null | undefined;
+}
+
 /** The world changed or, with `correction`, the old value was never true. A left-out `metadata` is the old belief's. So is a correction's left-out `valid_to`. */
 export interface Supersession {
   userId?: string | null | undefined;
@@ -527,6 +541,7 @@ export interface Takes {
   "DELETE /v1/keys/{id}": {};
   "DELETE /v1/knowledge/{id}": {};
   "DELETE /v1/retention/rules/{kind}": {};
+  "DELETE /v1/subscriptions/{name}": {};
   "GET /health": {};
   "GET /ready": {};
   "GET /v1/agents": {
@@ -677,10 +692,14 @@ export interface Takes {
   "GET /v1/events": {
     after?: number | undefined;
     limit?: number | undefined;
+    types?: string | undefined;
+    userId?: string | undefined;
   };
   "GET /v1/events/stream": {
     after?: number | undefined;
     limit?: number | undefined;
+    types?: string | undefined;
+    userId?: string | undefined;
   };
   "GET /v1/exports": {
     userId?: string | undefined;
@@ -927,6 +946,9 @@ export interface Takes {
     limit?: number | undefined;
   };
   "GET /v1/status": {};
+  "GET /v1/subscriptions": {
+    behind?: number | undefined;
+  };
   "GET /v1/users/profiles": {
     userId?: string | undefined;
     agentId?: string | undefined;
@@ -938,6 +960,7 @@ export interface Takes {
   "PATCH /v1/agents/{id}": AgentChange;
   "PATCH /v1/assertions/{id}": Amendment;
   "PATCH /v1/knowledge/{id}": KnowledgeChange;
+  "PATCH /v1/subscriptions/{name}": SubscriptionProgress;
   "POST /v1/agents": NewAgent;
   "POST /v1/assertions": Assertion;
   "POST /v1/assertions/batch": AssertionBatch;
@@ -985,4 +1008,5 @@ export interface Takes {
   "POST /v1/users/rapport": Rapport;
   "PUT /v1/predicates/{name}": Declaration;
   "PUT /v1/retention/rules/{kind}": RetentionPeriod;
+  "PUT /v1/subscriptions/{name}": SubscriptionStart;
 }

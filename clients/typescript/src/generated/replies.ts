@@ -7,6 +7,14 @@ export interface Acknowledged {
   acknowledged: number;
 }
 
+/** Part of an event's body. */
+export interface Actor {
+  keyId: string | null;
+  userId: string | null;
+  agentId: string | null;
+  requestId: string | null;
+}
+
 /** What adding messages did. `items` are the new memories, and `skipped` counts the messages that made none. `masked` counts the passwords, keys and card numbers that were masked in the messages. `evidence_dropped` counts the cited ids that name no record in the caller's scope. */
 export interface Added {
   items: Array<Memory>;
@@ -37,11 +45,49 @@ export interface Agent {
   deleted: boolean;
 }
 
+/** `agent.created`: An agent was defined. */
+export interface AgentCreated {
+  id: string;
+  owner: Owner;
+  actor: Actor;
+  importKey: string | null;
+  name: string;
+  description: string | null;
+  personality: string | { [key: string]: Json } | null;
+  instructions: string | Array<string> | null;
+  model: string | null;
+  capabilities: Array<string>;
+  memoryPolicy: MemoryPolicy;
+}
+
+/** `agent.deleted`: An agent's definition was deleted. */
+export interface AgentDeleted {
+  id: string;
+  owner: Owner;
+  actor: Actor;
+  importKey: string | null;
+}
+
 /** An agent's system prompt. `instructions` is the composed system prompt of that `version` of the agent. */
 export interface AgentInstructions {
   agentId: string;
   version: number;
   instructions: string;
+}
+
+/** `agent.updated`: An agent's definition changed. The event states all of it. */
+export interface AgentUpdated {
+  id: string;
+  owner: Owner;
+  actor: Actor;
+  importKey: string | null;
+  name: string;
+  description: string | null;
+  personality: string | { [key: string]: Json } | null;
+  instructions: string | Array<string> | null;
+  model: string | null;
+  capabilities: Array<string>;
+  memoryPolicy: MemoryPolicy;
 }
 
 export interface AnyRecord {
@@ -93,6 +139,132 @@ export interface Belief {
   undone: boolean;
   doubted: boolean;
   contested: boolean;
+}
+
+/** `belief.amended`: A belief's attributes changed. Only those that changed are present. */
+export interface BeliefAmended {
+  id: string;
+  owner: Owner;
+  actor: Actor;
+  importKey: string | null;
+  confidence?: number;
+  source?: "agent" | "derived" | "human" | "import";
+  derivedFrom?: Array<string>;
+  provenance?: Json;
+  project?: string | null;
+  tags?: Array<string>;
+  pinned?: boolean;
+  metadata?: { [key: string]: Json };
+  visibility?: "matchable" | "private" | "public";
+  knowledge?: KnowledgeMark;
+  saidAt?: string;
+  reason: string | null;
+}
+
+/** `belief.asserted`: A new belief was stored. */
+export interface BeliefAsserted {
+  id: string;
+  owner: Owner;
+  actor: Actor;
+  importKey: string | null;
+  subject: string;
+  predicate: string;
+  value: Json;
+  confidence: number;
+  validFrom: string | null;
+  validTo: string | null;
+  source: "agent" | "derived" | "human" | "import";
+  derivedFrom: Array<string>;
+  provenance: Json;
+  project: string | null;
+  tags: Array<string>;
+  pinned: boolean;
+  metadata: { [key: string]: Json };
+  visibility: "matchable" | "private" | "public";
+  cardinality: "many" | "one";
+  supersedes: string | null;
+  restates: string | null;
+  knowledge: KnowledgeMark | null;
+  extractor: string | null;
+  proposalId: string | null;
+  saidAt: string | null;
+}
+
+/** `belief.corrected`: A belief was never true, and `superseded_by` replaces it. */
+export interface BeliefCorrected {
+  id: string;
+  owner: Owner;
+  actor: Actor;
+  importKey: string | null;
+  supersededBy: string;
+  reason: string | null;
+}
+
+/** `belief.ended`: A belief stopped holding at `valid_to`, and nothing took its place. */
+export interface BeliefEnded {
+  id: string;
+  owner: Owner;
+  actor: Actor;
+  importKey: string | null;
+  validTo: string;
+}
+
+/** `belief.reinforced`: A belief was stated again. Each attribute that is present is new. */
+export interface BeliefReinforced {
+  id: string;
+  owner: Owner;
+  actor: Actor;
+  importKey: string | null;
+  confidence?: number;
+  source?: "agent" | "derived" | "human" | "import";
+  derivedFrom?: Array<string>;
+  provenance?: Json;
+  project?: string | null;
+  tags?: Array<string>;
+  pinned?: boolean;
+  metadata?: { [key: string]: Json };
+  visibility?: "matchable" | "private" | "public";
+  knowledge?: KnowledgeMark;
+  saidAt?: string;
+  reason: string | null;
+}
+
+/** `belief.restored`: What an extractor did to a belief was undone. It has these values again. */
+export interface BeliefRestored {
+  id: string;
+  owner: Owner;
+  actor: Actor;
+  importKey: string | null;
+  status: "active" | "retracted" | "superseded";
+  validTo: string | null;
+  supersededBy: string | null;
+  ended: boolean;
+  derivedFrom: Array<string>;
+  confidence: number;
+  saidAt: string | null;
+  reinforcements: number;
+}
+
+/** `belief.retracted`: A belief was withdrawn. `forgotten` says that a request to forget took it. */
+export interface BeliefRetracted {
+  id: string;
+  owner: Owner;
+  actor: Actor;
+  importKey: string | null;
+  reason: string | null;
+  undone: boolean;
+  forgotten: boolean;
+}
+
+/** `belief.superseded`: A belief stopped holding at `valid_to`, and `superseded_by` replaces it. */
+export interface BeliefSuperseded {
+  id: string;
+  owner: Owner;
+  actor: Actor;
+  importKey: string | null;
+  supersededBy: string;
+  validTo: string;
+  reason: string | null;
 }
 
 /** Markdown, which is empty if there is nothing to say. */
@@ -219,6 +391,30 @@ export interface DecisionReceipt {
   unmatched: Array<string>;
 }
 
+/** `decision.recorded`: An agent made a decision. */
+export interface DecisionRecorded {
+  id: string;
+  owner: Owner;
+  actor: Actor;
+  importKey: string | null;
+  question: string;
+  choice: Json;
+  confidence: number;
+  policy: string;
+  decidedAt: string;
+  seenPosition: number;
+  seenPositionInferred: boolean;
+  evidence: Array<string>;
+  subject: string | null;
+  automated: boolean;
+  reflexVersion: string | null;
+  scope: Json;
+  metadata: { [key: string]: Json };
+  traceId: string | null;
+  rationale: string | null;
+  alternatives: Array<Json>;
+}
+
 /** A decision, with what was known when it was made. `beliefs` are those about the subject that held at `position`, whether cited or not. `instructions` are those that the deciding agent had then, if it had a definition. */
 export interface DecisionReplay {
   decision: Decision;
@@ -227,6 +423,17 @@ export interface DecisionReplay {
   evidence: Array<Evidence>;
   beliefs: Array<Belief>;
   instructions: AgentInstructions | null;
+}
+
+/** `decision.resolved`: An outcome now counts for a decision. If it is `user_bound`, it counts only in that user's scope. */
+export interface DecisionResolved {
+  id: string;
+  owner: Owner;
+  actor: Actor;
+  importKey: string | null;
+  outcomeId: string;
+  correct: boolean;
+  userBound: boolean;
 }
 
 /** One snapshot, oldest first. `past_facts` have ended, or were corrected or retracted. `other` counts the bookkeeping by kind, such as links and recalls. `withheld` counts the records that concern this user and belong to another. */
@@ -248,6 +455,16 @@ export interface Disclosure {
   withheld: number;
 }
 
+/** Part of an event's body. */
+export interface Effect {
+  after: number;
+  item: number;
+  status: "accepted" | "conflict" | "reinforced" | "rejected";
+  confidence: number;
+  made: number | null;
+  altered: Array<number>;
+}
+
 /** Whether the embedder works. Unless it is `ready`, recall goes by keyword alone, and `reason` says why. */
 export interface EmbedderStatus {
   state: "failed" | "idle" | "loading" | "off" | "ready";
@@ -255,7 +472,7 @@ export interface EmbedderStatus {
   reason: string | null;
 }
 
-/** What an erasure took, or would take. `ids` is given by a dry run only. `scrub_pending` says that a long reader or a full disk kept the text in SQLite's files. A job will finish. */
+/** What an erasure took, or would take. `ids` is given by a dry run only. `scrub_pending` says that a long reader or a full disk kept the text in SQLite's files. A job will finish. `subscriptions_behind` names those that have yet to pass this erasure, or an earlier one. */
 export interface Erasure {
   records: number;
   events: number;
@@ -263,9 +480,29 @@ export interface Erasure {
   ids: Array<string> | null;
   scrubPending: boolean;
   held: Array<Kept>;
+  subscriptionsBehind: Array<string>;
 }
 
-/** One event, as in an export. An erased one has null `salt` and `body`. */
+/** `hold.erasure_deferred`: An erasure spared the records at these positions for a legal hold. */
+export interface ErasureDeferred {
+  id: string;
+  owner: Owner;
+  actor: Actor;
+  importKey: string | null;
+  positions: Array<[number, number]>;
+  head: number;
+  reference: string | null;
+}
+
+/** What the body of every event has. */
+export interface EventBody {
+  id: string;
+  owner: Owner;
+  actor: Actor;
+  importKey: string | null;
+}
+
+/** One event, as in an export. An erased one has null `salt` and `body`. `record` is the position of the first event about the same record. `body` is JSON, whose fields `EventBodies` gives for each `type`. */
 export interface EventLine {
   position: number;
   record: number;
@@ -275,6 +512,12 @@ export interface EventLine {
   bodyHash: string;
   salt: string | null;
   body: string | null;
+}
+
+/** Events in order. No other event up to `read_to` passes the filter. */
+export interface EventPage {
+  items: Array<EventLine>;
+  readTo: number;
 }
 
 /** A cited record, of any `kind`, at the decision's position and today. `then` is null if it was recorded later. If it has been erased, so are `now` and `kind`. `changed` names the fields that later events changed. */
@@ -294,6 +537,41 @@ export interface Expiry {
   records: number;
   byKind: { [key: string]: number };
   held: number;
+}
+
+/** `extraction.failed`: An extractor's run over some turns failed. */
+export interface ExtractionFailed {
+  id: string;
+  owner: Owner;
+  actor: Actor;
+  importKey: string | null;
+  extractor: string;
+  calls: number;
+  tokens: number;
+  error: string;
+  retries: Array<TurnRetry>;
+}
+
+/** `extraction.finished`: An extractor read the turns at these positions. */
+export interface ExtractionFinished {
+  id: string;
+  owner: Owner;
+  actor: Actor;
+  importKey: string | null;
+  extractor: string;
+  calls: number;
+  tokens: number;
+  turns: Array<number>;
+  effects: Array<Effect>;
+}
+
+/** `extraction.undone`: An extractor's run was undone, so its turns count as unread. */
+export interface ExtractionUndone {
+  id: string;
+  owner: Owner;
+  actor: Actor;
+  importKey: string | null;
+  turns: Array<number>;
 }
 
 /** How one extractor's proposals have fared. Each proposal is `accepted`, `reinforced`, `held` or `rejected`. A held one that is reviewed moves to `accepted` and counts as `approved`, or moves to `rejected` and counts as `declined`. Of the accepted, `changed` were since superseded or ended, `wrong` corrected or retracted, and `undone` taken back with their label. Errors that nobody has found are in no count. */
@@ -404,6 +682,25 @@ export interface Hold {
   scrubPending: boolean;
 }
 
+/** `hold.placed`: A legal hold was placed. */
+export interface HoldPlaced {
+  id: string;
+  owner: Owner;
+  actor: Actor;
+  importKey: string | null;
+  reference: string;
+  subject: string | null;
+  ids: Array<string>;
+}
+
+/** `hold.released`: A legal hold was released. */
+export interface HoldReleased {
+  id: string;
+  owner: Owner;
+  actor: Actor;
+  importKey: string | null;
+}
+
 /** One snapshot, at `position`. `omitted` counts what the lists leave out for their limit. */
 export interface Identity {
   userId: string;
@@ -424,6 +721,40 @@ export interface Impact {
   beliefs: Array<Belief>;
   others: Array<AnyRecord>;
   turns: Array<Memory>;
+}
+
+/** `intake.acknowledged`: An agent has seen a conflict. */
+export interface IntakeAcknowledged {
+  id: string;
+  owner: Owner;
+  actor: Actor;
+  importKey: string | null;
+}
+
+/** `intake.decided`: A fact was proposed, and `status` says what became of it. */
+export interface IntakeDecided {
+  id: string;
+  owner: Owner;
+  actor: Actor;
+  importKey: string | null;
+  correlationId: string;
+  context: Json;
+  subject: string;
+  predicate: string;
+  value: Json;
+  confidence: number;
+  status: "accepted" | "conflict" | "reinforced" | "rejected";
+  reason: "contradicts" | "duplicate" | "invalid" | "low_confidence" | "matches_retracted" | "more_confident_wins" | "new" | "newest_wins" | "no_quote" | "not_more_confident" | "not_stated" | "other_user" | "predicate_not_allowed" | "protected" | "secret" | "speaker" | "unmatched" | "unsupported";
+  detail: string | null;
+  beliefId: string | null;
+  existingValue: Json;
+  derivedFrom: Array<string>;
+  attributes: HeldAttributes | null;
+  extractor: string | null;
+  act: "add" | "change" | "correct" | "end" | "forget" | null;
+  quote: string | null;
+  replaces: Json;
+  saidAt: string | null;
 }
 
 /** One candidate. Its `agent_id` is the agent that submitted it, even if it is shared. `belief_id` is the belief that it made, reinforced or clashes with, and `existing_value` the value that it clashes with. `resulting_belief_id` is the belief that a resolution asserted. A model's proposal has an `extractor`, and the owner of its turn, which occurred at `said_at`. It keeps `replaces` only if it is held. */
@@ -460,6 +791,17 @@ export interface IntakeItem {
   saidAt: string | null;
 }
 
+/** `intake.resolved`: A conflict was settled. */
+export interface IntakeResolved {
+  id: string;
+  owner: Owner;
+  actor: Actor;
+  importKey: string | null;
+  action: "correct" | "keep" | "replace";
+  beliefId: string | null;
+  reason: string | null;
+}
+
 /** What became of a submission. `items` has one entry for each candidate, in their order. */
 export interface IntakeResult {
   correlationId: string;
@@ -483,10 +825,6 @@ export interface IntakeStats {
 
 export interface ItemsOfBelief {
   items: Array<Belief>;
-}
-
-export interface ItemsOfEventLine {
-  items: Array<EventLine>;
 }
 
 export interface ItemsOfExtractorScore {
@@ -519,6 +857,10 @@ export interface ItemsOfRetentionRule {
 
 export interface ItemsOfShare {
   items: Array<Share>;
+}
+
+export interface ItemsOfSubscription {
+  items: Array<Subscription>;
 }
 
 /** The records that a standing hold kept from an erasure. Its release erases them. */
@@ -592,6 +934,7 @@ export interface LedgerStatus {
   projections: { [key: string]: ProjectionStatus };
   embedder: EmbedderStatus | null;
   extractor: ExtractorStatus | null;
+  subscriptions: { [key: string]: Subscription };
 }
 
 /** A link between two memories. `added` is what this link gave; `strength`, what the pair had with it. */
@@ -606,6 +949,39 @@ export interface Link {
   to: string;
   added: number;
   strength: number;
+}
+
+/** `link.recorded`: Two memories were linked, or their link grew stronger. */
+export interface LinkRecorded {
+  id: string;
+  owner: Owner;
+  actor: Actor;
+  importKey: string | null;
+  from: string;
+  to: string;
+  added: number;
+  strength: number;
+}
+
+/** `log.erased`: The events at these positions were erased. Each range includes both its ends. */
+export interface LogErased {
+  id: string;
+  owner: Owner;
+  actor: Actor;
+  importKey: string | null;
+  positions: Array<[number, number]>;
+  reference: string | null;
+}
+
+/** `log.key_changed`: The log has a new signing key. `signature` is by the old one, if that still existed. */
+export interface LogKeyChanged {
+  id: string;
+  owner: Owner;
+  actor: Actor;
+  importKey: string | null;
+  old: string;
+  new: string;
+  signature: string | null;
 }
 
 /** What a request acts as, and whether the ledger masks secrets in its conversations. `erased_at` is when this user was last erased. A client should drop what it has from before. */
@@ -656,11 +1032,73 @@ export interface Memory {
   answersPosition: number | null;
 }
 
+/** `memory.expiry_set`: A memory will be retracted at `expires_at`, unless that is null. */
+export interface MemoryExpirySet {
+  id: string;
+  owner: Owner;
+  actor: Actor;
+  importKey: string | null;
+  expiresAt: string | null;
+}
+
 /** What intake does with an agent's candidates. Null `allowed_predicates` allows all. */
 export interface MemoryPolicy {
   onConflict: "ask" | "more_confident_wins" | "newest_wins";
   minConfidence: number;
   allowedPredicates: Array<string> | null;
+}
+
+/** `memory.recorded`: A new memory was stored. */
+export interface MemoryRecorded {
+  id: string;
+  owner: Owner;
+  actor: Actor;
+  importKey: string | null;
+  content: string;
+  memoryType: "episodic" | "procedural" | "semantic";
+  importance: number;
+  stability: number;
+  decayDays: number | null;
+  occurredAt: string;
+  thread: string | null;
+  speaker: string | null;
+  pinned: boolean;
+  tags: Array<string>;
+  project: string | null;
+  metadata: { [key: string]: Json };
+  visibility: "matchable" | "private" | "public";
+  summarises: Array<string>;
+  accessCount: number;
+  lastAccessedAt: string | null;
+  utcOffsetMinutes: number | null;
+}
+
+/** `memory.restored`: A memory stands again, because its summary is gone. */
+export interface MemoryRestored {
+  id: string;
+  owner: Owner;
+  actor: Actor;
+  importKey: string | null;
+}
+
+/** `memory.retracted`: A memory or a turn was withdrawn. `forgotten` says that a request to forget took it. */
+export interface MemoryRetracted {
+  id: string;
+  owner: Owner;
+  actor: Actor;
+  importKey: string | null;
+  reason: string | null;
+  byCaller: boolean;
+  forgotten: boolean;
+}
+
+/** `memory.superseded`: A memory was replaced by the summary `superseded_by`. */
+export interface MemorySuperseded {
+  id: string;
+  owner: Owner;
+  actor: Actor;
+  importKey: string | null;
+  supersededBy: string;
 }
 
 /** What came of a decision. Once `matched`, it has its decision's owner, question, policy and subject. `compared` says that it gave `actual`. Its `correct` is then null until it is matched. */
@@ -681,6 +1119,37 @@ export interface Outcome {
   question: string | null;
   policy: string | null;
   subject: string | null;
+}
+
+/** `outcome.matched`: An outcome met its decision, and from now on has that decision's owner. */
+export interface OutcomeMatched {
+  id: string;
+  owner: Owner;
+  actor: Actor;
+  importKey: string | null;
+  correct: boolean;
+  question: string;
+  policy: string;
+  subject: string | null;
+}
+
+/** `outcome.recorded`: The outcome of a decision was reported. */
+export interface OutcomeRecorded {
+  id: string;
+  owner: Owner;
+  actor: Actor;
+  importKey: string | null;
+  decisionId: string;
+  observedAt: string;
+  correct: boolean | null;
+  actual: Json;
+  userBound: boolean;
+}
+
+/** Part of an event's body. */
+export interface Owner {
+  userId: string | null;
+  agentId: string | null;
 }
 
 export interface PageOfAgent {
@@ -789,6 +1258,25 @@ export interface Predicate {
   builtIn: boolean;
 }
 
+/** `predicate.changed`: A predicate's cardinality changed. */
+export interface PredicateChanged {
+  id: string;
+  owner: Owner;
+  actor: Actor;
+  importKey: string | null;
+  cardinality: "many" | "one";
+}
+
+/** `predicate.declared`: A predicate was declared to have one value, or many. */
+export interface PredicateDeclared {
+  id: string;
+  owner: Owner;
+  actor: Actor;
+  importKey: string | null;
+  name: string;
+  cardinality: "many" | "one";
+}
+
 /** A user's email address and ORCID iD. `email` is in lower case. It and `orcid` are each unique in the tenant. */
 export interface Profile {
   id: string;
@@ -797,6 +1285,26 @@ export interface Profile {
   userId: string | null;
   agentId: string | null;
   writtenBy: WrittenBy;
+  email: string | null;
+  orcid: string | null;
+}
+
+/** `profile.changed`: A user's profile changed. The event states all of it. */
+export interface ProfileChanged {
+  id: string;
+  owner: Owner;
+  actor: Actor;
+  importKey: string | null;
+  email: string | null;
+  orcid: string | null;
+}
+
+/** `profile.created`: A user was given a profile. */
+export interface ProfileCreated {
+  id: string;
+  owner: Owner;
+  actor: Actor;
+  importKey: string | null;
   email: string | null;
   orcid: string | null;
 }
@@ -828,6 +1336,17 @@ export interface PromotionCandidate {
 export interface Proof {
   proof: Array<string>;
   size: number;
+}
+
+/** `recall.recorded`: A recall strengthened the memories at these positions. */
+export interface RecallRecorded {
+  id: string;
+  owner: Owner;
+  actor: Actor;
+  importKey: string | null;
+  gains: Array<[number, number]>;
+  linked: Array<Array<number>>;
+  linkGain: number;
 }
 
 /** The thresholds at which an agent may act alone. `thresholds` is by question. `version` changes only when a threshold does. */
@@ -868,6 +1387,53 @@ export interface Relationship {
   reinforcements: number;
 }
 
+/** `relationship.asserted`: A new relationship was stored. */
+export interface RelationshipAsserted {
+  id: string;
+  owner: Owner;
+  actor: Actor;
+  importKey: string | null;
+  fromSubject: string;
+  toSubject: string;
+  relationshipType: string;
+  inverseType: string | null;
+  confidence: number;
+  validFrom: string | null;
+  validTo: string | null;
+  metadata: { [key: string]: Json };
+}
+
+/** `relationship.ended`: A relationship stopped holding at `valid_to`. */
+export interface RelationshipEnded {
+  id: string;
+  owner: Owner;
+  actor: Actor;
+  importKey: string | null;
+  validTo: string;
+  reason: string | null;
+}
+
+/** `relationship.reinforced`: A relationship was stated again. Each attribute that is not null is new. */
+export interface RelationshipReinforced {
+  id: string;
+  owner: Owner;
+  actor: Actor;
+  importKey: string | null;
+  confidence: number;
+  inverseType: string | null;
+  metadata: { [key: string]: Json } | null;
+}
+
+/** `relationship.retracted`: A relationship was withdrawn. `forgotten` says that a request to forget took it. */
+export interface RelationshipRetracted {
+  id: string;
+  owner: Owner;
+  actor: Actor;
+  importKey: string | null;
+  reason: string | null;
+  forgotten: boolean;
+}
+
 /** Something to bring up with a user at a given time. `due` says whether `due_at` had come when it was read. */
 export interface Reminder {
   id: string;
@@ -882,6 +1448,33 @@ export interface Reminder {
   due: boolean;
   dismissed: boolean;
   dismissedAt: string | null;
+}
+
+/** `reminder.dismissed`: A reminder was dismissed. */
+export interface ReminderDismissed {
+  id: string;
+  owner: Owner;
+  actor: Actor;
+  importKey: string | null;
+}
+
+/** `reminder.set`: A reminder was set. */
+export interface ReminderSet {
+  id: string;
+  owner: Owner;
+  actor: Actor;
+  importKey: string | null;
+  content: string;
+  dueAt: string;
+  aboutSubject: string | null;
+}
+
+/** `retention.removed`: A retention rule was removed. */
+export interface RetentionRemoved {
+  id: string;
+  owner: Owner;
+  actor: Actor;
+  importKey: string | null;
 }
 
 export interface RetentionRule {
@@ -902,6 +1495,17 @@ export interface RetentionRun {
   items: Array<Expiry>;
   more: boolean;
   scrubPending: boolean;
+}
+
+/** `retention.set`: A retention rule was set. */
+export interface RetentionSet {
+  id: string;
+  owner: Owner;
+  actor: Actor;
+  importKey: string | null;
+  kind: "belief" | "decision" | "intake_item" | "memory" | "relationship" | "reminder" | "signal" | "turn";
+  days: number;
+  withDerived: boolean;
 }
 
 /** What seeding added. `added` has the places in `items` of those that were new. */
@@ -932,6 +1536,24 @@ export interface Share {
   revokedAt: string | null;
 }
 
+/** `share.granted`: A knowledge object was shared with a user. */
+export interface ShareGranted {
+  id: string;
+  owner: Owner;
+  actor: Actor;
+  importKey: string | null;
+  koId: string;
+  recipient: string;
+}
+
+/** `share.revoked`: A share was revoked. */
+export interface ShareRevoked {
+  id: string;
+  owner: Owner;
+  actor: Actor;
+  importKey: string | null;
+}
+
 export interface Signal {
   id: string;
   position: number;
@@ -956,6 +1578,29 @@ export interface SignalBucket {
   start: string;
   count: number;
   meanIntensity: number;
+}
+
+/** `signal.recorded`: A signal of a user's mood was stored. */
+export interface SignalRecorded {
+  id: string;
+  owner: Owner;
+  actor: Actor;
+  importKey: string | null;
+  type: "concern" | "confusion" | "excitement" | "frustration" | "gratitude" | "satisfaction" | "sentiment" | "tension";
+  content: string;
+  intensity: number;
+  halfLifeHours: number;
+  occurredAt: string;
+  aboutSubject: string | null;
+}
+
+/** `signal.resolved`: A signal was resolved. */
+export interface SignalResolved {
+  id: string;
+  owner: Owner;
+  actor: Actor;
+  importKey: string | null;
+  resolvedBy: string | null;
 }
 
 export interface SignalSnapshot {
@@ -988,6 +1633,78 @@ export interface SigningKey {
   label: string | null;
 }
 
+/** `signing_key.registered`: A user registered a public key for signing knowledge objects. */
+export interface SigningKeyRegistered {
+  id: string;
+  owner: Owner;
+  actor: Actor;
+  importKey: string | null;
+  publicKey: string;
+  label: string | null;
+}
+
+/** A reader of the log that has handled every event up to `position`. `lag` counts the events after that, of every type, and `pending_erasures` the erasures. */
+export interface Subscription {
+  name: string;
+  types: string | null;
+  position: number;
+  lag: number;
+  pendingErasures: number;
+  updatedAt: string;
+  error: string | null;
+}
+
+/** `memory.turn_abandoned`: A thread went on without this turn, after an edit or a new answer. */
+export interface TurnAbandoned {
+  id: string;
+  owner: Owner;
+  actor: Actor;
+  importKey: string | null;
+}
+
+/** `memory.turn_recorded`: A message was stored, or one part of a long one. */
+export interface TurnRecorded {
+  id: string;
+  owner: Owner;
+  actor: Actor;
+  importKey: string | null;
+  content: string;
+  memoryType: "episodic" | "procedural" | "semantic";
+  importance: number;
+  stability: number;
+  decayDays: number | null;
+  occurredAt: string;
+  thread: string | null;
+  speaker: string | null;
+  pinned: boolean;
+  tags: Array<string>;
+  project: string | null;
+  metadata: { [key: string]: Json };
+  visibility: "matchable" | "private" | "public";
+  summarises: Array<string>;
+  accessCount: number;
+  lastAccessedAt: string | null;
+  role: "assistant" | "user";
+  messageId: string | null;
+  firstPosition: number | null;
+  conversation: string;
+  place: number;
+  digest: string;
+  fromStart: boolean;
+  resent: boolean;
+  replaces: boolean;
+  extract: boolean;
+  ownUser: boolean;
+  named: boolean;
+  utcOffsetMinutes: number | null;
+  model: string | null;
+  evidence: string;
+  seenPosition: number | null;
+  seenPositionInferred: boolean;
+  sawOtherUsers: boolean;
+  answersPosition: number | null;
+}
+
 /** A reply, with what its model had been given. `answers` is the user's turn that it answers, in all its parts. `position` is how far the log had been read, or null if the message said nothing of that. With `position_inferred`, the message had evidence alone, and it is where the log stood on arrival. */
 export interface TurnReplay {
   turn: Memory;
@@ -995,6 +1712,21 @@ export interface TurnReplay {
   position: number | null;
   positionInferred: boolean;
   evidence: Array<SeenRecord>;
+}
+
+/** `memory.turn_resumed`: A thread went back to a turn that it had abandoned. */
+export interface TurnResumed {
+  id: string;
+  owner: Owner;
+  actor: Actor;
+  importKey: string | null;
+}
+
+/** Part of an event's body. */
+export interface TurnRetry {
+  turn: number;
+  tries: number;
+  dueAt: string | null;
 }
 
 /** What undoing a seeding took back. `turns` were stored for an extractor, and their facts go with them. */
@@ -1020,6 +1752,7 @@ export interface Gives {
   "DELETE /v1/keys/{id}": Key;
   "DELETE /v1/knowledge/{id}": KnowledgeObject;
   "DELETE /v1/retention/rules/{kind}": RetentionRule;
+  "DELETE /v1/subscriptions/{name}": Subscription;
   "GET /health": Health;
   "GET /ready": Health;
   "GET /v1/agents": PageOfAgent;
@@ -1040,7 +1773,7 @@ export interface Gives {
   "GET /v1/decisions/{id}/replay": DecisionReplay;
   "GET /v1/disclosure": Disclosure;
   "GET /v1/disclosure.html": string;
-  "GET /v1/events": ItemsOfEventLine;
+  "GET /v1/events": EventPage;
   "GET /v1/events/stream": string;
   "GET /v1/exports": string;
   "GET /v1/extractors": ItemsOfExtractorScore;
@@ -1077,10 +1810,12 @@ export interface Gives {
   "GET /v1/signals/{id}": Signal;
   "GET /v1/signing-keys": PageOfSigningKey;
   "GET /v1/status": LedgerStatus;
+  "GET /v1/subscriptions": ItemsOfSubscription;
   "GET /v1/users/profiles": PageOfProfile;
   "PATCH /v1/agents/{id}": Agent;
   "PATCH /v1/assertions/{id}": Belief;
   "PATCH /v1/knowledge/{id}": KnowledgeObject;
+  "PATCH /v1/subscriptions/{name}": Subscription;
   "POST /v1/agents": Agent;
   "POST /v1/assertions": Belief;
   "POST /v1/assertions/batch": ItemsOfBelief;
@@ -1128,4 +1863,61 @@ export interface Gives {
   "POST /v1/users/rapport": Signal;
   "PUT /v1/predicates/{name}": Predicate;
   "PUT /v1/retention/rules/{kind}": RetentionRule;
+  "PUT /v1/subscriptions/{name}": Subscription;
+}
+
+export interface EventBodies {
+  "agent.created": AgentCreated;
+  "agent.deleted": AgentDeleted;
+  "agent.updated": AgentUpdated;
+  "belief.amended": BeliefAmended;
+  "belief.asserted": BeliefAsserted;
+  "belief.corrected": BeliefCorrected;
+  "belief.ended": BeliefEnded;
+  "belief.reinforced": BeliefReinforced;
+  "belief.restored": BeliefRestored;
+  "belief.retracted": BeliefRetracted;
+  "belief.superseded": BeliefSuperseded;
+  "decision.recorded": DecisionRecorded;
+  "decision.resolved": DecisionResolved;
+  "extraction.failed": ExtractionFailed;
+  "extraction.finished": ExtractionFinished;
+  "extraction.undone": ExtractionUndone;
+  "hold.erasure_deferred": ErasureDeferred;
+  "hold.placed": HoldPlaced;
+  "hold.released": HoldReleased;
+  "intake.acknowledged": IntakeAcknowledged;
+  "intake.decided": IntakeDecided;
+  "intake.resolved": IntakeResolved;
+  "link.recorded": LinkRecorded;
+  "log.erased": LogErased;
+  "log.key_changed": LogKeyChanged;
+  "memory.expiry_set": MemoryExpirySet;
+  "memory.recorded": MemoryRecorded;
+  "memory.restored": MemoryRestored;
+  "memory.retracted": MemoryRetracted;
+  "memory.superseded": MemorySuperseded;
+  "memory.turn_abandoned": TurnAbandoned;
+  "memory.turn_recorded": TurnRecorded;
+  "memory.turn_resumed": TurnResumed;
+  "outcome.matched": OutcomeMatched;
+  "outcome.recorded": OutcomeRecorded;
+  "predicate.changed": PredicateChanged;
+  "predicate.declared": PredicateDeclared;
+  "profile.changed": ProfileChanged;
+  "profile.created": ProfileCreated;
+  "recall.recorded": RecallRecorded;
+  "relationship.asserted": RelationshipAsserted;
+  "relationship.ended": RelationshipEnded;
+  "relationship.reinforced": RelationshipReinforced;
+  "relationship.retracted": RelationshipRetracted;
+  "reminder.dismissed": ReminderDismissed;
+  "reminder.set": ReminderSet;
+  "retention.removed": RetentionRemoved;
+  "retention.set": RetentionSet;
+  "share.granted": ShareGranted;
+  "share.revoked": ShareRevoked;
+  "signal.recorded": SignalRecorded;
+  "signal.resolved": SignalResolved;
+  "signing_key.registered": SigningKeyRegistered;
 }

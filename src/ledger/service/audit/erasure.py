@@ -12,6 +12,7 @@ from ledger.projections.audit.holds import HOLDS
 from ledger.service.access.grants import REFRESH_LIFE
 from ledger.service.audit.deferrals import defer
 from ledger.service.audit.selection import ErasureSet, select, spread
+from ledger.service.core.subscriptions import standing
 from ledger.service.engine import restore_notes
 from ledger.service.engine.callers import Caller
 from ledger.service.engine.commands import RECEIPT_LIFE
@@ -40,10 +41,12 @@ def erase(ledger: Ledger, caller: Caller, command: NewErasure) -> Reply[Erasure]
     What a standing hold covers stays until that hold's release, and the reply lists it.
     """
     require_one_selector(command)
-    if command.dry_run:
-        return ledger.run(caller, _preview, command)
-    reply = ledger.run(caller, _erase, command)
-    return replace(reply, value=replace(reply.value, scrub_pending=not scrub(ledger)))
+    reply = ledger.run(caller, _preview if command.dry_run else _erase, command)
+    scrub_pending = not command.dry_run and not scrub(ledger)
+    with ledger.view(caller) as view:
+        behind = [found.name for found in standing(view) if found.pending_erasures]
+    result = replace(reply.value, scrub_pending=scrub_pending, subscriptions_behind=behind)
+    return replace(reply, value=result)
 
 
 def whole_user(command: NewErasure) -> str | None:

@@ -1,4 +1,4 @@
-"""Search the log backwards. It has no index but by record, so one search covers one stretch."""
+"""Search the log backwards. Text has no index, so one search covers one stretch."""
 
 from collections.abc import Iterator
 
@@ -45,7 +45,7 @@ class _Owned(Struct):
 @reads("auditor", whole_tenant=True)
 def types(view: View) -> list[str]:
     """List the types of event that this release knows."""
-    return sorted({name for name, _version in view.catalog.events})
+    return view.catalog.types
 
 
 @reads("auditor", whole_tenant=True)

@@ -1,41 +1,16 @@
-"""Read the log."""
+"""Read the history of records from the log, newest first."""
 
 from collections.abc import Sequence
 
 from ledger.domain.core.scope import WHOLE_TENANT
-from ledger.service.engine.use_cases import reads, serves
-from ledger.store.db.sizes import PAGE_BYTES, PIECE_BYTES, events_within
+from ledger.store.db.sizes import PAGE_BYTES, events_within
 from ledger.store.log import log
 from ledger.store.models.presenting import present_body
 from ledger.store.models.rows import read_cursor, write_cursor
 from ledger.store.models.view import View
-from ledger.wire import endpoints
 from ledger.wire.codec import decode, encode
-from ledger.wire.common import Items, Json, Page
-from ledger.wire.errors import ValidationError
-from ledger.wire.log import EventLine, EventQuery, HistoryLine
-
-
-@serves(endpoints.EVENTS, endpoints.EVENTS_STREAM)
-@reads("auditor", whole_tenant=True)
-def events(view: View, query: EventQuery) -> Items[EventLine]:
-    """List the events after a position, oldest first."""
-    if query.after > view.position:
-        raise ValidationError(f"is past the head, {view.position}", field="after")
-    stored = log.between(
-        view.connection, view.head.tenant_id, query.after, query.after + query.limit
-    )
-    return Items([event.line() for event in stored])
-
-
-@reads("auditor", whole_tenant=True)
-def first_events(view: View, query: EventQuery) -> Items[EventLine]:
-    """As many of `events` as make one piece of a reply."""
-    asked = range(query.after + 1, min(query.after + query.limit, view.position) + 1)
-    if len(asked) > 1:
-        fitting = events_within(view.connection, view.head.tenant_id, asked, PIECE_BYTES)
-        query = EventQuery(query.after, len(fitting))
-    return events.function(view, query)
+from ledger.wire.common import Json, Page
+from ledger.wire.log import EventLine, HistoryLine
 
 
 def history_of(

@@ -6,13 +6,16 @@ from collections.abc import Iterator
 from prometheus_client import Metric, generate_latest
 from prometheus_client.core import GaugeMetricFamily
 
+from ledger.service.core.subscriptions import erasures_after
 from ledger.service.engine.ledger import Ledger
 from ledger.service.operations.jobs import jobs_of
 from ledger.service.process import counters
-from ledger.store.log import tenants
+from ledger.store.db.database import Connection
+from ledger.store.log import outlines, tenants
 from ledger.store.log.tenants import Head
 from ledger.store.models import builds
 from ledger.store.models.builds import Build
+from ledger.store.tables import subscriptions
 from ledger.wire.errors import UnavailableError
 from ledger.wire.time import SECOND
 
@@ -34,12 +37,14 @@ class _Scrape:
         try:
             with self._ledger.database.read() as connection:
                 heads, known = tenants.every(connection), builds.every(connection)
+                followers = self._of_subscriptions(connection, heads)
         except UnavailableError:
             is_up = False
         yield GaugeMetricFamily("ledger_database_up", "Whether the database answered.", is_up)
         if is_up:
             yield from self._of_logs(heads)
             yield from self._of_read_models(heads, known)
+            yield from followers
 
     def _of_logs(self, heads: list[Head]) -> Iterator[Metric]:
         now = self._ledger.clock()
@@ -69,6 +74,25 @@ class _Scrape:
             failed.add_metric([name], len({one.tenant_id for one in own if one.error}))
             rebuilding.add_metric([name], sum(one.state == "rebuilding" for one in own))
         yield from (lag, failed, rebuilding)
+
+    def _of_subscriptions(self, connection: Connection, heads: list[Head]) -> list[Metric]:
+        labels = ["tenant", "subscription"]
+        lag = GaugeMetricFamily(
+            "ledger_subscription_lag_events", "Events that it has not reached.", labels=labels
+        )
+        wait = GaugeMetricFamily(
+            "ledger_subscription_erasure_wait_seconds",
+            "The age of the oldest erasure that it has not passed.",
+            labels=labels,
+        )
+        head_of, now = {head.tenant_id: head for head in heads}, self._ledger.clock()
+        for tenant_id, stored in subscriptions.every(connection):
+            head = head_of[tenant_id]
+            pending = erasures_after(connection, head, stored.position, 1)
+            times = [event.recorded_at for event in outlines.at(connection, tenant_id, pending)]
+            lag.add_metric([head.name, stored.name], head.position - stored.position)
+            wait.add_metric([head.name, stored.name], (now - min([now, *times])) / SECOND)
+        return [lag, wait]
 
 
 def _gauge(name: str, description: str) -> GaugeMetricFamily:

@@ -1,8 +1,10 @@
-"""How far the log, the read models and the embeddings have come."""
+"""How far the log, the read models, the embeddings and the subscriptions have come."""
 
 from msgspec.structs import replace
 
+from ledger.domain.core.scope import WHOLE_TENANT
 from ledger.projections.search.embeddings import PROJECTION
+from ledger.service.core import subscriptions
 from ledger.service.engine import rebuilds
 from ledger.service.engine.callers import Caller
 from ledger.service.engine.ledger import Ledger
@@ -19,9 +21,11 @@ _MOST_NAMED = 10
 @serves(endpoints.STATUS)
 @task()
 def status(ledger: Ledger, caller: Caller) -> Reply[LedgerStatus]:
-    """Read the head's position, how far each read model has come, and how the models stand."""
+    """Read the head's position, and how the read models, models and subscriptions stand."""
     with ledger.view(caller) as view:
         known = replace(rebuilds.status.function(view), extractor=extractor_status(view))
+        if caller.scope == WHOLE_TENANT:
+            known.subscriptions.update({one.name: one for one in subscriptions.standing(view)})
         waiting = embeddings.waiting(ledger, view.connection, view.head, 1)
         refused = [one.id for one in embeddings.refused(ledger, view)]
     embedder = ledger.embedder.status(view.head.tenant_id)

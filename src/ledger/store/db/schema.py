@@ -44,6 +44,8 @@ tenants = sa.Table(
 )
 
 IS_KEY_CHANGE = "type = 'log.key_changed'"
+BY_TYPE = "version <> 0"
+"""Always true. Only a statement that states it can use the index of types."""
 
 events = sa.Table(
     "events",
@@ -60,6 +62,7 @@ events = sa.Table(
     # A record's first event is found by its position.
     partial_index("events_by_record", "tenant_id", "record", where="record <> position"),
     partial_index("events_changing_key", "tenant_id", "position", where=IS_KEY_CHANGE),
+    partial_index("events_by_type", "tenant_id", "type", "position", where=BY_TYPE),
 )
 
 builds = sa.Table(

@@ -104,6 +104,7 @@ class Catalog:
         self.table_of_type = {event.TYPE: table for event, table in self.table_of.items()}
         others = [event for one in projections for event in one.also_reads or ()]
         self.events = {(e.TYPE, e.VERSION): e for e in (*self.table_of, *others, *log_events)}
+        self.types = sorted({name for name, _version in self.events})
         self.inline_readers = lru_cache(maxsize=256)(self._inline_readers)
 
     @cached_property
