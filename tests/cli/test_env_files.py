@@ -17,7 +17,7 @@ LEFTOVERS = {
 }
 SECRETS = ["jwt_secret", "metrics_token"]
 # These are read as JSON, which has none of that syntax.
-JSON = ["signal_half_life_hours", "memory_decay_days", "mcp_allowed_origins"]
+JSON = ["signal_half_life_hours", "memory_decay_days", "mcp_allowed_origins", "extractor_options"]
 
 
 @pytest.fixture(autouse=True)

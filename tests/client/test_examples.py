@@ -18,7 +18,7 @@ QUIET = {"LANGSMITH_TRACING": "false", "OPENAI_AGENTS_DISABLE_TRACING": "1"}
         ("shared_knowledge", r"Tom finds: PostgreSQL\n.*3 share.granted\n4 share.revoked\n$"),
         ("traces", r"(\w{32}) ledger.recall\n.*\1 suggest a meal\n.*\1 is the decision's trace"),
         ("langgraph_memory", r"^plans / maya / next trip: city: Lisbon\n(?!.*QX81).*until.*Lisbon"),
-        ("openai_agents_memory", r"was told:\nSuggest meals.*Is allergic to peanuts"),
+        ("openai_agents_memory", r"was told:\n.*<relevant.*Is allergic to peanuts"),
         ("pydantic_ai_memory", r"To maya: Try the dal.*To tom: Satay"),
     ],
     ids=lambda one: one if one.isidentifier() else "",
