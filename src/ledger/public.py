@@ -34,6 +34,7 @@ from ledger.wire.beliefs import Belief as Belief
 from ledger.wire.beliefs import Predicate as Predicate
 from ledger.wire.calibration import Calibration as Calibration
 from ledger.wire.calibration import CalibrationBucket as CalibrationBucket
+from ledger.wire.calibration import CalibrationEstimate as CalibrationEstimate
 from ledger.wire.context import Context as Context
 from ledger.wire.conversations import Added as Added
 from ledger.wire.corrections import Corrected as Corrected

@@ -1,4 +1,4 @@
-from tests.cases import Call
+from tests.cases import MARKER, Call
 
 
 def populate(_world):
@@ -6,6 +6,9 @@ def populate(_world):
 
 
 CALLS = {
+    "GET /v1/calibration/estimate": Call(
+        given=lambda _ids: {"question": MARKER, "confidence": 0.8}
+    ),
     "GET /v1/calibration/series": Call(),
     "GET /v1/decisions.csv": Call(),
     "GET /v1/reflex-policy": Call(),

@@ -97,6 +97,7 @@ def tour(client):
     yield "decisions.outcomes", [], {}, lambda r: r[0].id == "o"
     yield "decisions.calibration", [], {"bins": 2}, lambda r: len(r.bins) == 2
     yield "decisions.calibration_series", [], {}, lambda r: r[0].count == 1
+    yield "decisions.calibrate", ["q", 0.5], {}, lambda r: r.count == 1
     yield "decisions.reflex_policy", [], {}, lambda r: r.version == "baseline/v1"
     yield "decisions.replay", ["d"], {}, lambda r: r.evidence[0].id == newer.id
     yield "assertions.impact", [newer.id], {}, lambda r: r.decisions[0].id == "d"

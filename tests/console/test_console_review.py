@@ -111,8 +111,9 @@ def test_held_proposals_are_reviewed_and_each_extractors_record_is_shown(desk):
 
     tab.get_by_role("link", name="Extractors").click()
     expect(tab.locator("dd").first).to_have_text(
-        "3: 1 accepted, 0 repeated a belief, 2 held, 0 rejected"
+        "3: 3 accepted, 0 repeated a belief, 0 held, 0 rejected"
     )
+    expect(tab.locator("dd").nth(1)).to_have_text("2 approved, 0 declined")
 
 
 @on_postgres

@@ -7,7 +7,7 @@ import { Notes } from "./evidence.js";
 import { MOST_EVIDENCE } from "./generated/constants.js";
 import type { NewDecision } from "./generated/inputs.js";
 import type { DecisionReceipt } from "./generated/replies.js";
-import { type Asking, allows, cachedPolicy, type Reporting, report } from "./reporting.js";
+import { type Asking, mayAct, type Reporting, report } from "./reporting.js";
 import { type CallOptions, randomId } from "./requests.js";
 import { encoded } from "./scope.js";
 import { toWire } from "./shapes.js";
@@ -94,16 +94,15 @@ export class DecisionBlock<Client> {
     this.#notes.isTaking = false;
   }
 
-  /** Ask the cached reflex policy about the choice. The answer is recorded as `automated`. */
+  /** Has the choice earned acting without asking? The answer is recorded as `automated`. */
   async mayAct(options: Asking = {}): Promise<boolean> {
     this.#requireOpen();
     const confidence = this.#chosen();
     const { agentId, policy: name, question } = this.#fields;
     const asked = { ...this.#options, ...options, policy: name };
-    const policy = await cachedPolicy(this.#caller, agentId ?? undefined, asked);
-    const automated = allows(policy, question, confidence);
-    this.#fields = { ...this.#fields, automated, reflexVersion: policy.version };
-    return automated;
+    const answer = await mayAct(this.#caller, { question, confidence, agentId }, asked);
+    this.#fields = { ...this.#fields, ...answer };
+    return answer.automated;
   }
 
   /** Say whether the choice was `correct`, or what the `actual` answer was. */

@@ -4,7 +4,7 @@ import type { Caller, Options } from "./calls.js";
 import { type Deciding, DecisionBlock, type Work } from "./deciding.js";
 import { UnavailableError, ValidationError } from "./errors.js";
 import { CSV_CUT_OFF } from "./generated/constants.js";
-import { type Asking, allows, cachedPolicy, type Reporting, report } from "./reporting.js";
+import { type Asking, mayAct, type Reporting, report } from "./reporting.js";
 
 export const decisions = <Client>(caller: Caller, clientOf: (caller: Caller) => Client) => ({
   /** Run `work`, then record the decision that it made, with what it read as evidence. */
@@ -20,13 +20,13 @@ export const decisions = <Client>(caller: Caller, clientOf: (caller: Caller) => 
     await DecisionBlock.run(block, work);
     return block;
   },
-  /** Has this confidence earned acting without asking? The policy is cached for 5 seconds. */
+  /** Has this confidence earned acting without asking? The answer is cached for 5 seconds. */
   async mayAct(
     question: string,
     confidence: number,
     options: Asking & { policy?: string | undefined } = {},
   ): Promise<boolean> {
-    return allows(await cachedPolicy(caller, undefined, options), question, confidence);
+    return (await mayAct(caller, { question, confidence }, options)).automated;
   },
   /** Say whether a decision was `correct`, or what the `actual` answer was. */
   reportOutcome: (id: string, outcome: Reporting) => report(caller, id, outcome),
@@ -51,6 +51,8 @@ export const decisions = <Client>(caller: Caller, clientOf: (caller: Caller) => 
   calibration: caller.call("GET /v1/calibration"),
   /** Measure calibration by period, newest first. */
   calibrationSeries: caller.list("GET /v1/calibration/series"),
+  /** Estimate the chance that a decision made with this confidence is right. */
+  calibrate: caller.call("GET /v1/calibration/estimate", "question", "confidence"),
   /** Fetch each question's threshold, for this client's scope. */
   reflexPolicy: caller.call("GET /v1/reflex-policy"),
 });

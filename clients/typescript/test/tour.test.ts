@@ -108,6 +108,7 @@ test("decisions", async () => {
   is(only(await decisions.outcomes()).decisionId, "d");
   is((await decisions.calibration({ bins: 2 })).bins.length, 2);
   is(only(await decisions.calibrationSeries()).count, 1);
+  is((await decisions.calibrate("never asked", 0.5)).probability, null);
   is((await decisions.reflexPolicy()).version, "baseline/v1");
   is(only((await decisions.replay("d")).evidence).id, id);
   is(only((await assertions.impact(id)).decisions).id, "d");

@@ -12,7 +12,6 @@ from ledger.client.replies import Response
 from ledger.client.requests import Request
 from ledger.client.retry import Retry, seconds_to_wait
 from ledger.wire.errors import LedgerError
-from ledger.wire.reflex import ReflexPolicy
 
 T = TypeVar("T")
 
@@ -36,7 +35,7 @@ class Channel(ABC):
         self.place = place
         self.retry = retry
         self.closed = False
-        self.reflex_policies: dict[object, tuple[float, ReflexPolicy]] = {}
+        self.cached_replies: dict[object, tuple[float, object]] = {}
 
     @abstractmethod
     def send(self, request: Request) -> Answer: ...

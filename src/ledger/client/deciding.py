@@ -7,8 +7,9 @@ from uuid import uuid4
 from ledger.client import keywords
 from ledger.client.calls import Async, M, Sync, call
 from ledger.client.channels import Channel, Steps
+from ledger.client.costs import costs_of
 from ledger.client.evidence import OPEN, Notes
-from ledger.client.reporting import Reporter
+from ledger.client.reporting import Asking, Reporter
 from ledger.client.requests import values_of
 from ledger.domain.core.inputs import Limits
 from ledger.domain.core.scope import Scope
@@ -70,17 +71,28 @@ class Block(Reporter[M]):
 
     @call
     def may_act(
-        self, *, target: float | None = None, max_age_seconds: float | None = None
+        self,
+        *,
+        target: float | None = None,
+        cost_of_error: float | None = None,
+        cost_of_asking: float | None = None,
+        max_age_seconds: float | None = None,
     ) -> Steps[bool]:
-        """Ask the cached reflex policy about the choice. The answer is recorded as `automated`."""
+        """Has the choice earned acting without asking? The answer is recorded as `automated`."""
         self._require_open()
         self._require_choice()
         given = self._fields
-        policy = yield from self._cached_policy(
-            given.get("agent_id"), target, given.get("policy"), max_age_seconds
+        asking = Asking(
+            question=given["question"],
+            confidence=float(given["confidence"]),
+            policy=given.get("policy"),
+            agent_id=given.get("agent_id"),
+            target=target,
+            costs=costs_of(cost_of_error, cost_of_asking),
+            max_age_seconds=max_age_seconds,
         )
-        allowed = bool(policy.may_act(given["question"], float(given["confidence"])))
-        self._fields |= {"automated": allowed, "reflex_version": policy.version}
+        allowed, version = yield from self._may_act(asking)
+        self._fields |= {"automated": allowed, "reflex_version": version}
         return allowed
 
     @call

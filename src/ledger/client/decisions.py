@@ -6,10 +6,11 @@ from typing import Any, Unpack
 from ledger.client import keywords
 from ledger.client.calls import M, call
 from ledger.client.channels import Steps
+from ledger.client.costs import costs_of
 from ledger.client.deciding import Block
-from ledger.client.reporting import Reporter
+from ledger.client.reporting import Asking, Reporter
 from ledger.wire import endpoints
-from ledger.wire.calibration import Calibration, CalibrationBucket
+from ledger.wire.calibration import Calibration, CalibrationBucket, CalibrationEstimate
 from ledger.wire.decisions import CSV_CUT_OFF, Decision, DecisionReceipt, Outcome
 from ledger.wire.errors import UnavailableError
 from ledger.wire.hindsight import DecisionReplay
@@ -71,6 +72,14 @@ class Decisions(Reporter[M]):
         return self._list(endpoints.CALIBRATION_SERIES, more)
 
     @call
+    def calibrate(
+        self, question: str, confidence: float, **more: Unpack[keywords.CalibrationEstimate]
+    ) -> Steps[CalibrationEstimate]:
+        """Estimate the chance that a decision made with this confidence is right."""
+        fields = dict(more, question=question, confidence=confidence)
+        return self._read(endpoints.CALIBRATION_ESTIMATE, fields)
+
+    @call
     def reflex_policy(self, **more: Unpack[keywords.ReflexPolicy]) -> Steps[ReflexPolicy]:
         """Fetch each question's threshold, for this client's scope."""
         return self._read(endpoints.REFLEX_POLICY, more)
@@ -83,11 +92,18 @@ class Decisions(Reporter[M]):
         *,
         target: float | None = None,
         policy: str | None = None,
+        cost_of_error: float | None = None,
+        cost_of_asking: float | None = None,
         max_age_seconds: float | None = None,
     ) -> Steps[bool]:
-        """Has this confidence earned acting without asking? The policy is cached for 5 seconds."""
-        cached = yield from self._cached_policy(None, target, policy, max_age_seconds)
-        return cached.may_act(question, float(confidence))
+        """Has this confidence earned acting without asking? The answer is cached for 5 seconds.
+
+        With both costs, it has if (1 - `low`) * `cost_of_error` is at most `cost_of_asking`.
+        """
+        costs = costs_of(cost_of_error, cost_of_asking)
+        asking = Asking(question, float(confidence), policy, None, target, costs, max_age_seconds)
+        allowed, _version = yield from self._may_act(asking)
+        return allowed
 
     @call
     def export_csv(self, **more: Unpack[keywords.DecisionsCsv]) -> Steps[bytes]:

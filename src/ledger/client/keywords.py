@@ -205,6 +205,17 @@ class Calibration(TypedDict, total=False):
     to: date | str | None
 
 
+class CalibrationEstimate(TypedDict, total=False):
+    """See `EstimateQuery`."""
+
+    user_id: str | None
+    agent_id: str | None
+    as_of: date | str | None
+    as_of_position: int | None
+    policy: str | None
+    target: float | None
+
+
 class CalibrationSeries(TypedDict, total=False):
     """See `CalibrationSeriesQuery`."""
 

@@ -142,6 +142,7 @@ CAPABILITIES = (
         use_cases=[
             decisions.record, decisions.get, decisions.query, decisions.outcomes,
             decision_csv.export, calibration.measure, calibration.series, reflex.policy,
+            reflex.estimate,
         ],
         retained={"decision": [decision_model.DECISIONS, decision_model.OUTCOMES]},
         disclosed={"decisions": decision_model.DECISIONS, "outcomes": decision_model.OUTCOMES},

@@ -1,13 +1,14 @@
 """How often the agent is right when it is sure."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
-from msgspec import Struct, field
+from msgspec import Meta, Struct, field
 
-from ledger.wire.common import Limit, Name, Past, Text
+from ledger.wire.common import Fraction, Limit, Name, Past, Text
 from ledger.wire.time import Time
 
 Period = Literal["day", "week", "month", "year"]
+Target = Annotated[float, Meta(gt=0, le=0.999999)]
 
 
 class CalibrationQuery(Past, kw_only=True):
@@ -63,3 +64,50 @@ class CalibrationBucket(Struct, frozen=True):
     accuracy: float | None
     accuracy_low: float | None
     accuracy_high: float | None
+
+
+class CurveQuery(Past, kw_only=True):
+    """A request for how often one question's decisions are right, at each confidence."""
+
+    question: Name
+    policy: Name | None = None
+    target: Target | None = None
+
+
+class EstimateQuery(CurveQuery, kw_only=True):
+    """A request for the chance that a decision made with this `confidence` is right.
+
+    Only the decisions of `policy` count. Left out, it is the default label, `baseline/v1`.
+
+    Only outcomes since the last suspension count, at the reflex policy's default target or at
+    `target`.
+    """
+
+    confidence: Fraction
+
+
+class CalibrationEstimate(Struct, frozen=True):
+    """The chance of being right, from the `count` outcomes in one band of confidence.
+
+    `low` and `high` are 95% bounds that hold however often they are read. With no outcomes,
+    `probability` is null and the bounds are 0 and 1.
+    """
+
+    probability: float | None
+    low: float
+    high: float
+    count: int
+
+
+class ConfidenceBand(Struct, frozen=True):
+    """The confidences from `lower` up to, but without, `upper`. An `upper` of 1 is included."""
+
+    lower: float
+    upper: float
+
+    def includes(self, confidence: float) -> bool:
+        return self.lower <= confidence < self.upper or confidence == self.upper == 1
+
+
+class CalibrationBand(ConfidenceBand, frozen=True):
+    estimate: CalibrationEstimate

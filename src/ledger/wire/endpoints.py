@@ -114,6 +114,9 @@ CALIBRATION_SERIES = Endpoint(
     calibration.CalibrationSeriesQuery,
     Page[calibration.CalibrationBucket],
 )
+CALIBRATION_ESTIMATE = Endpoint(
+    "GET", "/v1/calibration/estimate", calibration.EstimateQuery, calibration.CalibrationEstimate
+)
 REFLEX_POLICY = Endpoint(
     "GET", "/v1/reflex-policy", reflex.ReflexQuery, reflex.ReflexPolicy, etag=True
 )

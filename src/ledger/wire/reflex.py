@@ -1,10 +1,10 @@
 """The confidence from which an agent may act without asking."""
 
 import unicodedata
-from typing import Annotated
 
-from msgspec import Meta, Struct
+from msgspec import Struct
 
+from ledger.wire.calibration import ConfidenceBand, Target
 from ledger.wire.common import Name, Past
 from ledger.wire.time import Time
 
@@ -17,7 +17,7 @@ class ReflexQuery(Past, kw_only=True):
     Only the decisions of `policy` count. Left out, it is the default label, `baseline/v1`.
     """
 
-    target: Annotated[float, Meta(gt=0, le=0.999999)] = 0.95
+    target: Target = 0.95
     policy: Name | None = None
 
 
@@ -31,6 +31,9 @@ class ReflexThreshold(Struct, frozen=True, omit_defaults=True):
 
     `suspended_at` is when a run of failures last withdrew it. Only later outcomes support it, and
     it is `suspended` until they do. Both are left out if that has never happened.
+
+    Do not act in `weak_bands`: the outcomes there fall short of the target, and only those at other
+    confidences lift the mean. It is left out if there are none.
     """
 
     threshold: float | None
@@ -40,6 +43,7 @@ class ReflexThreshold(Struct, frozen=True, omit_defaults=True):
     resolved: int
     suspended: bool = False
     suspended_at: Time | None = None
+    weak_bands: tuple[ConfidenceBand, ...] = ()
 
 
 class ReflexPolicy(Struct, frozen=True):
@@ -53,9 +57,11 @@ class ReflexPolicy(Struct, frozen=True):
     thresholds: dict[str, ReflexThreshold]
 
     def may_act(self, question: str, confidence: float) -> bool:
-        """Never for a question without a threshold, or a confidence outside 0 to 1."""
+        """Never for a question without a threshold, in a weak band, or outside 0 to 1."""
         found = self.thresholds.get(unicodedata.normalize("NFC", question))
         if found is None or found.threshold is None:
             return False
         # The ledger keeps six decimals, and measured the threshold on those.
-        return found.threshold <= round(confidence, 6) <= 1
+        kept = round(confidence, 6)
+        is_weak = any(band.includes(kept) for band in found.weak_bands)
+        return found.threshold <= kept <= 1 and not is_weak

@@ -74,6 +74,22 @@ def test_text_stays_text_in_a_spreadsheet(api):
     assert (number["choice"], number["correct"], number["automated"]) == ("-1", "", "false")
 
 
+def test_the_sheet_has_the_answer_and_time_of_the_outcome_that_counts(api):
+    record(api, decision("a"), decision("b"), decision("c"), decision("d", user_id="ines"))
+    record(api, outcome("a", actual="=no", observed_at="2020-03-02T00:00:00Z"))
+    record(api, outcome("a", actual="yes", observed_at="2020-03-01T00:00:00Z"))
+    record(api, outcome("b", correct=True, observed_at="2020-03-03T00:00:00Z"))
+    ines = api.with_key(user_id="ines")
+    record(ines, outcome("d", actual="never"))
+    assert [(row["correct"], row["actual"], row["observed_at"][:10]) for row in sheet(api)] == [
+        ("", "", ""),
+        ("", "", ""),
+        ("true", "", "2020-03-03"),
+        ("false", "'=no", "2020-03-02"),
+    ]
+    assert [row["actual"] for row in sheet(ines)] == ["never"]
+
+
 def test_an_export_has_every_page(api):
     for _ in range(2):
         judge(api, 0.9, unresolved=501)

@@ -613,6 +613,16 @@ export interface Takes {
     from?: string | Date | undefined;
     to?: string | Date | undefined;
   };
+  "GET /v1/calibration/estimate": {
+    userId?: string | undefined;
+    agentId?: string | undefined;
+    asOf?: string | Date | undefined;
+    asOfPosition?: number | undefined;
+    question: string;
+    policy?: string | undefined;
+    target?: number | undefined;
+    confidence: number;
+  };
   "GET /v1/calibration/series": {
     userId?: string | undefined;
     agentId?: string | undefined;

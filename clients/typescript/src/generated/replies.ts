@@ -308,10 +308,24 @@ export interface CalibrationBucket {
   accuracyHigh: number | null;
 }
 
+/** The chance of being right, from the `count` outcomes in one band of confidence. `low` and `high` are 95% bounds that hold however often they are read. With no outcomes, `probability` is null and the bounds are 0 and 1. */
+export interface CalibrationEstimate {
+  probability: number | null;
+  low: number;
+  high: number;
+  count: number;
+}
+
 /** Memories that were replaced by a summary. `summary_id` is null in a dry run. */
 export interface Compression {
   summaryId: string | null;
   originalIds: Array<string>;
+}
+
+/** The confidences from `lower` up to, but without, `upper`. An `upper` of 1 is included. */
+export interface ConfidenceBand {
+  lower: number;
+  upper: number;
 }
 
 /** The accepted proposals whose confidence reached this level, and not the next. */
@@ -1356,7 +1370,7 @@ export interface ReflexPolicy {
   thresholds: { [key: string]: ReflexThreshold };
 }
 
-/** The lowest confidence at which an agent may act alone on one question. A null `threshold` means never act. `support` counts the resolved decisions at or above it, of `resolved` in all. `coverage` is the share of all decisions, resolved or not, at or above it. `suspended_at` is when a run of failures last withdrew it. Only later outcomes support it, and it is `suspended` until they do. Both are left out if that has never happened. */
+/** The lowest confidence at which an agent may act alone on one question. A null `threshold` means never act. `support` counts the resolved decisions at or above it, of `resolved` in all. `coverage` is the share of all decisions, resolved or not, at or above it. `suspended_at` is when a run of failures last withdrew it. Only later outcomes support it, and it is `suspended` until they do. Both are left out if that has never happened. Do not act in `weak_bands`: the outcomes there fall short of the target, and only those at other confidences lift the mean. It is left out if there are none. */
 export interface ReflexThreshold {
   threshold: number | null;
   measured: boolean;
@@ -1365,6 +1379,7 @@ export interface ReflexThreshold {
   resolved: number;
   suspended: boolean;
   suspendedAt: string | null;
+  weakBands: Array<ConfidenceBand>;
 }
 
 /** How one subject is related to another. It holds from `valid_from` up to `valid_to`, unless it is retracted. */
@@ -1764,6 +1779,7 @@ export interface Gives {
   "GET /v1/assertions/{id}/history": PageOfHistoryLine;
   "GET /v1/assertions/{id}/impact": Impact;
   "GET /v1/calibration": Calibration;
+  "GET /v1/calibration/estimate": CalibrationEstimate;
   "GET /v1/calibration/series": PageOfCalibrationBucket;
   "GET /v1/checkpoint": SignedCheckpoint;
   "GET /v1/context": Context;

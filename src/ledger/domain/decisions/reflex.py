@@ -5,13 +5,11 @@ from collections.abc import Mapping
 from hashlib import sha256
 
 from ledger.domain.core.values import canonical
+from ledger.domain.decisions.bands import Tallies, weak_bands
 from ledger.domain.decisions.calibration import Grid, total, wilson
 from ledger.domain.decisions.decisions import BASELINE_POLICY
 from ledger.wire.reflex import ReflexPolicy, ReflexThreshold
 from ledger.wire.time import Time
-
-Tallies = Mapping[int, tuple[int, int]]
-"""The right and the wrong outcomes of each hundredth of confidence that has any."""
 
 RISK = 0.05
 """The chance that a question is ever given a threshold that misses the target."""
@@ -85,8 +83,9 @@ def threshold_of(
         suspended = suspended_at is not None
         return ReflexThreshold(None, False, 0, 0.0, whole.resolved, suspended, suspended_at)
     coverage = sum(one.decisions for cell, one in grid.items() if cell >= lowest) / whole.decisions
+    weak = weak_bands(evidence, lowest, target)
     return ReflexThreshold(
-        lowest / 100, True, support, coverage, whole.resolved, suspended_at=suspended_at
+        lowest / 100, True, support, coverage, whole.resolved, False, suspended_at, weak
     )
 
 

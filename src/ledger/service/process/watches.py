@@ -32,6 +32,17 @@ class Watches:
         self._by_question: dict[str, Watch] = {}
 
     def thresholds(self, view: View, query: CalibrationQuery) -> dict[str, ReflexThreshold]:
+        return {
+            question: self._threshold(view, self._by_question[question], grid)
+            for question, grid in self._catch_up(view, query).items()
+        }
+
+    def watch_of(self, view: View, query: CalibrationQuery, question: str) -> Watch:
+        """Read it only while holding the lock."""
+        self._catch_up(view, query)
+        return self._by_question.get(question) or Watch(self._target)
+
+    def _catch_up(self, view: View, query: CalibrationQuery) -> dict[str, Grid]:
         grids, generation = by_question(view, query), view.target(PROJECTION).generation
         known, self._by_question = self._by_question, {}
         after, self._position = self._position, 0  # So that a failure leaves nothing half seen.
@@ -46,7 +57,7 @@ class Watches:
                 _show(watches, view, replace(query, question=question), 0)
         self._by_question = {question: watches[question] for question in grids}
         self._position, self._generation = view.position, generation
-        return {name: self._threshold(view, watches[name], grid) for name, grid in grids.items()}
+        return grids
 
     def _threshold(self, view: View, watch: Watch, grid: Grid) -> ReflexThreshold:
         since = None if watch.suspended_by is None else view.at_position(watch.suspended_by).now
