@@ -179,10 +179,12 @@ class LedgerSession:
         for stored in await self._items.latest(1):
             await self._items.remove(stored.parts)
             if said_in(stored.item) and "summary" not in stored.marks:
-                # With its facts, a reply would be forgotten, and so take like replies elsewhere.
-                is_users = stored.item["role"] == "user"
+                client = self._memory.client
                 for turn in stored.sources:
-                    await self._memory.client.memories.retract(turn, with_facts=is_users)
+                    if stored.item["role"] == "user":
+                        await client.forget(turn, take_back=True)
+                    else:  # Its reasoning is the next item to pop.
+                        await client.memories.retract(turn)
             return stored.item  # type: ignore[no-any-return]
         return None
 

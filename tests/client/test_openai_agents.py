@@ -131,7 +131,7 @@ def test_popping_takes_a_turn_back_erasing_takes_its_copy_and_clearing_takes_non
     left = json.dumps(asyncio.run(session.get_items()))
     assert "cello" in left and "bees" not in left and "Oops" not in left
     asyncio.run(session.clear_session())
-    assert turns(embedded) == [("assistant", "Nice"), ("user", "I play cello")]
+    assert turns(embedded) == [("user", "I play cello")]
     assert not embedded.recall("cello")[0].outdated
 
 

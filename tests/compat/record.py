@@ -62,6 +62,10 @@ def tell_story(admin, scratch):
     ines.post(f"/v1/memories/{ids['other_memory']}/retract")
     [summary] = [one for one in ines.items("/v1/memories") if one["summarises"]]
     admin.post("/v1/erasures", {"id": summary["id"], "reference": "case 1"})
+    spared = admin.believe("user:odo", "debt", "a jar")["id"]
+    hold = admin.post("/v1/holds", {"ids": [spared], "reference": "case 2"})["id"]
+    admin.post("/v1/erasures", {"id": spared, "reference": "case 3"})
+    admin.call("DELETE", f"/v1/holds/{hold}")
     admin.call("PUT", "/v1/retention/rules/intake_item", {"days": 36000, "with_derived": True})
     tell_of_extractors(world)
     for words in ("U1 A1 U2 A2", "U1 A1 U2 A3", "U1 A1 U2 A2 U3"):

@@ -1,6 +1,7 @@
 """A rare word that came in by any door is gone however it is removed, and nothing else is."""
 
 import asyncio
+import json
 import random
 from typing import NamedTuple
 
@@ -10,10 +11,12 @@ from agents.testing import function_call
 import ledger
 from ledger.langgraph import LedgerStore
 from ledger.openai_agents import LedgerMemory
-from tests.client.test_openai_agents import talk
+from tests.client import test_typescript
+from tests.client.test_openai_agents import answer_to, talk
 from tests.client.test_pydantic_ai_turns import agent_of
 from tests.guarantees.test_erasure import dump, files_with
 from tests.support.assistant import over_http
+from tests.support.console import Console, field_in
 from tests.support.extractor import fact, new_texts, proposing, scripted_model
 from tests.support.site import Site
 
@@ -22,6 +25,25 @@ THREAD = "private"
 SENTENCES = ["My sister was given {}", "The clinic put my sister on {}", "{} is what she takes"]
 REPLIES = ["Noted: {}.", "I will remember that it is {}", "Sorry to hear that. Is {} helping?"]
 ECHOES = ["You mentioned {} once.", "Mind the {} when you plan meals", "There is {}, of course"]
+IN_NODE = """
+    import { generateText, wrapLanguageModel } from "ai";
+    import { LedgerClient } from "cognition-ledger";
+    import { LedgerMemory } from "cognition-ledger/ai";
+    import { scripted } from "./build/examples/scripted.js";
+    const client = new LedgerClient();
+    for (const [door, userId, thread, prompt, reply] of JSON.parse(process.argv[1])) {
+      if (door === "by_typescript") {
+        const turns = [{ role: "user", content: prompt }, { role: "assistant", content: reply }];
+        await client.add(turns, { userId, thread });
+      } else {
+        const { middleware } = new LedgerMemory(client, { userId, thread, strict: true });
+        const model = wrapLanguageModel({ model: scripted(reply), middleware });
+        await generateText({ model, prompt, experimental_telemetry: { isEnabled: false } });
+      }
+    }
+"""
+
+built = test_typescript.built
 
 
 class Case(NamedTuple):
@@ -35,7 +57,7 @@ class Case(NamedTuple):
 
     @property
     def subject(self):
-        return f"person:sister-of-{self.user}"
+        return f"person:sister{self.user}"
 
     def worded(self, templates):
         return self.chance.choice(templates).format(self.word)
@@ -98,7 +120,10 @@ def by_pydantic_ai(case):
 
 
 def by_the_extractor(case):
-    turns = [said("user", f"For the record my sister takes {case.word}"), case.exchange()[1]]
+    turns = [
+        said("user", f"For the record Sister{case.user} takes {case.word}"),
+        case.exchange()[1],
+    ]
     [item] = case.client.add(turns, user_id=case.user, thread=THREAD, wait=True).facts
     assert item.status == "accepted"
     return item.belief_id
@@ -125,8 +150,52 @@ def by_import(case):
     return case.client.recall(case.word, user_id=case.user)[0].id
 
 
+def by_a_chats_export(case):
+    asked, reply = (turn["content"] for turn in case.exchange())
+    turns = [
+        {"uuid": sender, "sender": sender, "text": text, "created_at": "2025-03-04T09:30:00Z"}
+        for sender, text in (("human", asked), ("assistant", reply))
+    ]
+    chats = case.api.ledger.settings.home.with_name(f"{case.user}.json")
+    chats.write_text(json.dumps([{"uuid": THREAD, "name": "Family", "chat_messages": turns}]))
+    case.api.cli("import", chats, "--user", case.user)
+    return case.turn_or_its_fact()
+
+
+def by_typescript(case):
+    """Node has stored the turns already, for all of its cases at once."""
+    return case.turn_or_its_fact()
+
+
+def by_the_ai_middleware(case):
+    return case.turn_or_its_fact()
+
+
 def forget(case, record_id):
     case.client.forget(record_id)
+
+
+def forget_by_retracting(case, record_id):
+    if record_id.startswith("mem_"):
+        case.client.memories.retract(record_id, with_facts=True)
+    else:
+        case.client.memory.forget(record_id)
+
+
+def forget_by_an_adapters_tool(case, record_id):
+    memory = LedgerMemory(case.client, user_id=case.user, strict=True)
+    assert answer_to(memory, "forget", memory_id=record_id) == "Forgotten."
+
+
+def forget_by_mcp(case, record_id):
+    with over_http(case.api.with_key(user_id=case.user), path="/mcp/memory") as assistant:
+        assistant("forget", id=record_id)
+
+
+def forget_in_the_console(case, record_id):
+    console, path = Console(case.api), f"/corrections/{record_id}"
+    seen = field_in(console.get(path, remedy="retract").text, "seen")
+    console.post(path, remedy="retract", seen=seen, reason="asked", with_linked="true")
 
 
 def erase_record(case, record_id):
@@ -152,23 +221,38 @@ def erase_under_a_hold(case, record_id):
     case.client.holds.release(hold.id)
 
 
-FOR_ANY = [forget, erase_record, erase_user, erase_under_a_hold]
+FORGETS = [
+    forget,
+    forget_by_retracting,
+    forget_by_an_adapters_tool,
+    forget_by_mcp,
+    forget_in_the_console,
+]
+FOR_ANY = [*FORGETS, erase_record, erase_user, erase_under_a_hold]
 FOR_A_CHAT = [*FOR_ANY, erase_thread, erase_subject]
 WAYS = {
     by_the_sdk: FOR_A_CHAT,
     by_an_edited_turn: FOR_A_CHAT,
     by_openai_agents: FOR_A_CHAT,
     by_pydantic_ai: FOR_A_CHAT,
-    by_the_extractor: [*FOR_ANY, erase_thread],
+    by_a_chats_export: FOR_A_CHAT,
+    by_the_extractor: FOR_A_CHAT,
     by_langgraph: FOR_ANY,
     by_mcp: FOR_ANY,
     by_import: [*FOR_ANY, erase_subject],
 }
+WAYS_IN_NODE = {by_typescript: FOR_A_CHAT, by_the_ai_middleware: FOR_A_CHAT}
 
 
 def extract(call):
     quotes = [text for text in new_texts(call) if text.startswith("For the record")]
-    return proposing(*(fact(quote, quote.split()[-1], "sisters_medicine") for quote in quotes))
+    named = ((quote, *quote.split()[-3::2]) for quote in quotes)
+    return proposing(
+        *(
+            fact(quote, word, "medicine", subject=f"person:{who.lower()}")
+            for quote, who, word in named
+        )
+    )
 
 
 @pytest.fixture
@@ -198,25 +282,45 @@ def standing(client, user):
     return {record.id for record in records}
 
 
-def test_a_planted_word_is_gone_and_all_else_stands(api):
+def cases_of(api, client, ways_by_door):
     chance = random.Random(SEED)
-    pairs = [(door, way) for door, ways in WAYS.items() for way in ways]
+    pairs = [(door, way) for door, ways in ways_by_door.items() for way in ways]
     chance.shuffle(pairs)
-    with ledger.Client(api.url, api.key) as client:
-        planted = []
-        for number, (door, way) in enumerate(pairs):
-            word = "".join(chance.choice("bdfgkpvz") + chance.choice("aiou") for _ in range(5))
-            case = Case(api, client, chance, f"u{number}", word)
-            planted.append((f"{door.__name__}, {way.__name__}", case, way, *plant(case, door)))
+    for number, (door, way) in enumerate(pairs):
+        word = "".join(chance.choice("bdfgkpvz") + chance.choice("aiou") for _ in range(5))
+        yield Case(api, client, chance, f"u{number}", word), door, way
 
-        for name, case, way, record_id, _others in planted:
-            assert case.word in case.shown(), name
-            way(case, record_id)
 
-        stored = dump(api) + api.cli("export").stdout
-        for name, case, way, _record_id, others in planted:
-            assert case.word not in case.shown(), name
-            assert (case.word in stored) == (way is forget), name
-            assert way is forget or files_with(api, case.word) == [], name
-            assert standing(client, case.user) >= others or way is erase_user, name
+def check(api, cases):
+    planted = [
+        (f"{door.__name__}, {way.__name__}", case, way, *plant(case, door))
+        for case, door, way in cases
+    ]
+    for name, case, way, record_id, _others in planted:
+        assert case.word in case.shown(), name
+        way(case, record_id)
+
+    stored = dump(api) + api.cli("export").stdout
+    for name, case, way, _record_id, others in planted:
+        assert case.word not in case.shown(), name
+        assert (case.word in stored) == (way in FORGETS), name
+        assert way in FORGETS or files_with(api, case.word) == [], name
+        assert standing(case.client, case.user) >= others or way is erase_user, name
     api.cli("verify")
+
+
+def test_a_planted_word_is_gone_and_all_else_stands(api):
+    with ledger.Client(api.url, api.key) as client:
+        check(api, list(cases_of(api, client, WAYS)))
+
+
+def test_so_is_one_that_came_from_node(api, built, tmp_path):
+    with ledger.Client(api.url, api.key) as client:
+        cases = list(cases_of(api, client, WAYS_IN_NODE))
+        chats = [
+            [door.__name__, case.user, THREAD, *(turn["content"] for turn in case.exchange())]
+            for case, door, _way in cases
+        ]
+        script = ("--input-type=module", "-e", IN_NODE, json.dumps(chats))
+        test_typescript.node(*script, folder=built, tenant=api, LEDGER_HOME=str(tmp_path))
+        check(api, cases)

@@ -120,7 +120,7 @@ export class UserMemory {
     await this.#attempt("retracting a reminder", undefined, async (signal) => {
       for (const { id, messageId } of await this.#recentTurns(signal)) {
         if (messageId && messageIds.includes(messageId)) {
-          await this.#client.memories.retract(id, { withFacts: true, signal });
+          await this.#client.forget(id, { takeBack: true, signal });
         }
       }
     });

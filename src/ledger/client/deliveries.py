@@ -220,11 +220,10 @@ def _without_erased(batch: list[dict[str, Any]], error: ValidationError) -> list
 
 
 def _retract_blocked(channel: Channel, delivery: Delivery) -> Steps[None]:
-    fields = {"with_facts": True, "reason": "blocked by a guardrail"}
     for turn in (yield from _thread(channel, delivery)):
         if turn.message_id in delivery.blocked:
-            request = request_of(endpoints.MEMORIES_RETRACT, (turn.id,), fields, delivery.scope)
-            yield from channel.exchange(request)
+            fields = {"id": turn.id, "take_back": True, "reason": "blocked by a guardrail"}
+            yield from channel.exchange(request_of(endpoints.FORGET, (), fields, delivery.scope))
 
 
 def _thread(channel: Channel, delivery: Delivery) -> Steps[list[Memory]]:

@@ -385,6 +385,7 @@ class Forget(TypedDict, total=False):
     agent_id: str | None
     reason: str | None
     by_model: bool | None
+    take_back: bool | None
     idempotency_key: str | None
 
 

@@ -11,11 +11,13 @@ class Forgetting(Scoped, kw_only=True):
     """A request to take a fact, a memory or a relationship out of every later prompt.
 
     `by_model` says that a model asks. It cannot remove what is pinned or from a person.
+    `take_back` treats a turn as never said, so it leaves all that was also said elsewhere.
     """
 
     id: Id
     reason: Text | None = None
     by_model: bool = False
+    take_back: bool = False
 
 
 class Forgotten(Struct, frozen=True):

@@ -73,13 +73,14 @@ export interface Dismissal {
   reminderContent?: string | null | undefined;
 }
 
-/** A request to take a fact, a memory or a relationship out of every later prompt. `by_model` says that a model asks. It cannot remove what is pinned or from a person. */
+/** A request to take a fact, a memory or a relationship out of every later prompt. `by_model` says that a model asks. It cannot remove what is pinned or from a person. `take_back` treats a turn as never said, so it leaves all that was also said elsewhere. */
 export interface Forgetting {
   userId?: string | null | undefined;
   agentId?: string | null | undefined;
   id: string;
   reason?: string | null | undefined;
   byModel?: boolean | undefined;
+  takeBack?: boolean | undefined;
 }
 
 /** A request to find who is meant by a name. `user_id` is required unless the scope names the user. `limit` holds for each list. */

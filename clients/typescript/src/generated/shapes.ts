@@ -190,7 +190,7 @@ export const SHAPES: Record<string, Shape> = {
   "ExtractorScore": {"extractor": {}, "calls": {}, "tokens": {}, "proposed": {}, "accepted": {}, "reinforced": {}, "held": {}, "rejected": {}, "approved": {"otherwise": 0}, "declined": {"otherwise": 0}, "changed": {}, "wrong": {}, "undone": {}, "by_confidence": {"of": "ConfidenceScore"}},
   "ExtractorStatus": {"state": {}, "extractor": {"otherwise": null}, "waiting": {"otherwise": 0}, "stuck": {"otherwise": 0}, "reason": {"otherwise": null}},
   "FadingMemory": {"id": {}, "retention": {}},
-  "Forgetting": {"user_id": {}, "agent_id": {}, "id": {}, "reason": {}, "by_model": {}},
+  "Forgetting": {"user_id": {}, "agent_id": {}, "id": {}, "reason": {}, "by_model": {}, "take_back": {}},
   "Forgotten": {"facts": {}, "memories": {}, "relationships": {}, "proposals": {}, "session_items": {}, "kept": {}},
   "GET /health": {},
   "GET /ready": {},

@@ -16,6 +16,7 @@ from ledger.projections.intake.intake import INTAKE, OPEN_ABOUT
 from ledger.projections.memories.memories import MEMORIES
 from ledger.service.beliefs import beliefs, relationships
 from ledger.service.conversations import messages
+from ledger.service.corrections.taking_back import take_back
 from ledger.service.engine.use_cases import serves, writes
 from ledger.service.engine.write import Write
 from ledger.service.intake import namesakes
@@ -42,6 +43,10 @@ from ledger.wire.time import Time
 def forget(write: Write, command: Forgetting) -> Forgotten:
     """Take a fact, a memory or a relationship out of every later prompt. The log keeps it."""
     record = _record(write, command.id)
+    if command.take_back:
+        if command.by_model:
+            forgetting_rules.require_model_may_forget(record)
+        return take_back(write, record, command.reason)
     return forgetting.forget(write, record, command.reason, by_model=command.by_model)
 
 

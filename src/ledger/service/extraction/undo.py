@@ -103,10 +103,32 @@ def undo(ledger: Ledger, caller: Caller, label: str, *, dry_run: bool = False) -
 
 def undo_for_turns(write: Write, turns: Sequence[Memory]) -> None:
     """Undo the runs that saw these turns, whatever their label."""
-    view = write.view()
-    rows = model.of_turns(view.target(model.PROJECTION), [one.position for one in turns])
-    runs = view.rows(RUNS).at([one.run for one in rows if one.run is not None])
-    _undo_runs(write, sorted(runs, key=lambda run: -run.position))
+    _undo_runs(write, _runs_that_saw(write.view(), turns))
+
+
+def undo_proposals_of(write: Write, turns: Sequence[Memory]) -> list[Belief | IntakeItem]:
+    """Undo only what came from these turns. Gives the beliefs and held proposals that went."""
+    view, names = write.view(), {turn.id for turn in turns}
+    gone: list[Belief | IntakeItem] = []
+    for run in _runs_that_saw(view, turns):
+        for effect in sorted(run.effects, key=lambda effect: -effect.item):
+            item = write.unit(INTAKE).at(effect.item)
+            if run.undone or item is None or names.isdisjoint(item.derived_from):
+                continue
+            _take_back(write, view, effect, UndoReport())
+            made = None if effect.made is None else write.unit(BELIEFS).at(effect.made)
+            if made is not None and made.undone:
+                gone.append(made)
+            elif item.status == "conflict" and item.resolution is None:
+                gone.append(item)
+    return gone[::-1]
+
+
+def _runs_that_saw(view: View, turns: Sequence[Memory]) -> list[Run]:
+    """Newest first."""
+    rows = model.of_turns(view.target(model.PROJECTION), [turn.position for turn in turns])
+    runs = view.rows(RUNS).at([row.run for row in rows if row.run is not None])
+    return sorted(runs, key=lambda run: -run.position)
 
 
 @writes("extraction.undo", role="admin", whole_tenant=True)

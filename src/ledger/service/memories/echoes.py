@@ -69,6 +69,7 @@ def session_items(view: View, taken: Mapping[str, Record], words: Wordings) -> I
     """Every part of the items that name or repeat what is taken.
 
     Release 1.1.0 linked only messages. There, an item also goes with the user's message before it.
+    Words do not count where a message of the user's, which stays, brought them up.
     """
     for user_id, start in _starts(taken.values()).items():
         rows = _owned(view, BELIEFS, user_id).where(predicate=SESSION_ITEM)
@@ -77,16 +78,20 @@ def session_items(view: View, taken: Mapping[str, Record], words: Wordings) -> I
             if isinstance(part.value, dict):
                 items[part.subject, str(part.value.get("item"))].append(part)
         answers_what_goes: dict[str, bool] = {}
+        prompted: dict[str, set[int]] = defaultdict(set)
         for (session, _name), parts in items.items():
             item, is_linked = _item_in(parts), bool(parts[0].derived_from)
             role = item.get("role") if isinstance(item, dict) else None
             goes = any(part.id in taken for part in parts)
             if role == "user":
                 answers_what_goes[session] = goes
+                if not goes:
+                    prompted[session] |= words.terms_in(text_in(item))
             elif not (is_linked and role == "assistant"):
                 text = text_in(item)
                 goes |= not is_linked and answers_what_goes.get(session, False)
-                goes |= words.are_repeated_in(text) or any(map(taken.get, _ID.findall(text)))
+                goes |= words.are_repeated_in(text, prompted[session])
+                goes |= any(map(taken.get, _ID.findall(text)))
             if goes:
                 yield from parts
 
