@@ -64,3 +64,4 @@ def test_the_turn_that_said_the_lasting_value_is_current_again(chat):
     chat.api.site.clock.set(MID_MAR)
     text = context(chat, query="Where do I live? Boston?")
     assert "user: I live in Boston\n" in text, text
+    assert 'recorded="2090-01-01">Boston' in text and "since=" not in text

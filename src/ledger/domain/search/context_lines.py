@@ -8,6 +8,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from ledger.domain.beliefs.items import in_words, indexed_value, is_store_item, title_of
+from ledger.domain.beliefs.starts import has_a_given_start, known_since
 from ledger.domain.core.calendars import Calendar
 from ledger.domain.core.likeness import as_text, likeness
 from ledger.domain.core.markup import TagAttributes
@@ -79,7 +80,7 @@ def of_record(record: Belief | Memory | Relationship, calendar: Calendar) -> Lin
 
 def dated(line: Line, calendar: Calendar) -> Line:
     """For one of several values, which the reader must be able to put in order."""
-    if line.began is None or "since" in line.attributes:
+    if line.began is None or {"since", "recorded"} & line.attributes.keys():
         return line
     return replace(
         line, attributes={**line.attributes, **_given(recorded=calendar.day(line.began[0]))}
@@ -233,9 +234,11 @@ def _sentence(edge: Relationship) -> str:
 
 def _standing(record: Belief | Relationship, calendar: Calendar) -> dict[str, str | None]:
     start, end = record.valid_from, last_day(record.valid_to) or record.valid_to
+    is_given = has_a_given_start(record)
     return {
         "confidence": _score(record.confidence),
-        "since": None if start is None else calendar.day(start),
+        "since": calendar.day(start) if start and is_given else None,
+        "recorded": calendar.day(known_since(record)) if start and not is_given else None,
         "until": None if end is None else calendar.day(end),
     }
 
