@@ -102,7 +102,7 @@ def test_the_audit_and_erasure_guides_commands_run():
         client.decisions.record([{"id": "refund-481", "evidence": [belief.id], **decision}])
     assert "gold" in run_shell(shell_on("guides/audit.md")[0])
     run_shell("".join(shell_on("guides/erasure.md")))
-    assert "(1 erased)" in run_shell("ledger verify")
+    assert "(2 erased)" in run_shell("ledger verify")
     assert "erased 0 records" in run_shell("".join(shell_on("guides/retention.md")))
 
 

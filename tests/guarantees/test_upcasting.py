@@ -97,8 +97,8 @@ def test_old_versions_are_rebuilt_replayed_exported_and_imported_whole(api, tmp_
 
 
 def test_an_old_version_is_erased_and_a_resend_does_not_bring_it_back(api):
-    first, *others = turns_of(api)
-    assert api.post("/v1/erasures", {"id": first["id"]})["records"] == 1
+    first, _its_reply, *others = turns_of(api)
+    assert api.post("/v1/erasures", {"id": first["id"]})["records"] == 2
     add(api, chat("U1 A1 U2"))
     assert [turn["id"] for turn in turns_of(api)] == [turn["id"] for turn in others]
     assert api.differences() == []

@@ -59,6 +59,20 @@ def test_a_fact_stays_if_it_was_stated_before_the_chat_that_is_its_source_today(
         assert api.values("user:maya") == ["sailing", "peanuts"]
 
 
+def test_a_chat_takes_its_echoes_but_not_replies_that_share_only_the_assistants_phrases(api):
+    advice = "Consider a specialist, and avoid flashing lights"
+    erased = add(api, turns("I have epilepsy", advice, "Will do", "Yes"), thread="private")["items"]
+    later = ["Yes", "Consider a leek soup", "Mind your epilepsy", "Avoid flashing lights"]
+    for text in later:
+        asked, reply = turns("Dinner?", text)
+        add(api, [asked, reply | {"evidence": [turn["id"] for turn in erased]}], thread=text)
+
+    erase(api, user_id="maya", thread="private")
+
+    left = [memory["content"] for memory in api.items("/v1/memories")][::-1]
+    assert left == ["Dinner?", later[0], "Dinner?", later[1], "Dinner?", "Dinner?"]
+
+
 def test_a_chat_takes_the_notes_that_were_made_in_it(api):
     tell(api, "Hello")
     for name, text in ("t", "Keeps bees"), ("other", "Plays cello"):

@@ -191,7 +191,9 @@ def give_up(api, how, memory):
     if how == "retract":
         api.post(f"/v1/memories/{memory['id']}/retract")
     else:
-        api.post("/v1/erasures", {"id": memory["id"]})
+        # Its reply is kept, so that both ways give up the same turns.
+        others = [turn["id"] for turn in api.items("/v1/memories") if turn["id"] != memory["id"]]
+        api.post("/v1/erasures", {"id": memory["id"], "keep": others})
 
 
 @pytest.mark.parametrize("how", ["retract", "erase"])

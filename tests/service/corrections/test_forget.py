@@ -144,6 +144,8 @@ def test_session_items_go_by_their_link_their_order_and_what_they_hold(ada):
     keep({"role": "user", "content": "Dinner?"}, other)
     keep({"type": "function_call_output", "output": "fish"})
     going += [keep({"type": "function_call_output", "output": text}) for text in (fact, "gout")]
+    keep({"role": "user", "content": "Is gout rare in cats?"}, *say(ada, "Is gout rare in cats?"))
+    keep({"type": "function_call", "arguments": "gout in cats"})
     assert forget(ada, fact)["session_items"] == going
 
 

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from ledger.domain.beliefs.items import indexed_value
 from ledger.domain.core.likeness import as_text
 from ledger.domain.core.scope import USER_PREFIX
+from ledger.domain.search.small_talk import is_small_talk
 from ledger.wire.beliefs import Belief
 from ledger.wire.common import Json, Record
 from ledger.wire.memories import Memory
@@ -47,8 +48,13 @@ class Wordings:
         self._telling: set[int] = set()
         self._telling_of_statements: set[int] = set()
 
-    def add(self, record: Record) -> None:
+    def add(self, record: Record, *, is_incidental: bool = False) -> None:
+        """No single word gives away what `is_incidental`, and nothing does if it is small talk."""
         wording = self._wording_of(record)
+        if is_incidental:
+            if isinstance(record, Memory) and is_small_talk(record.content):
+                return
+            wording = wording._replace(telling=frozenset())
         self._telling |= wording.telling
         if len(wording.terms) <= _TERMS_OF_A_STATEMENT:
             self._telling_of_statements |= wording.telling

@@ -11,7 +11,7 @@ from ledger.projections.beliefs.beliefs import BELIEFS
 from ledger.projections.beliefs.doubts import former_sources
 from ledger.projections.beliefs.relationships import RELATIONSHIPS
 from ledger.projections.conversations import threads
-from ledger.projections.conversations.replies import replies_to
+from ledger.projections.conversations.replies import is_reply, replies_to
 from ledger.projections.intake import intake
 from ledger.projections.memories.memories import MEMORIES
 from ledger.service.memories import echoes
@@ -80,8 +80,12 @@ class _Walk:
         memories += self._take(self._memories(name for own in memories for name in own.summarises))
         memories += self._take(self._earlier_versions(memories))
         drawn = self._take(_facts(self._referring_to(memories)))
-        for record in (*memories, *drawn, *_facts(named), *_only(Relationship, named)):
+        for record in (*drawn, *_facts(named), *_only(Relationship, named)):
             self._words.add(record)
+        # A whole chat's replies have so many words that most later replies would share one.
+        is_a_chat = not all(map(is_reply, memories))
+        for memory in memories:
+            self._words.add(memory, is_incidental=is_a_chat and is_reply(memory))
 
         sources = self._sources(_facts(named))
         originals = self._memories(name for source in sources for name in source.summarises)
