@@ -68,9 +68,9 @@ def test_it_resumes_after_a_kill_and_loses_an_erased_user_after_a_kill_in_mid_er
     for number in range(5):
         for user, own in ids.items():
             own.append(remote.assertions.create(f"user:{user}", f"p{number}", number).id)
-    for own in ids.values():
+    for user, own in ids.items():
         own.append(remote.assertions.supersede(own[0], "newer").id)
-        remote.assertions.update(own[1], confidence=0.25)
+        remote.assertions.create(f"user:{user}", "p1", 1, confidence=1.0)
         remote.assertions.retract(own[2])
 
     warehouse.run_until_killed(7, "COMMIT")
