@@ -43,6 +43,8 @@ Python. In OpenAPI, the schema `EventBodies` has the same.
 
 A body leaves out each field that has its default, and the SDKs fill it in. An older `version` of a
 type lacks some of the fields that have a default. A later release may add types and fields.
+Where the default is "absent", a field that is left out is `msgspec.UNSET` in Python, and
+`undefined` in TypeScript.
 
 Every body has these fields. `id` and `owner` are those of the record that the event is about, and
 `actor` says who caused the event.

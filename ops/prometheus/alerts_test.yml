@@ -15,6 +15,7 @@ tests:
       - {series: ledger_projection_failed, values: 0x40}
       - {series: ledger_projection_lag_events, values: 500x40}
       - {series: ledger_unscrubbed_seconds, values: 2x40}
+      - {series: 'ledger_subscription_erasure_wait_seconds{tenant="acme",subscription="warehouse"}', values: 3600x40}
     alert_rule_test:
       - {eval_time: 40m, alertname: LedgerDown}
       - {eval_time: 40m, alertname: LedgerDatabaseDown}
@@ -26,6 +27,7 @@ tests:
       - {eval_time: 40m, alertname: LedgerReadModelStopped}
       - {eval_time: 40m, alertname: LedgerReadModelBehind}
       - {eval_time: 40m, alertname: LedgerErasedTextOnDisk}
+      - {eval_time: 40m, alertname: LedgerErasureNotPassed}
 
   - name: each fault raises its alert
     interval: 1m
@@ -41,6 +43,7 @@ tests:
       - {series: ledger_projection_failed, values: 1x40}
       - {series: ledger_projection_lag_events, values: 200000x40}
       - {series: ledger_unscrubbed_seconds, values: 0+60x40}
+      - {series: 'ledger_subscription_erasure_wait_seconds{tenant="acme",subscription="warehouse"}', values: 90000x40}
     alert_rule_test:
       - eval_time: 40m
         alertname: LedgerDown
@@ -92,3 +95,8 @@ tests:
         exp_alerts:
           - exp_labels: {severity: ticket}
             exp_annotations: {summary: "Erased text is still in the database's files."}
+      - eval_time: 40m
+        alertname: LedgerErasureNotPassed
+        exp_alerts:
+          - exp_labels: {severity: ticket, tenant: acme, subscription: warehouse}
+            exp_annotations: {summary: "A subscription's copy may still have erased data."}

@@ -23,9 +23,9 @@ def populate(world):
     ines.post(f"/v1/memories/{ids['memory']}/links", {"to": ids["other_memory"]})
     world.admin.run(_summarise, ines.post("/v1/memories", {"content": MARKER})["id"])
     with world.admin.ledger.database.write() as connection:
-        row = (world.admin.tenant_id, "any", ines.get(f"/v1/memories/{ids['memory']}")["position"])
-        for table in (embeddings, pieces):
-            connection.insert(table, [(*row, MARKER.encode())])
+        record = ines.get(f"/v1/memories/{ids['memory']}")["position"]
+        for table, model in ((embeddings, 1), (pieces, "any")):
+            connection.insert(table, [(world.admin.tenant_id, model, record, MARKER.encode())])
         saved_indexes.put(connection, world.admin.tenant_id, USER, "any", 0, MARKER.encode())
     assert ines.post("/v1/recall", {"query": "honey"})["items"]
 
