@@ -44,6 +44,7 @@ GIVES_ALL: dict[Endpoint[Any], Callable[[httpx.Response], int]] = {
 """How many records a reply gave, or took."""
 MEETS_ALL: dict[Endpoint[Any], str] = {
     endpoints.CONTEXT: "weighed",
+    endpoints.BELIEFS_IMPACT: "passed over",
     endpoints.INTAKE_STATS: "counted",
     endpoints.KNOWLEDGE_QUERY: "counted",
     endpoints.KNOWLEDGE_BRIEFING: "counted",

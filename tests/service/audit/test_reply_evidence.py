@@ -40,7 +40,8 @@ def diet(api):
 
 
 def test_positions_are_packed_and_unpacked_whatever_their_gaps():
-    assert pack([300, 3, 7, 3]) == "AwSlAg=="
+    assert pack([300, 3, 7, 3]) == "1_KTtWd"
+    assert unpack(pack([1, 2, 3])) == [1, 2, 3] and unpack(pack([])) == []
     chance = random.Random(1)
     for bits in range(1, 54):
         positions = [2**bits, *(chance.randint(1, 2**bits) for _ in range(20))]

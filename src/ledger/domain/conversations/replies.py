@@ -1,6 +1,6 @@
 """What a reply came from: the records that its model was given, and the turn that it answers."""
 
-from base64 import b64decode, b64encode
+from base64 import b85decode, b85encode
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from itertools import pairwise
 from typing import NamedTuple
@@ -15,7 +15,6 @@ from ledger.wire.conversations import Message
 from ledger.wire.errors import ValidationError
 
 _PROVENANCE = ("evidence", "seen_position", "model")
-_MORE = 0x80
 
 
 class Citable(NamedTuple):
@@ -103,25 +102,30 @@ def _last_asked(conversation: Conversation) -> int:
 
 
 def pack(positions: Iterable[int]) -> str:
-    """The gaps between the sorted positions, as unsigned LEB128, in Base64. A stored format."""
-    data = bytearray()
-    for before, position in pairwise([0, *sorted(set(positions))]):
-        gap = position - before
-        while gap >= _MORE:
-            gap, low = divmod(gap, _MORE)
-            data.append(low | _MORE)
-        data.append(gap)
-    return b64encode(data).decode()
+    """The gaps between the sorted positions, in a Rice code, as the export format describes.
+
+    Whatever the positions, each takes about two bits more than their mean gap would.
+    """
+    ordered = sorted(set(positions))
+    if not ordered:
+        return ""
+    width = (ordered[-1] // len(ordered)).bit_length() - 1
+    bits = "1"
+    for before, position in pairwise([0, *ordered]):
+        high, low = divmod(position - before, 1 << width)
+        bits += "0" * high + f"{(1 << width) + low:b}"
+    return b85encode(bytes([width]) + int(bits, 2).to_bytes((len(bits) + 7) // 8)).decode()
 
 
 def unpack(packed: str) -> list[int]:
-    positions: list[int] = []
-    position, weight = 0, 1
-    for byte in b64decode(packed):
-        position += byte % _MORE * weight
-        if byte & _MORE:
-            weight *= _MORE
-        else:
-            positions.append(position)
-            weight = 1
+    if not packed:
+        return []
+    width, *data = b85decode(packed)
+    bits = f"{int.from_bytes(data):b}"
+    positions, position, start = [], 0, 1
+    while start < len(bits):
+        mark = bits.index("1", start)
+        high, start = mark - start, mark + 1 + width
+        position += (high << width) + int(bits[mark:start], 2) - (1 << width)
+        positions.append(position)
     return positions
