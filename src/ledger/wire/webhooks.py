@@ -1,0 +1,65 @@
+"""Webhooks."""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct
+
+from ledger.wire.common import Input, Name
+from ledger.wire.time import Time
+
+WebhookState = Literal["live", "retrying", "gone"]
+
+
+class NewWebhook(Input, kw_only=True):
+    """A webhook, to be registered.
+
+    `types` has event types, patterns such as `belief.*`, and notices. `reflex_target` is the
+    `target` of the reflex policy that the notice `reflex.suspended` watches.
+    """
+
+    url: Annotated[str, Meta(min_length=1, max_length=2000)]
+    types: Annotated[list[Name], Meta(min_length=1, max_length=100)]
+    reflex_target: Annotated[float, Meta(gt=0, le=0.999999)] = 0.95
+
+
+class WebhookStatus(Struct, frozen=True, kw_only=True):
+    """How far a webhook's delivery has come.
+
+    `lag` counts the events after `position`, wanted or not. While it is `retrying`, `failures`
+    counts the attempts at the next message, and `error` says why the last one failed. It is `gone`
+    once the receiver has answered 410.
+    """
+
+    state: WebhookState
+    position: int
+    lag: int
+    failures: int
+    error: str | None
+    retry_at: Time | None
+
+
+class Webhook(WebhookStatus, frozen=True, kw_only=True):
+    """A URL that is told of events. Only the reply that registers it has its `secret`."""
+
+    id: str
+    url: str
+    types: list[str]
+    reflex_target: float
+    created_at: Time
+    secret: str | None = None
+
+
+class WebhookData(Struct, frozen=True):
+    """The event that a message tells of. `id` is its record's, or null if that has been erased."""
+
+    id: str | None
+    position: int
+    record: int
+
+
+class WebhookMessage(Struct, frozen=True):
+    """The body that a receiver is sent. `timestamp` is when the event was recorded."""
+
+    type: str
+    timestamp: Time
+    data: WebhookData
