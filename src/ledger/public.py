@@ -89,3 +89,4 @@ from ledger.wire.signals import SignalBucket as SignalBucket
 from ledger.wire.signals import SignalSnapshot as SignalSnapshot
 from ledger.wire.subscriptions import Subscription as Subscription
 from ledger.wire.version import __version__ as __version__
+from ledger.wire.webhooks import Webhook as Webhook

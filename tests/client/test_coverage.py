@@ -135,6 +135,10 @@ def tour(client):
     key = yield "keys.create", [], {"role": "reader"}, lambda r: r.key
     yield "keys.revoke", [key.id], {}, lambda r: r.revoked_at
     yield "keys.list", [], {}, lambda r: r[0].id == key.id
+    where = ["https://receiver.invalid/", ["reflex.suspended"]]
+    webhook = yield "webhooks.create", where, {}, lambda r: r.secret.startswith("whsec_")
+    yield "webhooks.list", [], {}, lambda r: (r[0].id, r[0].secret) == (webhook.id, None)
+    yield "webhooks.delete", [webhook.id], {}, lambda r: r.id == webhook.id
     status = yield "audit.status", [], {}, lambda r: r.position > 20
     yield "audit.events", [], {}, lambda r: len(r) == status.position
     size = status.position

@@ -6,11 +6,13 @@ import time
 import pytest
 from standardwebhooks import Webhook, WebhookVerificationError
 
+from ledger.domain.core.values import millionths
 from ledger.domain.webhooks import messages
 from ledger.domain.webhooks.addresses import allowed_hosts, check_addresses, check_host
+from ledger.domain.webhooks.notices import Felt, turned_to_cooling
 from ledger.wire.errors import ValidationError
-from ledger.wire.time import Time
-from ledger.wire.webhooks import WebhookData, WebhookMessage
+from ledger.wire.log import EventLine
+from ledger.wire.time import HOUR, Time
 
 PUBLIC = ["93.184.215.14", "2606:2800:21f::1", "::ffff:93.184.215.14", "64:ff9b::5db8:d70e"]
 NOT_PUBLIC = """
@@ -69,21 +71,56 @@ def test_the_setting_refuses_what_is_no_host(entry):
         allowed_hosts(entry)
 
 
-BODY = WebhookMessage("belief.asserted", Time.of("2026-01-02"), WebhookData("bel_7_aa", 7, 7))
+def event(kind="belief.asserted", body_hash="aa", **body):
+    text = json.dumps({"id": "bel_7_aa", **body})
+    return EventLine(7, 7, kind, 1, Time.of("2026-01-02"), body_hash, "00", text)
+
+
+def told(line):
+    return messages.messages_of("whk_1", line.type, line)
 
 
 def test_the_standards_own_library_accepts_a_message_and_no_altered_one():
-    secret, message = bytes(range(32)), messages.message_of("whk_1", BODY, b"hash")
+    secret, [message] = bytes(range(32)), told(event(value="Ghent"))
     headers = messages.headers_of(message, secret, int(time.time()))
     receiver = Webhook(messages.shown_secret(secret))
-    assert receiver.verify(message.body, headers) == json.loads(message.body)
+    assert receiver.verify(message.body, headers) == {
+        "type": "belief.asserted",
+        "timestamp": "2026-01-02T00:00:00.000000Z",
+        "data": {"id": "bel_7_aa", "position": 7, "record": 7},
+    }
     with pytest.raises(WebhookVerificationError):
         receiver.verify(message.body.replace(b"7", b"8"), headers)
 
 
 def test_another_event_at_the_same_position_gets_another_id():
-    ids = [messages.message_of("whk_1", BODY, hashed).id for hashed in (b"one", b"one", b"two")]
+    ids = [told(event(body_hash=hashed))[0].id for hashed in ("aa", "aa", "bb")]
     assert ids[0] == ids[1] != ids[2]
+
+
+def test_a_large_erasure_comes_whole_in_small_messages():
+    ranges = [[10**12 + 2 * n] * 2 for n in range(1200)]
+    parts = told(event("log.erased", positions=ranges, reference="the case of Ines"))
+    assert [r for part in parts for r in json.loads(part.body)["data"]["positions"]] == ranges
+    assert len({part.id for part in parts}) == 3
+    assert all(len(part.body) < 20_000 and b"Ines" not in part.body for part in parts)
+
+
+@pytest.mark.parametrize(
+    ("earlier", "newest", "turned"),
+    [
+        ([], -0.9, False),
+        ([(1, 0.8)], -0.8, True),
+        ([(2, 0.8), (1, -0.8)], -0.8, False),  # It was cooling already.
+        ([(1, -0.8)], 0.8, False),
+        ([(100, 0.8)], -0.8, False),  # The good one has left the window.
+        ([(80, -1), (40, 0.3), (20, -0.1)], -0.1, True),  # It turned as the oldest left.
+        ([(80, 1), (40, -0.1), (20, -0.1)], -0.9, True),  # It had stopped as the oldest left.
+    ],
+)
+def test_cooling_is_noticed_when_it_begins(earlier, newest, turned):
+    felt = [Felt(-hours * HOUR, millionths(intensity)) for hours, intensity in earlier]
+    assert turned_to_cooling(felt, Felt(0, millionths(newest)), 0) == turned
 
 
 def test_pauses_double_up_to_five_minutes_and_a_receiver_may_ask_for_an_hour():

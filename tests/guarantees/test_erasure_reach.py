@@ -27,6 +27,7 @@ WITHOUT_PERSONAL_DATA = {
     "tombstones": "keyed hashes",
     "tree_tiles": "hashes of headers",
     "turn_tombstones": "keyed hashes and places",
+    "webhooks": "receivers of the whole tenant, and their secrets",
 }
 KEEPS_ITS_ROWS = {
     "api_keys": "the admin's key stays",

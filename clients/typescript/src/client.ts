@@ -17,6 +17,7 @@ import { narrowed, type Scope } from "./scope.js";
 import { refuseUnknown } from "./shapes.js";
 import { signals } from "./signals.js";
 import { type SubscribeOptions, subscribe, subscriptions } from "./subscriptions.js";
+import { webhooks } from "./webhooks.js";
 
 export interface ClientOptions extends LinkOptions, Scope {}
 
@@ -53,6 +54,7 @@ export class LedgerClient {
   readonly signals;
   readonly subscriptions;
   readonly users;
+  readonly webhooks;
   /** List a thread's active turns, oldest first. */
   readonly messages;
   /** Search memories and current beliefs, best first. */
@@ -90,6 +92,7 @@ export class LedgerClient {
     this.signals = signals(caller);
     this.subscriptions = subscriptions(caller);
     this.users = users(caller);
+    this.webhooks = webhooks(caller);
     this.messages = caller.list("GET /v1/messages", "thread");
     this.recall = caller.list("POST /v1/recall", "query");
     this.correct = caller.call("POST /v1/correct", "id", "value");

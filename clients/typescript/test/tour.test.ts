@@ -176,6 +176,10 @@ test("keys and audit", async () => {
   const key = await client.keys.create({ role: "reader" });
   assert.ok((await client.keys.revoke(key.id)).revokedAt);
   assert.ok((await client.keys.list()).some(({ id }) => id === key.id));
+  const webhook = await client.webhooks.create("https://receiver.invalid/", ["reflex.suspended"]);
+  assert.match(webhook.secret ?? "", /^whsec_/);
+  is((await client.webhooks.list())[0]?.reflexTarget, 0.95);
+  is((await client.webhooks.delete(webhook.id)).id, webhook.id);
   is((await client.health()).version, (await client.ready()).version);
   const { position } = await audit.status();
   is((await audit.events()).length, position);

@@ -91,6 +91,7 @@ _BODIES: dict[Endpoint[Any], _Fields] = {
     e.SUBSCRIPTIONS_START: {"types": "belief.*"},
     e.SUBSCRIPTIONS_ADVANCE: {"after": 0, "position": 1},
     e.KEYS_CREATE: {"role": "reader"},
+    e.WEBHOOKS_CREATE: {"url": "https://receiver.invalid/hooks", "types": ["reflex.suspended"]},
 }
 
 _PARAMETERS: dict[Endpoint[Any], _Fields] = {

@@ -42,11 +42,12 @@ class ErasureNote:
 
 @dataclass(frozen=True, kw_only=True)
 class RevocationNote:
-    """The end of an API key, or of an OAuth grant."""
+    """The end of an API key, an OAuth grant or a webhook."""
 
     revoked_at: Time
     key_id: str | None = None
     grant_id: str | None = None
+    webhook: str | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1086,3 +1086,16 @@ class UsersSetProfile(TypedDict, total=False):
     email: str | None
     orcid: str | None
     idempotency_key: str | None
+
+
+class WebhooksCreate(TypedDict, total=False):
+    """See `NewWebhook`."""
+
+    reflex_target: float | None
+    idempotency_key: str | None
+
+
+class WebhooksDelete(TypedDict, total=False):
+    """See `Input`."""
+
+    idempotency_key: str | None

@@ -15,6 +15,7 @@ from ledger.client.memories import Memories
 from ledger.client.people import Reminders, Users
 from ledger.client.signals import Signals
 from ledger.client.subscriptions import Subscriptions
+from ledger.client.webhooks import Webhooks
 from ledger.domain.core.scope import Scope
 
 
@@ -40,3 +41,4 @@ class Namespaces(Namespace[M]):
         self.signals: Signals[M] = Signals(channel, scope, mode)
         self.subscriptions: Subscriptions[M] = Subscriptions(channel, scope, mode)
         self.users: Users[M] = Users(channel, scope, mode)
+        self.webhooks: Webhooks[M] = Webhooks(channel, scope, mode)

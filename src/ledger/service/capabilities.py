@@ -51,6 +51,7 @@ from ledger.service.memories import memories
 from ledger.service.operations import status
 from ledger.service.people import people, reminders, signals, users
 from ledger.service.search import consolidation, context, embeddings, recall, saved_indexes
+from ledger.service.webhooks import backlog, deliveries, webhooks
 from ledger.settings import Settings
 
 _HOUR_SECONDS = 3600
@@ -196,6 +197,11 @@ CAPABILITIES = (
             Job("retention", 24 * _HOUR_SECONDS, retention.expire_all),
         ],
         on_open=restore.recover,
+    ),
+    Capability(
+        "webhooks",
+        use_cases=[webhooks.create, webhooks.query, webhooks.delete],
+        jobs=lambda _settings: [Job("webhooks", 0.5, deliveries.deliver, due=backlog.due)],
     ),
     Capability(
         "access",

@@ -2,7 +2,9 @@
 
 from typing import Literal
 
-from pydantic import BaseModel, Field, PositiveFloat, PositiveInt
+from pydantic import BaseModel, Field, PositiveFloat, PositiveInt, field_validator
+
+from ledger.domain.webhooks.addresses import allowed_hosts
 
 
 class OperationsSettings(BaseModel):
@@ -33,3 +35,18 @@ class OperationsSettings(BaseModel):
     slow_request_seconds: PositiveFloat = Field(
         default=1, description="How long a request must take to be logged as slow."
     )
+    webhook_allowed_hosts: str | None = Field(
+        default=None,
+        description="The private hosts that webhooks may call: names, addresses or networks, "
+        "between commas, as in `crm.internal,10.2.0.0/16`.",
+    )
+
+    @field_validator("webhook_allowed_hosts")
+    @classmethod
+    def _hosts(cls, hosts: str | None) -> str | None:
+        try:
+            allowed_hosts(hosts)
+        except ValueError:
+            cause = "expected names, addresses or networks between commas, with no scheme or port"
+            raise ValueError(cause) from None
+        return hosts

@@ -30,6 +30,7 @@ from ledger.wire import (
     signals,
     signing_keys,
     subscriptions,
+    webhooks,
 )
 from ledger.wire.common import Input, Items, Page, Paged, PagedPast, Past, Scoped
 from ledger.wire.endpoint import Endpoint
@@ -298,6 +299,10 @@ RETENTION_REMOVE = Endpoint("DELETE", "/v1/retention/rules/{kind}", Input, reten
 RETENTION_RUN = Endpoint(
     "POST", "/v1/retention/run", retention.RetentionRequest, retention.RetentionRun
 )
+
+WEBHOOKS_CREATE = Endpoint("POST", "/v1/webhooks", webhooks.NewWebhook, webhooks.Webhook, 201)
+WEBHOOKS_QUERY = Endpoint("GET", "/v1/webhooks", Input, Items[webhooks.Webhook])
+WEBHOOKS_DELETE = Endpoint("DELETE", "/v1/webhooks/{id}", Input, webhooks.Webhook)
 
 KEYS_CREATE = Endpoint("POST", "/v1/keys", keys.NewKey, keys.Key, 201)
 KEYS_QUERY = Endpoint("GET", "/v1/keys", keys.KeyQuery, Page[keys.Key])

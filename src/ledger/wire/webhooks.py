@@ -22,39 +22,38 @@ class NewWebhook(Input, kw_only=True):
     reflex_target: Annotated[float, Meta(gt=0, le=0.999999)] = 0.95
 
 
-class WebhookStatus(Struct, frozen=True, kw_only=True):
-    """How far a webhook's delivery has come.
+class Webhook(Struct, frozen=True, kw_only=True):
+    """A URL that is told of events. Only the reply that registers it has its `secret`.
 
-    `lag` counts the events after `position`, wanted or not. While it is `retrying`, `failures`
-    counts the attempts at the next message, and `error` says why the last one failed. It is `gone`
-    once the receiver has answered 410.
+    It has been told of everything up to `position`, and `lag` counts the events after that. While
+    it is `retrying`, `failures` counts the attempts at the next message, and `error` says why the
+    last one failed. It is `gone` once the receiver has answered 410.
     """
-
-    state: WebhookState
-    position: int
-    lag: int
-    failures: int
-    error: str | None
-    retry_at: Time | None
-
-
-class Webhook(WebhookStatus, frozen=True, kw_only=True):
-    """A URL that is told of events. Only the reply that registers it has its `secret`."""
 
     id: str
     url: str
     types: list[str]
     reflex_target: float
     created_at: Time
+    state: WebhookState
+    position: int
+    lag: int
+    failures: int
+    error: str | None
+    retry_at: Time | None
     secret: str | None = None
 
 
-class WebhookData(Struct, frozen=True):
-    """The event that a message tells of. `id` is its record's, or null if that has been erased."""
+class WebhookData(Struct, frozen=True, omit_defaults=True):
+    """The event that a message tells of. `id` is its record's, or null if that has been erased.
+
+    Only `log.erased` has `positions`: the erased events, as ranges with both ends.
+    """
 
     id: str | None
     position: int
     record: int
+    positions: list[tuple[int, int]] | None = None
 
 
 class WebhookMessage(Struct, frozen=True):

@@ -8,6 +8,6 @@ def test_only_a_server_signs_for_a_shared_database(api):
     )
     assert "checkpoints" in server
     if api.ledger.settings.database_url is None:
-        assert server == application == assistant
+        assert server == application and assistant == server - {"webhooks"}
     else:
-        assert (application, assistant) == (server - {"checkpoints"}, set())
+        assert (application, assistant) == (server - {"checkpoints", "webhooks"}, set())

@@ -370,6 +370,13 @@ export interface NewSigningKey {
   label?: string | null | undefined;
 }
 
+/** A webhook, to be registered. `types` has event types, patterns such as `belief.*`, and notices. `reflex_target` is the `target` of the reflex policy that the notice `reflex.suspended` watches. */
+export interface NewWebhook {
+  url: string;
+  types: ReadonlyArray<string>;
+  reflexTarget?: number | undefined;
+}
+
 /** A field that is left out stays as it is, and null clears it. */
 export interface ProfileChange {
   userId?: string | null | undefined;
@@ -543,6 +550,7 @@ export interface Takes {
   "DELETE /v1/knowledge/{id}": {};
   "DELETE /v1/retention/rules/{kind}": {};
   "DELETE /v1/subscriptions/{name}": {};
+  "DELETE /v1/webhooks/{id}": {};
   "GET /health": {};
   "GET /ready": {};
   "GET /v1/agents": {
@@ -968,6 +976,7 @@ export interface Takes {
     email?: string | undefined;
     orcid?: string | undefined;
   };
+  "GET /v1/webhooks": {};
   "PATCH /v1/agents/{id}": AgentChange;
   "PATCH /v1/assertions/{id}": Amendment;
   "PATCH /v1/knowledge/{id}": KnowledgeChange;
@@ -1017,6 +1026,7 @@ export interface Takes {
   "POST /v1/users/people": NewPerson;
   "POST /v1/users/profiles": ProfileChange;
   "POST /v1/users/rapport": Rapport;
+  "POST /v1/webhooks": NewWebhook;
   "PUT /v1/predicates/{name}": Declaration;
   "PUT /v1/retention/rules/{kind}": RetentionPeriod;
   "PUT /v1/subscriptions/{name}": SubscriptionStart;

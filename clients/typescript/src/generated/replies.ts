@@ -877,6 +877,10 @@ export interface ItemsOfSubscription {
   items: Array<Subscription>;
 }
 
+export interface ItemsOfWebhook {
+  items: Array<Webhook>;
+}
+
 /** The records that a standing hold kept from an erasure. Its release erases them. */
 export interface Kept {
   holdId: string;
@@ -1755,6 +1759,22 @@ export interface Verdict {
   correct: boolean;
 }
 
+/** A URL that is told of events. Only the reply that registers it has its `secret`. It has been told of everything up to `position`, and `lag` counts the events after that. While it is `retrying`, `failures` counts the attempts at the next message, and `error` says why the last one failed. It is `gone` once the receiver has answered 410. */
+export interface Webhook {
+  id: string;
+  url: string;
+  types: Array<string>;
+  reflexTarget: number;
+  createdAt: string;
+  state: "gone" | "live" | "retrying";
+  position: number;
+  lag: number;
+  failures: number;
+  error: string | null;
+  retryAt: string | null;
+  secret: string | null;
+}
+
 export interface WrittenBy {
   keyId: string | null;
   userId: string | null;
@@ -1768,6 +1788,7 @@ export interface Gives {
   "DELETE /v1/knowledge/{id}": KnowledgeObject;
   "DELETE /v1/retention/rules/{kind}": RetentionRule;
   "DELETE /v1/subscriptions/{name}": Subscription;
+  "DELETE /v1/webhooks/{id}": Webhook;
   "GET /health": Health;
   "GET /ready": Health;
   "GET /v1/agents": PageOfAgent;
@@ -1828,6 +1849,7 @@ export interface Gives {
   "GET /v1/status": LedgerStatus;
   "GET /v1/subscriptions": ItemsOfSubscription;
   "GET /v1/users/profiles": PageOfProfile;
+  "GET /v1/webhooks": ItemsOfWebhook;
   "PATCH /v1/agents/{id}": Agent;
   "PATCH /v1/assertions/{id}": Belief;
   "PATCH /v1/knowledge/{id}": KnowledgeObject;
@@ -1877,6 +1899,7 @@ export interface Gives {
   "POST /v1/users/people": Person;
   "POST /v1/users/profiles": Profile;
   "POST /v1/users/rapport": Signal;
+  "POST /v1/webhooks": Webhook;
   "PUT /v1/predicates/{name}": Predicate;
   "PUT /v1/retention/rules/{kind}": RetentionRule;
   "PUT /v1/subscriptions/{name}": Subscription;

@@ -18,12 +18,12 @@ class Watch:
     It runs Page's CUSUM for a slight, a clear and a gross rise in the odds of error, over the
     outcomes at or above the lowest threshold that has been earned. At or above the target, each
     likelihood ratio is a supermartingale, which gives the rate of false alarms. An alarm discards
-    all `evidence`, so the threshold has to be earned again. `suspended_by` is its position.
+    all `evidence`, so the threshold has to be earned again. `suspensions` has their positions.
     """
 
     def __init__(self, target: float) -> None:
         self.seen = 0
-        self.suspended_by: int | None = None
+        self.suspensions: list[int] = []
         self._target = target
         # By result, the logarithm of each likelihood ratio.
         scales = {odds: target + odds * (1 - target) for odds in _ODDS_WATCHED}
@@ -32,6 +32,10 @@ class Watch:
             False: [math.log(odds / scale) for odds, scale in scales.items()],
         }
         self._begin()
+
+    @property
+    def suspended_by(self) -> int | None:
+        return self.suspensions[-1] if self.suspensions else None
 
     def _begin(self) -> None:
         self.evidence: dict[int, tuple[int, int]] = {}
@@ -47,7 +51,7 @@ class Watch:
             steps = zip(self._sums, self._steps[correct], strict=True)
             self._sums = [max(before + step, 0.0) for before, step in steps]
             if max(self._sums) >= _ALARM:
-                self.suspended_by = position
+                self.suspensions.append(position)
                 self._begin()
                 return
         right, wrong = self.evidence.get(hundredth, (0, 0))

@@ -5,29 +5,55 @@ from base64 import b64encode
 from hashlib import sha256
 from typing import NamedTuple
 
-from ledger.wire.codec import encode
-from ledger.wire.webhooks import WebhookMessage
+from msgspec import Struct
+
+from ledger.domain.audit.erasure import LogErased
+from ledger.wire.codec import decode, encode
+from ledger.wire.log import EventLine
+from ledger.wire.webhooks import WebhookData, WebhookMessage
 
 SECRET_BYTES = 32
 GONE = 410
 
+_MOST_RANGES = 500
 _LONGEST_PAUSE_SECONDS = 300
 _LONGEST_ASKED_SECONDS = 3600
 _JITTER = 0.2
 
 
 class Message(NamedTuple):
-    """What is sent, and sent again unchanged until it arrives."""
+    """What is sent. Every attempt has the same id."""
 
     id: str
-    position: int
     body: bytes
 
 
-def message_of(webhook_id: str, body: WebhookMessage, body_hash: bytes) -> Message:
-    """The id takes in the event's hash, since after a restore a position can have another event."""
-    digest = sha256(f"{webhook_id} {body.type} {body.data.position} ".encode() + body_hash)
-    return Message(f"msg_{digest.hexdigest()[:32]}", body.data.position, encode(body))
+class _Body(Struct):
+    """The only fields of an event that a message passes on."""
+
+    id: str | None = None
+    positions: list[tuple[int, int]] | None = None
+
+
+def record_id(event: EventLine) -> str | None:
+    return None if event.body is None else decode(_Body, event.body).id
+
+
+def messages_of(webhook_id: str, kind: str, event: EventLine) -> list[Message]:
+    """One message. A large erasure takes several, since receivers limit the size of a body.
+
+    An id takes in the event's hash, because after a restore a position can have another event.
+    """
+    parts: list[list[tuple[int, int]] | None] = [None]
+    if kind == LogErased.TYPE and (ranges := decode(_Body, event.body or "{}").positions):
+        parts = [ranges[at : at + _MOST_RANGES] for at in range(0, len(ranges), _MOST_RANGES)]
+    messages = []
+    for number, positions in enumerate(parts):
+        digest = sha256(encode([webhook_id, kind, event.position, event.body_hash, number]))
+        data = WebhookData(record_id(event), event.position, event.record, positions)
+        body = encode(WebhookMessage(kind, event.recorded_at, data))
+        messages.append(Message(f"msg_{digest.hexdigest()[:32]}", body))
+    return messages
 
 
 def shown_secret(secret: bytes) -> str:

@@ -9,7 +9,7 @@ from ledger.service.engine.restore_notes import folder_of, tenants_behind, unapp
 from ledger.service.engine.write import Write
 from ledger.store.db.database import Connection
 from ledger.store.running import appender
-from ledger.store.tables import applied_notes, grants, keys
+from ledger.store.tables import applied_notes, grants, keys, webhooks
 from ledger.wire.erasure import Erasure
 from ledger.wire.errors import NotFoundError
 
@@ -71,6 +71,8 @@ def _apply(ledger: Ledger, caller: Caller, connection: Connection) -> list[Erasu
             case RevocationNote(grant_id=str() as grant_id):
                 for issue in grants.issues(connection, tenant_id, grant_id):
                     grants.delete(connection, issue)
+            case RevocationNote(webhook=str() as name):
+                webhooks.remove(connection, tenant_id, name)
             case HoldNote():
                 hold_notes.place_again(write, path, note)
             case ReleaseNote():

@@ -48,6 +48,16 @@ def curve(ledger: Ledger, caller: Caller, query: CurveQuery) -> Reply[list[Calib
     return Reply(bands.curve(evidence), position)
 
 
+def suspensions(
+    ledger: Ledger, caller: Caller, policy: str, question: str, target: float
+) -> list[int]:
+    """The position of each outcome that has withdrawn this question's threshold."""
+    query = ReflexQuery(policy=policy, target=target)
+    watches = _watches(ledger, caller, query, target)
+    with watches.lock, ledger.view(caller) as view:
+        return list(watches.watch_of(view, _selection(query), question).suspensions)
+
+
 def _since_suspension(
     ledger: Ledger, caller: Caller, query: CurveQuery
 ) -> tuple[bands.Tallies, int]:

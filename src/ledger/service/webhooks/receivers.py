@@ -5,7 +5,7 @@ import socket
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import cache
-from ssl import SSLContext
+from ssl import SSLCertVerificationError, SSLContext
 
 import httpx
 
@@ -63,7 +63,7 @@ class Receiver:
         except socket.gaierror:
             raise NoReplyError("the host's name was not found") from None
         except (httpx.RequestError, OSError) as error:
-            raise NoReplyError(f"no reply ({type(error).__name__})") from None
+            raise NoReplyError(_cause_of(error)) from None
 
     async def aclose(self) -> None:
         await self._transport.aclose()
@@ -108,6 +108,16 @@ async def _drained(reply: httpx.Response) -> httpx.Response:
     finally:
         await reply.aclose()
     return reply
+
+
+def _cause_of(error: Exception) -> str:
+    """A library's message can quote the reply, so only its kind is passed on."""
+    cause: BaseException | None = error
+    while cause is not None:
+        if isinstance(cause, SSLCertVerificationError):
+            return "the receiver's certificate is not valid for its name, or not trusted"
+        cause = cause.__cause__ or cause.__context__
+    return f"no reply ({type(error).__name__})"
 
 
 @cache
