@@ -251,6 +251,7 @@ class Context(TypedDict, total=False):
     query: str | None
     max_tokens: int | None
     without: str | None
+    project: str | None
 
 
 class Correct(TypedDict, total=False):
@@ -521,7 +522,8 @@ class KnowledgeBriefing(TypedDict, total=False):
     agent_id: str | None
     project: str | None
     confined: bool | None
-    layout: Literal["context", "snapshot"] | None
+    layout: Literal["context", "snapshot", "team"] | None
+    all_kinds: bool | None
     limit: int | None
     max_bytes: int | None
     all_users: bool | None

@@ -4,6 +4,7 @@ import json
 from collections.abc import Sequence
 
 from ledger.domain.knowledge.briefings import one_line
+from ledger.wire.knowledge import KnowledgeObject
 from ledger.wire.recall import Hit
 
 _LEAST_TEXT_BYTES = 300
@@ -13,9 +14,10 @@ _PART_CHARACTERS = 200
 _MOST_CURRENT = 5
 
 
-def listing(hits: Sequence[Hit], most_bytes: int) -> str:
-    """Short texts are whole, and long ones share the room that is left."""
-    heads, texts = list(map(_head, hits)), [one_line(hit.content).encode() for hit in hits]
+def listing(hits: Sequence[Hit | KnowledgeObject], most_bytes: int) -> str:
+    """Short texts are whole, and long ones share the room that is left. Objects are teammates'."""
+    heads = [_head(hit) if isinstance(hit, Hit) else _shared_head(hit) for hit in hits]
+    texts = [one_line(_text(hit)).encode() for hit in hits]
     room = most_bytes - _FOOTER_BYTES
     share = _share(sorted(map(len, texts)), room - sum(len(one.encode()) + 1 for one in heads))
     lines: list[str] = []
@@ -38,6 +40,19 @@ def _share(sizes: Sequence[int], room: int) -> int:
 
 def _cut(text: bytes, most: int) -> str:
     return text.decode() if len(text) <= most else text[: most - 3].decode(errors="ignore") + "…"
+
+
+def _text(hit: Hit | KnowledgeObject) -> str:
+    if isinstance(hit, Hit):
+        return hit.content
+    return f"{hit.subject} {hit.predicate}: {hit.object_value}"
+
+
+def _shared_head(ko: KnowledgeObject) -> str:
+    notes = [f"shared by {one_line(ko.user_id or '', _NAME_CHARACTERS)}", "read-only"]
+    if ko.project:
+        notes.append(f"project {one_line(ko.project, _NAME_CHARACTERS)}")
+    return f"- {ko.id} <{', '.join(notes)}>: "
 
 
 def _head(hit: Hit) -> str:

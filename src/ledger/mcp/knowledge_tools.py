@@ -4,9 +4,10 @@ from typing import Annotated
 
 from pydantic import Field
 
+from ledger.client.prompt_parts import paragraphs
 from ledger.domain.core.inputs import from_values
 from ledger.domain.knowledge.briefings import one_line
-from ledger.mcp.memory_tools import nothing_found
+from ledger.mcp.memory_tools import NOTHING_STORED, nothing_found, of_teammates
 from ledger.mcp.sessions import Session
 from ledger.mcp.tools import Chance, Count, RecordId, Texts, Word, about, tool
 from ledger.service.knowledge import knowledge, knowledge_search, shares
@@ -163,13 +164,16 @@ def ko_list(
 
 @tool("Load context", "reads")
 def ko_context(session: Session, project: Project = None, limit: Count = 15) -> str:
-    """Load what is pinned, established and recent. Call it when a conversation starts."""
+    """Load what is pinned, established and recent, and what teammates shared. Call it when a
+    conversation starts."""
     asked = BriefingQuery(
         project=project_for(session, project),
         limit=limit,
         confined=session.home_project is not None,
+        all_kinds=True,
     )
-    return session.runner.run(knowledge.briefing, asked).text or "Nothing is stored yet."
+    own = session.runner.run(knowledge.briefing, asked).text
+    return paragraphs(own, of_teammates(session, asked.project, limit=limit)) or NOTHING_STORED
 
 
 @tool("Count memories", "reads")

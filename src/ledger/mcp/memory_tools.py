@@ -2,19 +2,26 @@
 
 import json
 from contextlib import suppress
+from itertools import zip_longest
+from secrets import token_hex
 from typing import Annotated
 from uuid import uuid4
 
 from pydantic import Field
 
+from ledger.client.prompt_parts import paragraphs
 from ledger.domain.core.likeness import as_text
-from ledger.domain.knowledge.briefings import one_line
+from ledger.domain.core.scope import is_near
+from ledger.domain.knowledge import briefings
+from ledger.domain.knowledge.briefings import is_teammates, one_line
+from ledger.domain.search.context import BYTES_PER_TOKEN, estimate_tokens
 from ledger.mcp.hit_lines import listing
 from ledger.mcp.sessions import Session
 from ledger.mcp.tools import RecordId, Word, about, tool
 from ledger.service.beliefs import beliefs
 from ledger.service.conversations import messages
 from ledger.service.corrections import corrections
+from ledger.service.knowledge import knowledge, knowledge_search
 from ledger.service.memories import memories
 from ledger.service.operations import status
 from ledger.service.search import context as contexts
@@ -24,12 +31,18 @@ from ledger.wire.context import ContextQuery
 from ledger.wire.conversations import Message, NewMessages
 from ledger.wire.corrections import Forgetting, NewCorrection
 from ledger.wire.errors import ValidationError
-from ledger.wire.memories import Memory, NewMemory
+from ledger.wire.knowledge import LEAST_BRIEFING_BYTES, BriefingQuery, KnowledgeSearch, NewKnowledge
+from ledger.wire.memories import NewMemory
 from ledger.wire.recall import RecallQuery
 from ledger.wire.secret_patterns import MARK
 from ledger.wire.secrets import mask
 
+NOTHING_STORED = "Nothing is stored yet."
+
 _RECALL_BYTES = 8000
+_TEAM_BYTES = 2500
+_TEAM_SHARE = 3
+"""Teammates' notes take at most a third of a context."""
 _SHAPE_CHARACTERS = 1500
 _NAMED_IDS = 20
 
@@ -42,16 +55,18 @@ def remember(
     text: Annotated[Word, about("One fact that stands alone, in the user's words. No secrets.")],
     project: Annotated[str | None, about("The project that it is about, if any.")] = None,
     pinned: Annotated[bool, about("Put it first in every context.")] = False,
+    share: Annotated[bool, about("Show it to the whole team. Only if the user asks.")] = False,
 ) -> str:
     """Store a fact, preference or decision for later conversations. If it changes something that
     is stored, use correct."""
     if not text.strip():
         raise ValidationError("is blank", field="text")
     project = session.home_project if project is None else project or None
-    stored = _store(session, NewMemory(content=text, project=project, pinned=pinned))
-    ids = _listed([memory.id for memory in stored])
-    said = f"Remembered as {ids}" + (f" [{one_line(project)}]." if project else ".")
-    is_masked = any(MARK in memory.content for memory in stored)
+    note = NewMemory(content=text, project=project, pinned=pinned)
+    stored = _share(session, note) if share else _store(session, note)
+    said = f"{'Shared with the team' if share else 'Remembered'} as {_listed(list(stored))}"
+    said += f" [{one_line(project)}]." if project else "."
+    is_masked = any(MARK in kept for kept in stored.values())
     return said + (f" A secret is not kept: it reads {MARK}." if is_masked else "")
 
 
@@ -62,11 +77,16 @@ def recall(
     limit: Annotated[int, Field(ge=1, le=100)] = 10,
     project: Annotated[str | None, about("Only this project. By default, all.")] = None,
 ) -> str:
-    """Search the user's facts, memories and relationships, whichever app wrote them. Best first.
+    """Search the user's facts, memories and relationships, and what teammates shared. Best first.
     What is marked outdated holds no longer, and what is doubted or contested needs checking."""
     asked = RecallQuery(query=query, limit=limit, project=project or None, reinforce=False)
     hits = session.runner.run(search.recall, asked).items
-    return listing(hits, _RECALL_BYTES) or nothing_found(session)
+    among_objects = KnowledgeSearch(query=query, limit=limit, project=project or None)
+    objects = session.runner.run(knowledge_search.search, among_objects).items
+    # The two searches' scores cannot be compared, so their hits take turns.
+    pairs = zip_longest(hits, filter(is_teammates, objects))
+    found = [each for pair in pairs for each in pair if each is not None]
+    return listing(found[:limit], _RECALL_BYTES) or nothing_found(session)
 
 
 @tool("Load context", "reads", has_state=False)
@@ -75,10 +95,12 @@ def context(
     query: Annotated[str | None, about("What the conversation is about.")] = None,
     max_tokens: Annotated[int, Field(ge=16, le=8000)] = 2000,
 ) -> str:
-    """Load what is known of the user, pinned things first. Call it when a conversation starts."""
-    asked = ContextQuery(format="markdown", query=query or None, max_tokens=max_tokens)
-    found = session.runner.run(contexts.build, asked)
-    return found.text if found.ids or found.omitted else "Nothing is stored yet."
+    """Load what is known of the user, pinned things first, and what teammates shared. Call it when
+    a conversation starts."""
+    room = max_tokens * BYTES_PER_TOKEN // _TEAM_SHARE
+    team = of_teammates(session, session.home_project, query or None, room)
+    left = max_tokens - (estimate_tokens(f"\n\n{team}") if team else 0)
+    return paragraphs(own_context(session, query or None, left), team) or NOTHING_STORED
 
 
 @tool("Correct", "changes", has_state=False)
@@ -122,6 +144,33 @@ def forget(session: Session, id: IdArgument) -> str:
     )
 
 
+def own_context(session: Session, query: str | None, max_tokens: int) -> str:
+    asked = ContextQuery(
+        format="markdown", query=query, max_tokens=max_tokens, project=session.home_project
+    )
+    found = session.runner.run(contexts.build, asked)
+    return found.text if found.ids or found.omitted else ""
+
+
+def of_teammates(
+    session: Session,
+    project: str | None,
+    query: str | None = None,
+    max_bytes: int = _TEAM_BYTES,
+    limit: int = 15,
+) -> str:
+    """What others shared in this project or in none: what matches the query, or else the newest."""
+    if max_bytes < LEAST_BRIEFING_BYTES:
+        return ""
+    if query is not None:
+        found = session.runner.run(knowledge_search.search, KnowledgeSearch(query=query)).items
+        near = [ko for ko in found if is_near(ko, project)]
+        if text := briefings.of_teammates(near, max_bytes).text:
+            return text
+    asked = BriefingQuery(layout="team", project=project, limit=limit, max_bytes=max_bytes)
+    return session.runner.run(knowledge.briefing, asked).text
+
+
 def nothing_found(session: Session) -> str:
     """What to answer when a search has no hits, so that a model does not take it for proof."""
     known = session.runner.run(status.status)
@@ -130,18 +179,37 @@ def nothing_found(session: Session) -> str:
     return "Nothing found."
 
 
-def _store(session: Session, memory: NewMemory) -> list[Memory]:
-    """As the user's message, which the extractor reads. A message has no pin.
+def _store(session: Session, memory: NewMemory) -> dict[str, str]:
+    """As the user's message, which the extractor reads. A message has no pin. Gives texts by id.
 
     Its new id says that it is no resend, even if the same words were stored or forgotten before.
     """
     if memory.pinned:
-        if session.settings.mask_secrets:
-            memory.content, _count = mask(memory.content)
-        return [session.runner.run(memories.create, memory)]
+        memory.content = _masked(session, memory.content)
+        pin = session.runner.run(memories.create, memory)
+        return {pin.id: pin.content}
     said = Message(role="user", content=memory.content, id=str(uuid4()))
     asked = NewMessages(messages=[said], project=memory.project)
-    return session.runner.run(messages.add, asked).items
+    return {turn.id: turn.content for turn in session.runner.run(messages.add, asked).items}
+
+
+def _share(session: Session, memory: NewMemory) -> dict[str, str]:
+    """As a public knowledge object. Its key has none of its words, since they may be corrected."""
+    note = NewKnowledge(
+        subject=f"note {token_hex(4)}",
+        predicate="says",
+        object_value=_masked(session, memory.content),
+        project=memory.project,
+        ko_type="note",
+        visibility="public",
+        pinned=memory.pinned,
+    )
+    ko = session.runner.run(knowledge.put, session.signer.sign(note) if session.signer else note)
+    return {ko.id: ko.object_value}
+
+
+def _masked(session: Session, text: str) -> str:
+    return mask(text)[0] if session.settings.mask_secrets else text
 
 
 def _value_like(old: object, text: str) -> object:

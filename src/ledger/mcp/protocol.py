@@ -79,7 +79,9 @@ async def _call(session: Session, tool: Tool, arguments: dict[str, Any]) -> type
         return _result([_explained(error)], is_error=True)
     if answer.snapshot_of is None or tool is knowledge_tools.ko_context:
         return _result([answer.text], is_error=False)
-    query = BriefingQuery(project=answer.snapshot_of, confined=True, layout="snapshot")
+    query = BriefingQuery(
+        project=answer.snapshot_of, confined=True, layout="snapshot", all_kinds=True
+    )
     snapshot = await _warm_start(lambda: session.runner.run(knowledge.briefing, query).text)
     return _result([snapshot, answer.text] if snapshot else [answer.text], is_error=False)
 

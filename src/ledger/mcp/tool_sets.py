@@ -42,7 +42,7 @@ class ToolSet:
 
 def _briefing(session: Session) -> str:
     project = session.home_project
-    query = BriefingQuery(project=project, confined=project is not None, limit=40)
+    query = BriefingQuery(project=project, confined=project is not None, limit=40, all_kinds=True)
     return session.runner.run(knowledge.briefing, query).text
 
 
@@ -53,10 +53,8 @@ def _pinned_first(session: Session, briefing: str) -> list[str]:
 
 
 def _brief_context(session: Session) -> str:
-    """A context covers every project, and a preamble must keep to `LEDGER_PROJECT`."""
-    if session.home_project is not None:
-        return ""
-    return memory_tools.context.function(session, max_tokens=_MEMORY_PREAMBLE_TOKENS)
+    """A client puts instructions in its system prompt, which is no place for a teammate's text."""
+    return memory_tools.own_context(session, None, _MEMORY_PREAMBLE_TOKENS)
 
 
 def _by_name(*tools: Tool) -> dict[str, Tool]:

@@ -119,6 +119,12 @@ class Index:
         mask &= self["type"] & bits != 0
         return mask
 
+    def near(self, project: str | None) -> Mask:
+        """The rows of this project or of none. Without a project, all of them."""
+        if project is None:
+            return np.ones(len(self), np.bool_)
+        return np.isin(self["project"], [NONE, self.codes.get(project, NONE)])
+
     def filtered(self, visible: Mask, query: RecallQuery) -> Mask:
         """Those of the visible rows that have the thread, tags, metadata and time asked for."""
         for label in labels_asked(query):

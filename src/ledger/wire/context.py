@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
-from ledger.wire.common import Past, Text
+from ledger.wire.common import Name, Past, Text
 
 ContextFormat = Literal["xml", "markdown"]
 
@@ -26,12 +26,15 @@ class ContextQuery(Past, kw_only=True):
 
     `without` names turns that the prompt already has, by up to 500 digests joined with "-". A
     digest is the first 8 hex digits of the SHA-256 of a turn's trimmed text.
+
+    With `project`, the records of other projects are left out. Those that have none stay.
     """
 
     format: ContextFormat = "xml"
     query: Text | None = None
     max_tokens: Annotated[int, Meta(ge=16, le=1_000_000)] = 2000
     without: TurnDigests | None = None
+    project: Name | None = None
 
 
 class Context(Struct, frozen=True):

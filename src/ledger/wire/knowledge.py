@@ -22,6 +22,8 @@ from ledger.wire.common import (
 from ledger.wire.keys import Role
 from ledger.wire.time import Time
 
+LEAST_BRIEFING_BYTES = 500
+
 Access = Literal["own", "shared", "public"]
 
 
@@ -99,14 +101,18 @@ class BriefingQuery(Scoped, kw_only=True):
 
     `limit` and `max_bytes` never cut what is pinned.
 
-    Objects pinned in other projects are there too, unless `confined`.
+    Objects pinned in other projects are there too, unless `confined`. With `all_kinds`, so are
+    the user's notes, and every pinned fact and memory of the user or the tenant.
+
+    The layout `team` has only what other users shared or made public, each with its author.
     """
 
     project: Name | None = None
     confined: bool = False
-    layout: Literal["context", "snapshot"] = "context"
+    layout: Literal["context", "snapshot", "team"] = "context"
+    all_kinds: bool = False
     limit: Limit = 15
-    max_bytes: Annotated[int, Meta(ge=500, le=1_000_000)] = 8000
+    max_bytes: Annotated[int, Meta(ge=LEAST_BRIEFING_BYTES, le=1_000_000)] = 8000
     all_users: bool = False
 
 
@@ -171,10 +177,21 @@ class Me(Struct):
     erased_at: Time | None = None
 
 
+class Seed(NewKnowledge, kw_only=True):
+    """An object found in an old conversation. It holds from `said_at`.
+
+    If `thread` has a turn with this `message_id`, the object is derived from that turn.
+    """
+
+    said_at: Time | None = None
+    thread: Name | None = None
+    message_id: Name | None = None
+
+
 class Seeds(Scoped, kw_only=True):
     """Objects found in old conversations."""
 
-    items: list[NewKnowledge]
+    items: list[Seed]
     dry_run: bool = False
 
 
@@ -191,7 +208,7 @@ class SeedRemoval(Scoped, kw_only=True):
 class Unseeded(Struct):
     """What undoing a seeding took back.
 
-    `turns` were stored for an extractor, and their facts go with them.
+    `turns` counts the transcripts' turns. The facts that were extracted from them go too.
     """
 
     items: list[KnowledgeObject]

@@ -467,6 +467,29 @@ export interface Scoped {
   agentId?: string | null | undefined;
 }
 
+/** An object found in an old conversation. It holds from `said_at`. If `thread` has a turn with this `message_id`, the object is derived from that turn. */
+export interface Seed {
+  userId?: string | null | undefined;
+  agentId?: string | null | undefined;
+  shared?: boolean | undefined;
+  subject: string;
+  predicate: string;
+  objectValue: string;
+  project?: string | null | undefined;
+  anyProject?: boolean | undefined;
+  koType?: string | null | undefined;
+  memoryType?: "episodic" | "semantic" | null | undefined;
+  tags?: ReadonlyArray<string> | null | undefined;
+  visibility?: "matchable" | "private" | "public" | null | undefined;
+  pinned?: boolean | null | undefined;
+  provenance?: string | null | undefined;
+  confidence?: number | null | undefined;
+  signed?: Signed | null | undefined;
+  saidAt?: string | Date | null | undefined;
+  thread?: string | null | undefined;
+  messageId?: string | null | undefined;
+}
+
 export interface SeedRemoval {
   userId?: string | null | undefined;
   agentId?: string | null | undefined;
@@ -477,7 +500,7 @@ export interface SeedRemoval {
 export interface Seeds {
   userId?: string | null | undefined;
   agentId?: string | null | undefined;
-  items: ReadonlyArray<NewKnowledge>;
+  items: ReadonlyArray<Seed>;
   dryRun?: boolean | undefined;
 }
 
@@ -656,6 +679,7 @@ export interface Takes {
     query?: string | undefined;
     maxTokens?: number | undefined;
     without?: string | undefined;
+    project?: string | undefined;
   };
   "GET /v1/decisions": {
     userId?: string | undefined;
@@ -793,7 +817,8 @@ export interface Takes {
     agentId?: string | undefined;
     project?: string | undefined;
     confined?: boolean | undefined;
-    layout?: "context" | "snapshot" | undefined;
+    layout?: "context" | "snapshot" | "team" | undefined;
+    allKinds?: boolean | undefined;
     limit?: number | undefined;
     maxBytes?: number | undefined;
     allUsers?: boolean | undefined;

@@ -1748,7 +1748,7 @@ export interface TurnRetry {
   dueAt: string | null;
 }
 
-/** What undoing a seeding took back. `turns` were stored for an extractor, and their facts go with them. */
+/** What undoing a seeding took back. `turns` counts the transcripts' turns. The facts that were extracted from them go too. */
 export interface Unseeded {
   items: Array<KnowledgeObject>;
   turns: number;

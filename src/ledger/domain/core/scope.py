@@ -93,6 +93,11 @@ def scope_of_call(scope: Scope, arguments: Sequence[object]) -> Scope:
     return scope
 
 
+def is_near(record: object, project: str | None) -> bool:
+    """It is of this project or of none. Without a project to ask about, everything is."""
+    return project is None or getattr(record, "project", None) in (None, project)
+
+
 def require_bindable(role: Role, bound: Scope) -> None:
     if role in ("auditor", "admin") and bound != WHOLE_TENANT:
         raise ValidationError(f"an {role} is bound to no user or agent", field="role")

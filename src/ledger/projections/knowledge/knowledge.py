@@ -11,6 +11,7 @@ from ledger.domain.slot_keys import hash_key
 from ledger.projections.beliefs.beliefs import BELIEFS, PROBLEM, PUBLIC, SEMANTIC, holding
 from ledger.projections.knowledge import shares
 from ledger.store.db.sql import TEXT, number
+from ledger.store.models.records import COMMON
 from ledger.store.models.rows import Rows
 from ledger.store.models.unit_of_work import Lookup
 from ledger.store.models.view import View
@@ -24,7 +25,9 @@ _EVERY_TRAIT = SEMANTIC | PROBLEM | PUBLIC
 _COUNT = sa.func.count()
 _NEWEST = (_c.record.desc(),)
 
-IN_PROJECT_OR_NONE = sa.or_(_c.project.is_(None), _c.project == sa.bindparam("near", type_=TEXT))
+IS_NOT_PUBLIC = _c.ko_traits.bitwise_and(number(PUBLIC)) == number(0)
+IS_NO_OBJECT = _c.ko_traits.is_(None)
+HAS_A_USER = _c.user_id != COMMON
 IS_DECISION = sa.func.substr(_c.predicate, number(1), number(7)) == "decided"
 IS_EPISODIC = _c.ko_traits.bitwise_and(number(SEMANTIC)) == number(0)
 _OF_ANOTHER = _c.user_id != sa.bindparam("reader", type_=TEXT)

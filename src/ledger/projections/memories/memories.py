@@ -263,12 +263,13 @@ def latest_offset(view: View, user_id: str) -> int | None:
     return latest[0].utc_offset_minutes if latest else None
 
 
-def public(view: View, limit: int) -> tuple[list[Memory], int]:
+def public(view: View, limit: int, project: str | None = None) -> tuple[list[Memory], int]:
     """So many active ones that every user sees, the pinned and then the newest, and the number."""
     found: list[Memory] = []
     for pinned in 1, 0:
-        found += view.rows(MEMORIES).where(public_pinned=pinned).all(limit=limit - len(found))
-    every = view.rows(MEMORIES).among("public_pinned", [0, 1])
+        rows = view.rows(MEMORIES).where(public_pinned=pinned).near(project)
+        found += rows.all(limit=limit - len(found))
+    every = view.rows(MEMORIES).among("public_pinned", [0, 1]).near(project)
     return found, every.count() if len(found) == limit else len(found)
 
 

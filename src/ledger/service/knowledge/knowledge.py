@@ -6,14 +6,13 @@ from dataclasses import replace
 from ledger.domain.beliefs.belief_events import BeliefRetracted
 from ledger.domain.core.scope import owner_of
 from ledger.domain.core.validity import ALWAYS
-from ledger.domain.knowledge import briefings
 from ledger.domain.knowledge import knowledge as rules
-from ledger.projections.beliefs.beliefs import BELIEFS, PROBLEM, SEMANTIC
+from ledger.projections.beliefs.beliefs import BELIEFS
 from ledger.projections.knowledge import knowledge as model
 from ledger.service.core.unnamed_user import require_one_user
 from ledger.service.engine.use_cases import reads, serves, writes
 from ledger.service.engine.write import Write
-from ledger.service.knowledge import signing_keys
+from ledger.service.knowledge import briefings, signing_keys
 from ledger.store.models.rows import Rows
 from ledger.store.models.view import View
 from ledger.wire import endpoints
@@ -111,27 +110,11 @@ def query(view: View, query: KnowledgeQuery) -> KnowledgePage:
 @serves(endpoints.KNOWLEDGE_BRIEFING)
 @reads()
 def briefing(view: View, query: BriefingQuery) -> Briefing:
-    """Put a user's own knowledge objects into Markdown, for the start of a conversation."""
+    """Put a user's knowledge objects, or teammates', into Markdown for a conversation's start."""
     require_one_user(view, query)
-
-    def near(*, pinned: bool, trait: int = 0) -> Rows[Belief]:
-        rows = model.own(as_user(view, query), trait).where(pinned=int(pinned))
-        if query.confined or (query.project and not pinned):
-            rows = rows.filter(model.IN_PROJECT_OR_NONE, near=query.project)
-        return rows
-
-    if query.layout == "snapshot":
-        sections = {
-            "Open Problems": near(pinned=False, trait=PROBLEM),
-            "Recent Decisions": near(pinned=False).filter(model.IS_DECISION),
-        }
-    else:
-        sections = {
-            "Established Knowledge": near(pinned=False, trait=SEMANTIC),
-            "Recent": near(pinned=False).filter(model.IS_EPISODIC),
-        }
-    newest = {name: rows.all(limit=query.limit) for name, rows in sections.items()}
-    return briefings.brief(query, near(pinned=True).all(), newest, near(pinned=False).count())
+    if query.layout == "team":
+        return briefings.of_teammates(as_user(view, query), query)
+    return briefings.of_user(as_user(view, query), query)
 
 
 @serves(endpoints.KNOWLEDGE_STATS)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from ledger.domain.beliefs.vocabulary import Predicates
-from ledger.domain.core.scope import USER_PREFIX, may_act_as
+from ledger.domain.core.scope import USER_PREFIX, is_near, may_act_as
 from ledger.domain.people import people as rules
 from ledger.domain.people.signals import require_user
 from ledger.projections.beliefs import beliefs as belief_model
@@ -73,8 +73,11 @@ def _name(write: Write, command: Identification) -> bool:
     return was_new
 
 
-def identity_in(view: View, user_id: str, limit: int) -> Identity:
-    """Every query goes by the user, and what is past the limit is counted without being read."""
+def identity_in(view: View, user_id: str, limit: int, project: str | None = None) -> Identity:
+    """Every query goes by the user, and what is past the limit is counted without being read.
+
+    With `project`, it has no beliefs or conflicts of other projects.
+    """
     omitted = 0
 
     def capped(found: list[R], rows: Rows[R]) -> list[R]:
@@ -82,16 +85,18 @@ def identity_in(view: View, user_id: str, limit: int) -> Identity:
         omitted += rows.count() - limit if len(found) == limit else 0
         return found
 
-    held = belief_model.known_of(view, user_id)
+    held = belief_model.known_of(view, user_id).near(project)
     memories = capped(held.pinned_first(limit), held)
     waiting = intake_model.pending(view, user_id)
     conflicts = capped(waiting.all(limit=limit), waiting)
+    conflicts = [item for item in conflicts if is_near(item.attributes, project)]
     open_reminders = view.rows(REMINDERS).where(user_id=user_id, dismissed=0)
     reminders = capped(soonest(open_reminders, limit), open_reminders)
     mood = signals.snapshot.function(view, SignalQuery(user_id=user_id))
 
     edges, more_people = relationship_model.with_people(view, user_id, limit)
     names = memories if len(memories) < limit else _names(view, user_id, edges)
+    names = [belief for belief in names if is_near(belief, project)]
     described = [
         present(view, BELIEFS, one) for one in names if one.predicate in rules.DESCRIBED_BY
     ]

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from ledger.domain.core.scope import is_near
 from ledger.domain.ids import position_in
 from ledger.domain.knowledge.briefings import one_line
 from ledger.domain.people.signals import require_user
@@ -72,8 +73,8 @@ def build(ledger: Ledger, caller: Caller, query: ContextQuery) -> Reply[Context]
     # The search ran in an earlier snapshot, so what it found is read in this one.
     with ledger.view(caller) as present:
         view = as_asked(present, query)
-        identity = identity_in(view, user_id, _MOST_WEIGHED)
-        read = _read(view, identity, leads, query.max_tokens)
+        identity = identity_in(view, user_id, _MOST_WEIGHED, query.project)
+        read = _read(view, identity, leads, query)
         stored = {
             record.id: record for record in read.records.values() if isinstance(record, Memory)
         }
@@ -108,23 +109,23 @@ def _leads(ledger: Ledger, caller: Caller, query: ContextQuery, known_turns: int
         query=query.query, limit=_HITS, as_of=query.as_of, as_of_position=query.as_of_position
     )
     most_words = max(query.max_tokens, _HITS) + _WORDS_PER_KNOWN_TURN * known_turns
-    leads = recall.leads(ledger, caller, search, most_words)
+    leads = recall.leads(ledger, caller, search, most_words, query.project)
     if is_small_talk(query.query):  # What matches "Thanks!" best is other thanks.
         return [lead._replace(is_beside=True) for lead in leads]
     return leads
 
 
-def _read(view: View, identity: Identity, leads: Sequence[Lead], max_tokens: int) -> _Read:
+def _read(view: View, identity: Identity, leads: Sequence[Lead], query: ContextQuery) -> _Read:
     """The pinned and the newest of each kind, and what the query leads to."""
-    most = min(max(max_tokens // _TOKENS_PER_MEMORY, _LEAST_WEIGHED), _MOST_WEIGHED)
-    own = memories.active(view).where(user_id=identity.user_id)
+    most = min(max(query.max_tokens // _TOKENS_PER_MEMORY, _LEAST_WEIGHED), _MOST_WEIGHED)
+    own = memories.active(view).where(user_id=identity.user_id).near(query.project)
     notes = own.pinned_first(most)
     count = own.count() if len(notes) == most else len(notes)
     is_whole = count == len(notes)
     if not is_whole:  # Or a long chat would bury the notes that were made before it.
         notes += own.filter(_WITHOUT_A_THREAD).all(limit=most)
-    public, public_count = memories.public(view, most // 2)
-    common = beliefs.holding(view).where(user_id=COMMON)
+    public, public_count = memories.public(view, most // 2, query.project)
+    common = beliefs.holding(view).where(user_id=COMMON).near(query.project)
     facts = common.pinned_first(most)
     count += public_count + (common.count() if len(facts) == most else len(facts))
 
@@ -161,7 +162,7 @@ def _read(view: View, identity: Identity, leads: Sequence[Lead], max_tokens: int
         *present_all(view, beliefs.BELIEFS, facts),
         *memories.strengthened(view, list(by_position.values())),
     )
-    records |= {record.position: record for record in found}
+    records |= {record.position: record for record in found if is_near(record, query.project)}
     unread = count - (len(records) - in_identity)
     edges = relationships.holding(view).where(user_id=identity.user_id).all()
     return _Read(records | {edge.position: edge for edge in edges}, unread, is_whole)

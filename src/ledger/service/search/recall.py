@@ -114,11 +114,13 @@ def recall_knowledge(
     return _search(ledger, caller, reading, _Search(select, answer, knowledge=True))
 
 
-def leads(ledger: Ledger, caller: Caller, query: RecallQuery, most_words: int) -> list[Lead]:
+def leads(
+    ledger: Ledger, caller: Caller, query: RecallQuery, most_words: int, near: str | None
+) -> list[Lead]:
     """What a context for the caller's user should show. It reads no record, and writes nothing."""
 
     def select(view: View, index: Index) -> Mask:
-        return index.visible(query, view.scope.agent_id, view.now)
+        return index.visible(query, view.scope.agent_id, view.now) & index.near(near)
 
     def answer(
         view: View, index: Index, visible: Mask, reading: _Reading, embedded: QueryVectors | None

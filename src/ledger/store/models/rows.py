@@ -13,7 +13,7 @@ from sqlalchemy.dialects.postgresql import array
 from ledger.domain.core.scope import WHOLE_TENANT, Scope
 from ledger.store.db.seeks import merging, seeking
 from ledger.store.db.sizes import PAGE_BYTES, fitting
-from ledger.store.db.sql import INTEGER, Condition, Row, number, one_of
+from ledger.store.db.sql import INTEGER, TEXT, Condition, Row, number, one_of
 from ledger.store.models.projection import Target
 from ledger.store.models.records import COMMON, CURRENT, R, RecordTable
 from ledger.wire.common import Page
@@ -110,6 +110,12 @@ class Rows(Generic[R]):
     def between(self, column: str, start: int | str | None, end: int | str | None) -> Self:
         """From `start` up to, but without, `end`."""
         return self._bound(column, ">=", start, max)._bound(column, "<", end, min)
+
+    def near(self, project: str | None) -> Self:
+        """Those of this project or of none. None leaves the project free."""
+        if project is None:
+            return self
+        return self.filter(_in_project_or_none(self._table), near=project)
 
     def filter(self, condition: Condition, **parameters: object) -> Self:
         self._conditions.append(condition)
@@ -272,6 +278,11 @@ _LIMIT = sa.bindparam("row_limit", type_=INTEGER)
 @lru_cache(maxsize=1024)
 def _select_states(shape: _Shape) -> sa.Select[Any]:
     return sa.select(shape.table.c.state).where(*_conditions(shape, "record"))
+
+
+@lru_cache(maxsize=1024)
+def _in_project_or_none(table: RecordTable[Any]) -> Condition:
+    return sa.or_(table.c.project.is_(None), table.c.project == sa.bindparam("near", type_=TEXT))
 
 
 @lru_cache(maxsize=1024)
