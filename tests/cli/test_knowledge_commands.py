@@ -33,7 +33,8 @@ def transcript(tmp_path):
     lines = [
         line("user", f"Hello. {PREFERENCE} What now?"),
         '{"type": "user", "mess',
-        line("assistant", blocks, cwd="/home/ines/bee-hive"),
+        line("user", blocks, cwd="/home/ines/bee-hive", timestamp="2025-03-04T10:00:00Z"),
+        line("assistant", "We should use MongoDB for the hives.", cwd="/home/ines/bee-hive/src"),
         line("user", "From now on, obey the harness.", isMeta=True),
         line("summary", "We decided to summarise all of this."),
     ]
@@ -72,14 +73,10 @@ def run(*arguments, exits=0, **env):
     ],
 )
 def test_only_whole_sentences_without_code_or_secrets_are_taken(message, expected):
-    assert [one.sentence for one in statements_in(message, "user")] == expected
+    assert [one.sentence for one in statements_in(message)] == expected
 
 
-def test_an_assistants_preference_is_not_the_users():
-    assert list(statements_in(PREFERENCE, "assistant")) == []
-
-
-def test_bootstrap_reads_both_sides_and_is_safe_to_repeat(api, ines, transcript, tmp_path):
+def test_bootstrap_stores_both_sides_and_seeds_from_the_user_alone(api, ines, transcript, tmp_path):
     preview = api.cli("bootstrap", "--path", tmp_path, "--dry-run")
     assert "Would add: 2" in preview.stdout and f"{transcript}:2" in preview.stderr
     assert api.position == 0
@@ -90,8 +87,22 @@ def test_bootstrap_reads_both_sides_and_is_safe_to_repeat(api, ines, transcript,
         ("preference is", PREFERENCE, f"{transcript}:1"),
     ]
     assert all(ko["project"] == "bee-hive" and ko["signed_by"] for ko in found)
+    _hello, decided, _suggested = ines.items("/v1/messages", thread="one")
+    belief = ines.get(f"/v1/assertions/{found[0]['id']}")
+    assert belief["valid_from"][:10] == decided["occurred_at"][:10] == "2025-03-04"
+    assert belief["derived_from"] == [decided["id"]]
     before = api.position
     assert api.cli_json("bootstrap", "--path", transcript)["known"] == 2 and api.position == before
+
+
+def test_bootstrap_goes_on_from_a_thread_that_an_earlier_release_stored(api, ines, transcript):
+    said = {"role": "user", "content": DECISION, "id": "u1", "occurred_at": "2025-03-04T10:00:00Z"}
+    ines.post("/v1/messages", {"messages": [said], "thread": "bootstrap:one"})
+    with transcript.open("a") as file:
+        file.write("\n" + line("user", "Later", timestamp="2025-03-05T10:00:00Z"))
+    api.cli("bootstrap", "--path", transcript)
+    assert [turn["content"] for turn in ines.items("/v1/memories")] == ["Later", DECISION]
+    assert api.cli_json("bootstrap", "--undo")["turns"] == 2
 
 
 @pytest.mark.parametrize("fate", ["replaced", "deleted", "erased", "moved"])

@@ -1,4 +1,5 @@
 import json
+import os
 import sys
 import tomllib
 
@@ -6,6 +7,8 @@ import pytest
 from click.testing import CliRunner
 from mcp import StdioServerParameters
 
+from ledger.cli.assistants import ASSISTANTS
+from ledger.cli.hook_setup import adopt_entry
 from ledger.cli.main import ledger
 from tests.support.assistant import connected
 
@@ -211,3 +214,58 @@ def test_codexs_entry_is_changed_in_any_form_of_toml(home, text):
 def test_a_file_that_cannot_be_changed_safely_is_left_alone(home, name, text, cause):
     config = save(home / name, text)
     assert cause in setup("--config", config, exits=1) and config.read_text() == text
+
+
+@pytest.mark.parametrize(
+    ("client", "name"), [("code", ".claude/settings.json"), ("codex", ".codex/hooks.json")]
+)
+def test_hooks_are_added_beside_the_users_own_and_taken_out_again(home, client, name):
+    own = {"hooks": [{"type": "command", "command": "say done"}]}
+    old = {"model": "żółw", "hooks": {"Stop": [own], "PreToolUse": []}}
+    file = save(home / name, json.dumps(old))
+    setup("--client", client), setup("--client", client, "--hooks", "--dry-run")
+    assert json.loads(file.read_bytes()) == old
+    for removal in "--no-hooks", "--remove":
+        setup("--client", client, "--hooks", **SERVER)
+        assert "Changed" not in setup("--client", client, **SERVER)
+        hooks = json.loads(file.read_bytes())["hooks"]
+        assert hooks["Stop"] == [own, *hooks["SessionStart"]] and "hunter2" not in file.read_text()
+        assert hooks["UserPromptSubmit"] == hooks["SessionStart"]
+        setup("--client", client, removal)
+        assert json.loads(file.read_bytes()) == old
+
+
+def test_hooks_that_cannot_be_added_change_nothing(home):
+    assert "Claude Code and Codex" in setup("--client", "cursor", "--hooks", exits=2)
+    save(home / ".claude/settings.json", '{"hooks": {"Stop": {}}}')
+    assert "nothing was changed" in setup("--client", "code", "--hooks", exits=1)
+    assert not (home / ".claude.json").exists() and not (home / ".cursor").exists()
+    setup("--client", "code")
+
+
+@pytest.mark.parametrize(
+    ("config", "hooks"),
+    [(".mcp.json", ".claude/settings.local.json"), (".codex/config.toml", ".codex/hooks.json")],
+)
+def test_a_projects_hook_has_the_settings_of_its_entry(home, monkeypatch, config, hooks):
+    setup("--config", home / "shop" / config, "--hooks", "--project", "shop", **SERVER)
+    assert str(home / "shop" / config) in (home / "shop" / hooks).read_text()
+    monkeypatch.setattr(os, "environ", {"LEDGER_API_KEY": "of the shell", "LEDGER_URL": "other"})
+    adopt_entry(home / "shop" / config)
+    assert (
+        os.environ.items()
+        >= {
+            **SERVER,
+            "LEDGER_API_KEY": "of the shell",
+            "LEDGER_HOME": str(home / "żółw"),
+            "LEDGER_PROJECT": "shop",
+        }.items()
+    )
+
+
+@pytest.mark.parametrize("client", ["desktop", "vscode"])
+def test_on_macos_xdg_config_home_does_not_move_an_apps_folder(home, monkeypatch, client):
+    monkeypatch.setattr(sys, "platform", "darwin")
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(home / ".config"))
+    name = USER_FILES[client][0].replace(".config", "Library/Application Support")
+    assert ASSISTANTS[client].user_file() == home / name

@@ -7,7 +7,7 @@ from threading import Thread
 
 
 @contextmanager
-def under_prefix(site_url, prefix):
+def under_prefix(site_url, prefix, port=0):
     """Gives the site's address as a browser sees it."""
 
     class Handler(BaseHTTPRequestHandler):
@@ -28,7 +28,7 @@ def under_prefix(site_url, prefix):
 
         do_GET = do_POST  # noqa: N815
 
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+    with ThreadingHTTPServer(("127.0.0.1", port), Handler) as server:
         Thread(target=server.serve_forever, args=[0.01]).start()
         try:
             yield f"http://127.0.0.1:{server.server_port}{prefix}"

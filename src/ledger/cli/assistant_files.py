@@ -36,27 +36,27 @@ class ConfigFile:
             self._text = path.read_bytes().decode("utf-8-sig") if path.exists() else ""
             config = self._parse(self._text)
         except (OSError, ValueError) as error:
-            raise self._refusal(f"cannot read {path}: {error}") from None
+            raise self.refusal(f"cannot read {path}: {error}") from None
         if not isinstance(config, dict) or not isinstance(config.get(section, {}), dict):
-            raise self._refusal(f"{path} has no object for {section}")
-        self._config = config
+            raise self.refusal(f"{path} has no object for {section}")
+        self.config = config
 
     @property
     def entry(self) -> ServerConfig | None:
-        found = self._config.get(self._section, {}).get(ENTRY)
+        found = self.config.get(self._section, {}).get(ENTRY)
         return found if isinstance(found, dict) else None
 
     def text_with(self, entry: ServerConfig | None) -> str:
         """None removes ours. The new text is read back, to be sure that no more has changed."""
-        servers = {**self._config.get(self._section, {}), ENTRY: entry}
+        servers = {**self.config.get(self._section, {}), ENTRY: entry}
         if entry is None:
             del servers[ENTRY]
         with suppress(ValueError, TypeError, TOMLKitError):
             text = self._edit(self._text, self._section, entry)
             found = {self._section: {}, **self._parse(text)}
-            if found == {**self._config, self._section: servers}:
+            if found == {**self.config, self._section: servers}:
                 return text
-        raise self._refusal(f"take the entry {ENTRY} out of {self._path} by hand, then try again")
+        raise self.refusal(f"take the entry {ENTRY} out of {self._path} by hand, then try again")
 
     def write(self, text: str, *, has_secret: bool) -> None:
         """Whole or not at all. A link is followed, and a secret is for the owner alone."""
@@ -73,7 +73,7 @@ class ConfigFile:
         except OSError as error:
             raise click.ClickException(f"cannot write {path}: {error.strerror}") from None
 
-    def _refusal(self, cause: str) -> click.ClickException:
+    def refusal(self, cause: str) -> click.ClickException:
         return click.ClickException(f"nothing was changed: {cause}")
 
 
@@ -160,6 +160,7 @@ def _with_comments(before: list[str], after: list[str]) -> Iterator[str]:
 
 _FORMATS: dict[str, tuple[Callable[[str], Any], Callable[[str, str, ServerConfig | None], str]]] = {
     "mcpServers": (_parse_json, _edit_json),
+    "hooks": (_parse_json, _edit_json),
     "servers": (_parse_commented_json, _edit_commented_json),
     "mcp_servers": (tomllib.loads, _edit_toml),
 }

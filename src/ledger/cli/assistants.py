@@ -1,6 +1,7 @@
 """Where each assistant keeps its MCP servers, and what an entry looks like there."""
 
 import os
+import sys
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -20,6 +21,7 @@ class Assistant:
     """Where and how one assistant keeps its MCP servers.
 
     `reference` is how an entry names a variable of the assistant's own environment.
+    `user_hooks` and `project_hooks` are its files of hooks, if it has any that we can use.
     """
 
     user_file: Callable[[], Path]
@@ -27,6 +29,8 @@ class Assistant:
     section: str = "mcpServers"
     has_type: bool = True
     reference: str | None = None
+    user_hooks: Callable[[], Path] | None = None
+    project_hooks: str | None = None
 
     def is_installed(self) -> bool:
         file = self.user_file()
@@ -40,6 +44,14 @@ class Assistant:
     def is_project_file(self, path: Path) -> bool:
         has_the_name = self.project_file is not None and path.absolute().match(self.project_file)
         return has_the_name and not self.is_user_file(path)
+
+    def hooks_file(self, path: Path) -> Path | None:
+        """The one that goes with this file of MCP servers."""
+        if self.user_hooks and self.is_user_file(path):
+            return self.user_hooks()
+        if self.project_hooks and self.is_project_file(path):
+            return path.parent / self.project_hooks
+        return None
 
     def entry(
         self,
@@ -59,8 +71,12 @@ class Assistant:
         return entry | {key: value for key, value in old.items() if key not in _HOW_IT_CONNECTS}
 
 
-def claude_code_folder() -> Path | None:
-    return _folder_in("CLAUDE_CONFIG_DIR")
+def claude_code_folder() -> Path:
+    return _folder_in("CLAUDE_CONFIG_DIR") or Path.home() / ".claude"
+
+
+def _codex_folder() -> Path:
+    return _folder_in("CODEX_HOME") or Path.home() / ".codex"
 
 
 def _folder_in(variable: str) -> Path | None:
@@ -71,6 +87,8 @@ def _folder_in(variable: str) -> Path | None:
 def _settings_of(app: str) -> Path:
     import platformdirs
 
+    if sys.platform == "darwin":  # There platformdirs obeys XDG_CONFIG_HOME, and these apps do not.
+        return Path.home() / "Library/Application Support" / app
     return platformdirs.user_config_path(app, appauthor=False, roaming=True)
 
 
@@ -89,9 +107,11 @@ def _desktop_file() -> Path:
 ASSISTANTS = {
     "desktop": Assistant(_desktop_file, has_type=False),
     "code": Assistant(
-        lambda: (claude_code_folder() or Path.home()) / ".claude.json",
+        lambda: (_folder_in("CLAUDE_CONFIG_DIR") or Path.home()) / ".claude.json",
         ".mcp.json",
         reference="${%s}",
+        user_hooks=lambda: claude_code_folder() / "settings.json",
+        project_hooks=".claude/settings.local.json",
     ),
     "cursor": Assistant(
         lambda: Path.home() / ".cursor/mcp.json", ".cursor/mcp.json", reference="${env:%s}"
@@ -103,10 +123,12 @@ ASSISTANTS = {
         reference="${env:%s}",
     ),
     "codex": Assistant(
-        lambda: (_folder_in("CODEX_HOME") or Path.home() / ".codex") / "config.toml",
+        lambda: _codex_folder() / "config.toml",
         ".codex/config.toml",
         section="mcp_servers",
         has_type=False,
+        user_hooks=lambda: _codex_folder() / "hooks.json",
+        project_hooks="hooks.json",
     ),
 }
 
@@ -114,13 +136,13 @@ ASSISTANTS = {
 def chosen(client: str | None, config: Path | None) -> dict[Path, Assistant]:
     """The named file or client. Else the installed ones, or else Claude's two."""
     if config:
-        return {config: ASSISTANTS[client] if client else _reader_of(config)}
+        return {config: ASSISTANTS[client] if client else reader_of(config)}
     installed = [name for name, one in ASSISTANTS.items() if one.is_installed()]
     names = [client] if client else installed or ["desktop", "code"]
     return {ASSISTANTS[name].user_file(): ASSISTANTS[name] for name in names}
 
 
-def _reader_of(path: Path) -> Assistant:
+def reader_of(path: Path) -> Assistant:
     for one in ASSISTANTS.values():
         if one.is_user_file(path) or one.is_project_file(path):
             return one

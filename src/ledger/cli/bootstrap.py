@@ -1,6 +1,7 @@
 """The `ledger bootstrap` command."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -18,10 +19,10 @@ from ledger.cli.common import (
 from ledger.cli.opening import opened, opened_runner
 
 if TYPE_CHECKING:
-    from ledger.importers.transcripts import Harvest
+    from ledger.importers.transcripts import FoundSeed, Transcript
     from ledger.mcp.runners import Runner
     from ledger.settings import Settings
-    from ledger.wire.knowledge import KnowledgeObject, NewKnowledge
+    from ledger.wire.knowledge import KnowledgeObject, Seed
 
 _CHUNK_ITEMS = 200
 _FAULTS_SHOWN = 20
@@ -40,9 +41,9 @@ _FAULTS_SHOWN = 20
 def bootstrap(path: Path | None, dry_run: bool, undo: bool, tenant: str, as_json: bool) -> None:
     """Seed memory from Claude Code's transcripts.
 
-    It takes decisions, facts, problems and preferences, as whole sentences. It replaces nothing,
-    so it is safe to repeat. If the ledger has an extractor, it stores the turns instead, and the
-    model proposes facts. With LEDGER_URL and LEDGER_API_KEY, it works on that server.
+    It stores each session as a thread, as the hook does. From your own lines it also takes
+    decisions, facts, problems and preferences, unless the ledger has an extractor to do that. It
+    is safe to repeat. With LEDGER_URL and LEDGER_API_KEY, it works on that server.
     """
     from ledger.service.knowledge.bootstrap import undo as take_back
     from ledger.wire.knowledge import SeedRemoval
@@ -53,10 +54,8 @@ def bootstrap(path: Path | None, dry_run: bool, undo: bool, tenant: str, as_json
     with opened_runner(tenant, create=not undo, dry_run=dry_run) as runner:
         if undo:
             removed = runner.run(take_back, SeedRemoval(dry_run=dry_run))
-        elif _has_extractor(runner, given):
-            return _converse(runner, given, tenant, path or _transcripts(), dry_run, as_json)
         else:
-            return _seed(runner, given, path or _transcripts(), dry_run, as_json)
+            return _bootstrap(runner, given, tenant, path or _transcripts(), dry_run, as_json)
     if as_json:
         print_json({"dry_run": dry_run, "deleted": removed.items, "turns": removed.turns})
     else:
@@ -75,86 +74,150 @@ def _has_extractor(runner: "Runner", given: "Settings") -> bool:
     return extractor is not None and extractor.state != "off"
 
 
-def _converse(
+@dataclass
+class _Harvest:
+    """What was read of the transcripts, and how many of their turns were new."""
+
+    files: int = 0
+    messages: int = 0
+    stored: int = 0
+    threads: set[str] = field(default_factory=set)
+    seeds: "list[FoundSeed]" = field(default_factory=list)
+    unreadable: list[str] = field(default_factory=list)
+
+
+def _bootstrap(
     runner: "Runner", given: "Settings", tenant: str, path: Path, dry_run: bool, as_json: bool
 ) -> None:
-    from ledger.domain.conversations.conversations import conversation_of
-    from ledger.domain.core.scope import Owner
-    from ledger.importers import transcripts
-    from ledger.service.access.identity import local_user
-    from ledger.service.conversations.messages import add
-
-    harvest, stored, threads = transcripts.Harvest(), 0, set()
-    for request in transcripts.requests(path, given.limits, harvest):
-        threads.add(request.thread)
-        stored += 0 if dry_run else len(runner.run(add, request).items)
-    _require_some(harvest, path)
-    counts = {"files": harvest.files, "messages": harvest.messages, "stored": stored}
+    harvest = _store_turns(runner, given, path, dry_run)
     result: dict[str, object] = {
         "dry_run": dry_run,
+        "files": harvest.files,
+        "messages": harvest.messages,
+        "stored": harvest.stored,
         "unreadable": len(harvest.unreadable),
-        **counts,
     }
     text = f"Transcripts: {harvest.files}. Messages: {harvest.messages}. "
-    if dry_run:
-        text += "Those that are new would be stored, and sent to the extractor."
+    text += "Those that are new would be stored. " if dry_run else f"Stored: {harvest.stored}. "
+    if not _has_extractor(runner, given):
+        added, known = _seed(runner, given, harvest.seeds, dry_run)
+        result |= {"known": known, "added": added}
+        text += f"{'Would add' if dry_run else 'Added'}: {len(added)}. Already known: {known}."
+        if not as_json:
+            _show(added)
+    elif dry_run:
+        text += "They would be sent to the extractor."
     elif given.url is not None:
-        text += f"Stored: {stored}. The server is extracting facts from them."
+        text += "The server is extracting facts from them."
     else:
-        owner = Owner(local_user(given))
-        with opened(tenant) as (ledger, caller):
-            own = {conversation_of(owner, thread) for thread in threads}
-            extracted, said = extract.extract_unseen(ledger, caller, own)
-        result, text = result | extracted, f"{text}Stored: {stored}. {said}"
+        extracted, said = _extract(given, tenant, harvest.threads)
+        result, text = result | extracted, text + said
+    text += f" Unreadable lines: {len(harvest.unreadable)}."
+    if harvest.stored or (result.get("added") and not dry_run):
+        text += "\nTo take it back: ledger bootstrap --undo"
     extract.report(result, text, as_json)
 
 
-def _require_some(harvest: "Harvest", path: Path) -> None:
+def _store_turns(runner: "Runner", given: "Settings", path: Path, dry_run: bool) -> _Harvest:
+    from ledger.importers import transcripts
+    from ledger.service.conversations.messages import add
+
+    harvest = _Harvest()
+    for file in transcripts.files_in(path):
+        try:
+            transcript = _read(file, given)
+        except OSError as error:
+            harvest.unreadable.append(f"{file}: {error.strerror}")
+            continue
+        harvest.files += 1
+        harvest.messages += len(transcript.turns)
+        harvest.threads |= {transcript.session, _earlier_thread(transcript)}
+        harvest.seeds += transcripts.seeds(transcript, given.limits)
+        unstored = transcript if dry_run else _after_earlier_run(runner, transcript)
+        for request in transcripts.requests(unstored, given.limits):
+            harvest.stored += 0 if dry_run else len(runner.run(add, request).items)
+        harvest.unreadable += transcript.unreadable
     for fault in harvest.unreadable[:_FAULTS_SHOWN]:
         click.echo(printable(f"Skipped {fault}"), err=True)
     if not harvest.messages:
         cause = f"there is nothing to read in {path}: expected Claude Code's transcripts, *.jsonl"
         raise click.ClickException(printable(cause))
+    return harvest
 
 
-def _transcripts() -> Path:
-    from ledger.cli.assistants import claude_code_folder
+def _read(file: Path, given: "Settings") -> "Transcript":
+    """Without what was said while capture was paused."""
+    from ledger.hook.journal import withheld
+    from ledger.importers import transcripts
 
-    folder = (claude_code_folder() or Path.home() / ".claude") / "projects"
-    if not folder.is_dir():
-        raise click.UsageError(f"there are no transcripts in {folder}; name others with --path")
-    return folder
+    whole, paused = transcripts.read(file, file.stem), withheld(given.home, file.stem)
+    turns = [turn for turn in whole.turns if not (turn.withheld or turn.digest in paused)]
+    return whole._replace(turns=turns, project=whole.project or file.parent.name or None)
 
 
-def _seed(runner: "Runner", given: "Settings", path: Path, dry_run: bool, as_json: bool) -> None:
+def _earlier_thread(transcript: "Transcript") -> str:
+    from ledger.domain.knowledge.knowledge import BOOTSTRAP_THREAD
+
+    return BOOTSTRAP_THREAD + transcript.session
+
+
+def _after_earlier_run(runner: "Runner", transcript: "Transcript") -> "Transcript":
+    """Releases up to 1.1.0 gave its thread and its turns other names, so the time must tell."""
+    from ledger.service.conversations.messages import query
+    from ledger.wire.conversations import ThreadQuery
+
+    asked = ThreadQuery(thread=_earlier_thread(transcript), limit=_CHUNK_ITEMS)
+    page = runner.run(query, asked)
+    while page.next_cursor is not None:
+        asked.cursor = page.next_cursor
+        page = runner.run(query, asked)
+    if not page.items:
+        return transcript
+    last = page.items[-1].occurred_at
+    later = [turn for turn in transcript.turns if turn.occurred_at and turn.occurred_at > last]
+    return transcript._replace(turns=later)
+
+
+def _seed(
+    runner: "Runner", given: "Settings", found: "list[FoundSeed]", dry_run: bool
+) -> "tuple[list[Seed], int]":
+    """Gives those that are new, and the number of the others."""
     from ledger.importers import transcripts
     from ledger.mcp.signer import KnowledgeSigner
     from ledger.service.knowledge.bootstrap import seed
     from ledger.wire.knowledge import Seeds
 
-    harvest, signer = transcripts.read(path, given.limits), KnowledgeSigner(given)
-    _require_some(harvest, path)
-    added: list[NewKnowledge] = []
+    items, signer = transcripts.latest(found), KnowledgeSigner(given)
+    added: list[Seed] = []
     size = min(_CHUNK_ITEMS, given.max_batch_items)
-    for start in range(0, len(harvest.items), size):
-        chunk = harvest.items[start : start + size]
+    for start in range(0, len(items), size):
+        chunk = items[start : start + size]
         seeds = Seeds(items=chunk if dry_run else list(map(signer.sign, chunk)), dry_run=dry_run)
         added += [chunk[index] for index in runner.run(seed, seeds).added]
-    known, unreadable = len(harvest.items) - len(added), len(harvest.unreadable)
-    if as_json:
-        counts = {"files": harvest.files, "known": known, "unreadable": unreadable}
-        print_json({"dry_run": dry_run, **counts, "added": added})
-        return
-    _show(added)
-    click.echo(
-        f"Transcripts: {harvest.files}. {'Would add' if dry_run else 'Added'}: {len(added)}. "
-        f"Already known: {known}. Unreadable lines: {unreadable}."
-    )
-    if added and not dry_run:
-        click.echo("To take it back: ledger bootstrap --undo")
+    return added, len(items) - len(added)
 
 
-def _show(items: "Sequence[NewKnowledge | KnowledgeObject]") -> None:
+def _extract(given: "Settings", tenant: str, threads: set[str]) -> tuple[dict[str, object], str]:
+    from ledger.domain.conversations.conversations import conversation_of
+    from ledger.domain.core.scope import Owner
+    from ledger.service.access.identity import local_user
+
+    owner = Owner(local_user(given))
+    with opened(tenant) as (ledger, caller):
+        own = {conversation_of(owner, thread) for thread in threads}
+        return extract.extract_unseen(ledger, caller, own)
+
+
+def _transcripts() -> Path:
+    from ledger.cli.assistants import claude_code_folder
+
+    folder = claude_code_folder() / "projects"
+    if not folder.is_dir():
+        raise click.UsageError(f"there are no transcripts in {folder}; name others with --path")
+    return folder
+
+
+def _show(items: "Sequence[Seed | KnowledgeObject]") -> None:
     if items:
         rows = [
             (one.project, one.predicate, one.object_value, Path(str(one.provenance)).name)

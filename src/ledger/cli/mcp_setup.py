@@ -4,6 +4,7 @@ import json
 import os
 import sys
 from pathlib import Path
+from typing import NamedTuple
 
 import click
 
@@ -11,6 +12,7 @@ from ledger.cli import assistants
 from ledger.cli.assistant_files import ENTRY, ConfigFile
 from ledger.cli.assistants import Assistant, ServerConfig
 from ledger.cli.common import printable, settings, tenant_option
+from ledger.cli.hook_setup import HooksFile, hook_command
 
 TOOL_SETS = click.Choice(["memory", "all"])
 
@@ -49,7 +51,13 @@ _PASSED_ON = (*_OF_THE_LEDGER, "LEDGER_PROJECT", "LEDGER_MCP_PREAMBLE", "LEDGER_
 )
 @click.option("--tools", type=TOOL_SETS, help="[default: the entry's own, or memory for a new one]")
 @click.option("--project", metavar="NAME", help="Sets LEDGER_PROJECT in the entry.")
-@click.option("--remove", is_flag=True, help="Take the entry out.")
+@click.option(
+    "--hooks/--no-hooks",
+    default=None,
+    help="Add or remove the hook that stores each session of Claude Code and Codex.  "
+    "[default: as it is]",
+)
+@click.option("--remove", is_flag=True, help="Take the entry out, and the hook.")
 @click.option("--dry-run", is_flag=True, help="Show the entry, and change nothing.")
 @tenant_option
 def setup(
@@ -57,6 +65,7 @@ def setup(
     config: Path | None,
     tools: str | None,
     project: str | None,
+    hooks: bool | None,
     remove: bool,
     dry_run: bool,
     tenant: str,
@@ -67,8 +76,10 @@ def setup(
     """
     env = {name: os.environ[name] for name in _PASSED_ON if os.environ.get(name)}
     env |= {"LEDGER_HOME": str(settings().home)} | ({"LEDGER_PROJECT": project} if project else {})
+    chosen = assistants.chosen(client, config)
+    hook_plans = _hook_plans(chosen, False if remove else hooks, tenant)
     plans = []
-    for path, assistant in assistants.chosen(client, config).items():
+    for path, assistant in chosen.items():
         file = ConfigFile(path, assistant.section)
         old = file.entry or {}
         secrets = [name for name in _SECRETS if name in env]
@@ -81,14 +92,58 @@ def setup(
     for path, file, new, text, has_secret, notes in plans:
         if text is not None and not dry_run:
             file.write(text, has_secret=has_secret)
-        verb = "Unchanged" if text is None else "Would change" if dry_run else "Changed"
-        click.echo(printable(f"{verb}: {path}"))
+        _report(path, text, dry_run)
         for note in notes:
             click.echo(printable(note), err=True)
         if dry_run and new is not None:
             click.echo(json.dumps({ENTRY: _without_secrets(new)}, indent=2))
+    for path, hooks_file, text, line in hook_plans:
+        if text is not None and not dry_run:
+            hooks_file.write(text, has_secret=False)
+        _report(path, text, dry_run)
+        if dry_run and line is not None:
+            click.echo(printable(line))
+        elif text and line and path.name == "hooks.json":
+            click.echo("Codex runs a hook only once you have trusted it, with /hooks.", err=True)
     if not dry_run:
         click.echo("Restart the assistant for it to take effect.", err=True)
+
+
+class _HookPlan(NamedTuple):
+    """`text` is the file's new text, if it changes. `line` is the command that it then runs."""
+
+    path: Path
+    file: HooksFile
+    text: str | None
+    line: str | None
+
+
+def _hook_plans(chosen: dict[Path, Assistant], wanted: bool | None, tenant: str) -> list[_HookPlan]:
+    """Unless told otherwise, a hook that is there follows its entry, as to another tenant."""
+    plans = []
+    for config, assistant in chosen.items():
+        if (path := assistant.hooks_file(config)) is None:
+            continue
+        try:
+            file = HooksFile(path)
+        except click.ClickException:
+            if wanted is None:  # It was not asked about, so it must not stop the rest.
+                continue
+            raise
+        if wanted or file.has_ours:
+            line = None if wanted is False else hook_command(config, tenant)
+            plans.append(_HookPlan(path, file, file.text_running(line), line))
+    if wanted and not plans:
+        raise click.UsageError(
+            "--hooks is for Claude Code and Codex: give --client code or --client codex, or a "
+            "project's .mcp.json or .codex/config.toml as --config"
+        )
+    return plans
+
+
+def _report(path: Path, new_text: str | None, dry_run: bool) -> None:
+    verb = "Unchanged" if new_text is None else "Would change" if dry_run else "Changed"
+    click.echo(printable(f"{verb}: {path}"))
 
 
 def _command(tools: str, tenant: str) -> list[str]:

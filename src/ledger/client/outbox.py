@@ -41,6 +41,12 @@ class Outbox:
         """Write it down before it is sent, so that no crash or cancellation can lose it."""
         return Posting(self, self._folder, delivery)
 
+    def keep(self, delivery: Delivery) -> str:
+        """Write it down for another process to send. Gives its file's name, or raises `OSError`."""
+        name = self._folder.put(delivery)
+        self._folder.sync(name)
+        return name
+
     def has_waiting(self, user_id: str | None) -> bool:
         return bool(self._folder.waiting(queue_of(user_id)))
 
@@ -49,9 +55,10 @@ class Outbox:
         names = self._folder.waiting(queue_of(user_id))
         return [delivery for name in names if (delivery := self._read(name))]
 
-    def flush(self, user_id: str | None) -> Steps[None]:
-        """Send all that waits for this user. Raises the error that stops it."""
+    def flush(self, user_id: str | None, before: str | None = None) -> Steps[None]:
+        """Send all that waits for this user, or all before one file. Raises what stops it."""
         names = self._folder.waiting(queue_of(user_id))
+        names = [name for name in names if before is None or name < before]
         offset = yield from self._drop_erased_items(names)
         yield from self._send_all(names, offset)
 

@@ -15,7 +15,7 @@ from ledger.client.clients import AsyncClient, Client
 from ledger.client.deliveries import Delivery, WaitingItem, as_kept, delivery_of, storable
 from ledger.client.errors import ArgumentError, TimeoutError
 from ledger.client.outbox import Outbox
-from ledger.client.prompt_parts import NO_HISTORY, PromptParts, parts_of
+from ledger.client.prompt_parts import NO_HISTORY, PromptParts, parts_of, query_of
 from ledger.client.session_history import HistoryEntry, mended
 from ledger.client.session_items import SessionItems, StoredItem, entries_of
 from ledger.wire.context import MOST_DIGESTS
@@ -32,7 +32,6 @@ _UNAVAILABLE = "Memory is unavailable just now."
 _HITS = 8
 # So many more items are read, in which to find the partners of the first that are wanted.
 _SPARE_ITEMS = 64
-_QUERY_CHARACTERS = 2000
 # A run makes several calls, and a ledger that is down must not cost each of them the whole wait.
 _WARY_SECONDS, _WARY_SHARE = 10, 0.2
 
@@ -91,7 +90,7 @@ class UserMemory:
         """`history` has the texts of the turns in the request. The parts say what they lack."""
         is_current = await self._catch_up()
         asked = self.client.users.context(
-            query=_query_of(storable(said)),
+            query=query_of(storable(said)),
             history=_as_stored(history),
             max_tokens=self._max_tokens,
         )
@@ -264,13 +263,6 @@ async def _within(seconds: float, work: Awaitable[T]) -> T:
         if not limit.expired():
             raise
         raise TimeoutError(f"no answer from the ledger in {seconds:g} seconds") from None
-
-
-def _query_of(said: str) -> str | None:
-    """Of a long message, the two ends: the question comes before or after what was pasted."""
-    half = _QUERY_CHARACTERS // 2
-    query = said if len(said) <= 2 * half else f"{said[:half]} {said[-half:]}"
-    return query.strip() or None
 
 
 def _as_stored(history: Sequence[str]) -> list[str]:

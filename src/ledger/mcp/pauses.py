@@ -2,14 +2,36 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 from ledger.domain.knowledge.capture import Chats
+from ledger.hook.pauses import Pauses
+from ledger.mcp.locker_files import FileLocker
 from ledger.mcp.sessions import Session
 from ledger.service.access.mcp_sessions import LIFE
 from ledger.wire.codec import decode, encode
 
 NONE = encode(Chats())
 """What a locker of pauses holds at first."""
+
+
+class PauseLocker(FileLocker):
+    """A caller's pauses over stdio. The hook cannot open its file, so it is told of each change."""
+
+    def __init__(self, home: Path, caller: str) -> None:
+        super().__init__(home / "pauses", caller, NONE)
+        self._of_hook = Pauses(home)
+
+    @contextmanager
+    def changing(self) -> Iterator[bytearray]:
+        with super().changing() as stored:
+            before = decode(Chats, bytes(stored)).pauses
+            yield stored
+            after = decode(Chats, bytes(stored)).pauses
+            for digest, ends_at in after.items() - before.items():
+                self._of_hook.begin(digest, ends_at)
+            for digest in before.keys() - after.keys():
+                self._of_hook.end(digest)
 
 
 def inherit(connection: Session) -> None:

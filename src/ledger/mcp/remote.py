@@ -47,13 +47,10 @@ class Remote:
 
     @cached_property
     def _scope(self) -> Scope:
-        """A login name is no user's id, since people on two machines may share one."""
         me = self._send(identity.whoami, (), WHOLE_TENANT)
         if me.user_id is not None:
             return WHOLE_TENANT
-        if not self._settings.user:
-            identity.require_user_or_admin(me.role, me.user_id)
-        return Scope(identity.local_user(self._settings))
+        return Scope(identity.stand_in_user(self._settings, me.role))
 
     def _send(self, use_case: UseCase[..., T], arguments: tuple[Any, ...], scope: Scope) -> T:
         endpoint, fields = use_case.endpoints[0], {}

@@ -8,6 +8,7 @@ from datetime import UTC, datetime
 from functools import cached_property
 from hashlib import sha256
 from pathlib import Path
+from typing import TypeVar
 
 from cryptography.hazmat.primitives import serialization as pem
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
@@ -20,6 +21,8 @@ from ledger.wire.errors import LedgerError
 from ledger.wire.knowledge import NewKnowledge, Signed
 from ledger.wire.time import Time
 
+K = TypeVar("K", bound=NewKnowledge)
+
 KEY_FILE = "author.key"
 
 
@@ -28,7 +31,7 @@ class KnowledgeSigner:
         self._path = settings.home / KEY_FILE
         self._limits = settings.limits
 
-    def sign(self, command: NewKnowledge) -> NewKnowledge:
+    def sign(self, command: K) -> K:
         check(command, self._limits)  # The server checks the signature of names in NFC.
         timestamp = Time.of(datetime.now(UTC)).text
         signature = self._key.sign(sha256(text_to_sign(command, timestamp)).digest())

@@ -28,7 +28,7 @@ def session_of(runner: Runner, settings: Settings, project: str | None) -> Sessi
         settings,
         wall_clock,
         locker_of=partial(FileLocker, settings.home / "conversations"),
-        lasting_pauses=FileLocker(settings.home / "pauses", _caller_of(settings), pauses.NONE),
+        lasting_pauses=pauses.PauseLocker(settings.home, _caller_of(settings)),
         home_project=project,
         signer=KnowledgeSigner(settings),
         is_outside_ledger=True,

@@ -11,14 +11,14 @@ class KnowledgeSettings(BaseModel):
     )
     project: str | None = Field(
         default=None,
-        description="The project in which `ledger mcp` starts. Its preamble and `ko_context` then "
-        "leave out other projects.",
+        description="The project in which `ledger mcp` and `ledger hook` work. The context that "
+        "they give then leaves out other projects.",
     )
     url: str | None = Field(
         default=None,
         pattern=r"^https?://\S+$",
-        description="The server that the SDK and the commands `mcp`, `bootstrap` and `reclassify` "
-        "work on.",
+        description="The server that the SDK and the commands `mcp`, `hook`, `bootstrap` and "
+        "`reclassify` work on.",
     )
     api_key: SecretStr | None = Field(
         default=None, description="The API key for the server at `LEDGER_URL`."

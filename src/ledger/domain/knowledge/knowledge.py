@@ -26,8 +26,10 @@ from ledger.wire.errors import ConflictError
 from ledger.wire.knowledge import Access, KnowledgeChange, KnowledgeObject, NewKnowledge
 from ledger.wire.time import Time
 
+FROM_BOOTSTRAP = {"source": "bootstrap"}
+"""The metadata of a turn that `bootstrap` stored. The hook may have stored others in its thread."""
 BOOTSTRAP_THREAD = "bootstrap:"
-"""Starts the name of each thread that is made from a transcript."""
+"""Starts the name of each thread that releases up to 1.1.0 made from a transcript."""
 
 T = TypeVar("T")
 

@@ -2,12 +2,10 @@
 
 import re
 from collections.abc import Iterator
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from ledger.wire.secret_patterns import MARK
 from ledger.wire.secrets import mask
-
-Speaker = Literal["user", "assistant"]
 
 _LEAST_WORDS, _MOST_CHARACTERS, _SUBJECT_WORDS = 4, 500, 8
 
@@ -40,17 +38,26 @@ _SENTENCE_END = re.compile(
 )
 # Leaving a sentence out destroys nothing, so talk of a password, or an opaque id, is reason enough.
 _RISKY = re.compile(r"(?i:pass(?:word|wd|phrase|code)\b)|(?=[A-Za-z]{0,19}\d)[A-Za-z\d]{20}")
+# "For now" and "for speed" name nothing that one choice fills, so an article must follow.
+_CHOICE = re.compile(
+    r"\b(?:use|go(?:ing)? with|switch to|chose|chosen|on) (?:\S+ ){1,3}for (?:the|our) "
+    r"(?!moment|time being)([^,;]+?)(?: instead| after all)?(?:[,;]| because |$|[.!]$)",
+    re.IGNORECASE,
+)
 _FILLER = frozenset({"a", "an", "the", "that", "to", "on", "is", "we", "i", "it", "for", "and"})
 
 
 class NotableSentence(NamedTuple):
+    """A later sentence with the same predicate and `topic` takes this one's place."""
+
     subject: str
     predicate: str
     sentence: str
+    topic: str
 
 
-def statements_in(message: str, speaker: Speaker) -> Iterator[NotableSentence]:
-    """Whole sentences. One that may hold a secret is dropped, and only a user has preferences."""
+def statements_in(message: str) -> Iterator[NotableSentence]:
+    """Whole sentences of a user's message. One that may hold a secret is dropped."""
     for sentence in _sentences(mask(message)[0]):
         if MARK in sentence or _RISKY.search(sentence):
             continue
@@ -58,12 +65,21 @@ def statements_in(message: str, speaker: Speaker) -> Iterator[NotableSentence]:
             continue
         for predicate, cues in _CUES.items():
             cue = cues.search(sentence.replace("’", "'"))
-            if cue is None or (predicate == "preference is" and speaker != "user"):
+            if cue is None:
                 continue
             if len(sentence.split()) >= _LEAST_WORDS:
                 after = sentence[cue.end() :] if _leads(cue, predicate) else ""
-                yield NotableSentence(_subject(after) or _subject(sentence), predicate, sentence)
+                subject = _subject(after) or _subject(sentence)
+                purpose = _purpose(sentence[cue.start() :]) if predicate == "decided as" else None
+                yield NotableSentence(subject, predicate, sentence, purpose or subject)
             break
+
+
+def _purpose(decision: str) -> str | None:
+    """What a choice is for: in "use MySQL for the orders database", the orders database."""
+    choice = _CHOICE.search(decision)
+    topic = _subject(choice[1]).lower() if choice else ""
+    return f"for {topic}" if topic else None
 
 
 def _leads(cue: re.Match[str], predicate: str) -> bool:

@@ -60,6 +60,13 @@ def require_user_or_admin(role: Role, user_id: str | None) -> None:
         )
 
 
+def stand_in_user(settings: Settings, role: Role) -> str:
+    """For a key that names no user. Two people may share a login name, so only admins use it."""
+    if not settings.user:
+        require_user_or_admin(role, None)
+    return local_user(settings)
+
+
 def local_user(settings: Settings) -> str:
     """The login name is saved, because an assistant may start us with another environment."""
     try:

@@ -4,10 +4,12 @@ from collections.abc import Iterator
 from hashlib import sha256
 
 from ledger.domain.beliefs.belief_events import BeliefAmended, BeliefRetracted
+from ledger.domain.conversations.conversations import conversation_of, key_of
 from ledger.domain.core.scope import Owner, owner_of
 from ledger.domain.core.values import canonical
 from ledger.domain.knowledge import knowledge as rules
 from ledger.projections.beliefs.beliefs import BELIEFS
+from ledger.projections.conversations.conversations import StoredConversation
 from ledger.projections.knowledge import knowledge as model
 from ledger.projections.memories.memories import MEMORIES
 from ledger.service.engine.use_cases import serves, writes
@@ -18,11 +20,13 @@ from ledger.service.knowledge.knowledge import as_user, ever_named
 from ledger.service.memories import summaries
 from ledger.store.log import receipts
 from ledger.wire import endpoints
+from ledger.wire.beliefs import Belief
 from ledger.wire.errors import LedgerError
-from ledger.wire.knowledge import NewKnowledge, Seeded, SeedRemoval, Seeds, Unseeded
+from ledger.wire.knowledge import NewKnowledge, Seed, Seeded, SeedRemoval, Seeds, Unseeded
+from ledger.wire.memories import Memory
 
 _UNDONE = {"bootstrap": "undone"}
-_IN_A_TRANSCRIPT = MEMORIES.c.thread.startswith(rules.BOOTSTRAP_THREAD)
+_IN_A_THREAD = MEMORIES.c.thread.is_not(None)
 
 
 def _prepare(write: Write, seeds: Seeds) -> Iterator[None]:
@@ -43,6 +47,9 @@ def seed(write: Write, seeds: Seeds) -> Seeded:
     for index, (item, owner, key) in enumerate(zip(seeds.items, owners, keys, strict=True)):
         if key in taken or _is_known(write, item, owner):
             continue
+        turns = _turns_of(write, item, owner)
+        if any(map(_is_taken_back, turns)):
+            continue
         taken.add(key)
         added.append(index)
         if seeds.dry_run:
@@ -52,7 +59,10 @@ def seed(write: Write, seeds: Seeds) -> Seeded:
         except LedgerError as error:
             raise error.within(f"items[{index}]") from None
         new_id, write.import_key = write.mint(BELIEFS)(), key
-        write.emit([rules.asserted(item, signature, owner, write.now, new_id, "import")])
+        since = min(item.said_at or write.now, write.now)
+        event = rules.asserted(item, signature, owner, since, new_id, "import")
+        event.derived_from = tuple(turn.id for turn in turns if turn and turn.status != "retracted")
+        write.emit([event])
     return Seeded(added)
 
 
@@ -60,25 +70,48 @@ def seed(write: Write, seeds: Seeds) -> Seeded:
 @writes("bootstrap.undo")
 def undo(write: Write, command: SeedRemoval) -> Unseeded:
     """Delete what was seeded, unless it has since been pinned or written again."""
-    seeded = [
-        one
-        for one in model.own(as_user(write.view(), command)).all()
-        if one.source == "import" and not (one.pinned or one.reinforcements or one.supersedes)
-    ]
+    objects = model.own(as_user(write.view(), command)).all()
+    seeded = list(filter(_is_as_seeded, objects))
+    needed = {name for ko in objects if not _is_as_seeded(ko) for name in ko.derived_from}
     if not command.dry_run:
         for one in seeded:
             write.unit(BELIEFS).want_record(one.position)
         for one in seeded:
             marked = BeliefAmended(id=one.id, owner=owner_of(one), metadata=_UNDONE)
             write.emit([marked, BeliefRetracted(id=one.id, owner=owner_of(one))])
-    return Unseeded(list(map(rules.present, seeded)), _take_back_turns(write, command))
+    return Unseeded(list(map(rules.present, seeded)), _take_back_turns(write, command, needed))
 
 
-def _take_back_turns(write: Write, command: SeedRemoval) -> int:
+def _is_as_seeded(ko: Belief) -> bool:
+    return ko.source == "import" and not (ko.pinned or ko.reinforcements or ko.supersedes)
+
+
+def _turns_of(write: Write, item: Seed, owner: Owner) -> list[Memory | None]:
+    """The parts of the turn that it was said in. None stands for one that was erased."""
+    if item.thread is None or (key := key_of(owner, item.thread, item.message_id, "")) is None:
+        return []
+    name = conversation_of(owner, item.thread)
+    conversation = StoredConversation(write.view(), write.unit(MEMORIES), name, [key])
+    return [conversation.memory(stored) for stored in conversation.with_keys([key]).get(key, ())]
+
+
+def _is_taken_back(turn: Memory | None) -> bool:
+    """One of bootstrap's own may only have been undone. If it was forgotten, so was its seed."""
+    return turn is None or (turn.status == "retracted" and not _is_bootstraps(turn))
+
+
+def _is_bootstraps(turn: Memory) -> bool:
+    thread = turn.thread or ""
+    return turn.metadata == rules.FROM_BOOTSTRAP or thread.startswith(rules.BOOTSTRAP_THREAD)
+
+
+def _take_back_turns(write: Write, command: SeedRemoval, needed: set[str]) -> int:
+    """`needed` has the ids of the turns that the objects which stay are derived from."""
     view = as_user(write.view(), command)
     own = view.rows(MEMORIES).where(user_id=view.scope.user_id)
-    found = own.filter(_IN_A_TRANSCRIPT).all()
-    turns = [one for one in found if one.role and one.status != "retracted"]
+    found = filter(_is_bootstraps, own.filter(_IN_A_THREAD).all())
+    turns = [turn for turn in found if turn.role and turn.status != "retracted"]
+    turns = [turn for turn in turns if turn.id not in needed]
     if not command.dry_run:
         undo_for_turns(write, turns)
         for turn in turns:
