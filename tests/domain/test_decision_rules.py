@@ -33,7 +33,7 @@ def observed(owner=NOBODY, writer=None, user_bound=False, **fields):
 
 
 def resolved(decision, outcome):
-    _matched, resolution = rules.match(outcome, decision)
+    _matched, resolution = rules.match(outcome, decision, None)
     return evolve_decision(decision, Entry(11, 8, NOW, resolution))
 
 
@@ -76,7 +76,7 @@ def test_an_outcome_needs_exactly_one_answer(answer):
     ids=["unseen by its writer", "of another user", "a near miss"],
 )
 def test_an_outcome_that_does_not_fit_stays_unmatched(fields):
-    assert rules.match(observed(**fields), decided()) == []
+    assert rules.match(observed(**fields), decided(), None) == []
 
 
 def test_a_users_own_outcome_counts_only_for_them_and_never_overrides_the_backends():
