@@ -72,6 +72,9 @@ from ledger.wire.log import HistoryLine as HistoryLine
 from ledger.wire.log import LedgerStatus as LedgerStatus
 from ledger.wire.memories import Association as Association
 from ledger.wire.memories import Consolidation as Consolidation
+from ledger.wire.memories import DocumentSource as DocumentSource
+from ledger.wire.documents import Document as Document
+from ledger.wire.documents import DocumentChange as DocumentChange
 from ledger.wire.memories import Link as Link
 from ledger.wire.memories import Memory as Memory
 from ledger.wire.people import Identity as Identity

@@ -148,6 +148,9 @@ def tour(client):
     yield "audit.export", [], user, lambda r: r.splitlines()[-1].startswith(b'{"checkpoint"')
     yield "audit.disclosure", ["alice"], {}, lambda r: r.past_facts and r.reminders
     yield "audit.disclosure_html", ["alice"], {}, lambda r: b"Call Sam" in r
+    yield "documents.put", ["a/b.md", "Bees swarm."], user, lambda r: r.added == 1
+    yield "documents.list", [], {}, lambda r: [d.key for d in r] == ["a/b.md"]
+    yield "documents.delete", ["a/b.md"], user, lambda r: r.removed == 1
     hold = yield "holds.create", ["case-1"], user, lambda r: r.user_id == "alice"
     yield "holds.list", [], {}, lambda r: r == [hold]
     yield "holds.release", [hold.id], {}, lambda r: r.released_at

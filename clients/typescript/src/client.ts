@@ -4,6 +4,7 @@ import { assertions, predicates, relationships } from "./beliefs.js";
 import { Caller, type Options } from "./calls.js";
 import type { DecisionBlock as Block } from "./deciding.js";
 import { decisions } from "./decisions.js";
+import { documents } from "./documents.js";
 import { ValidationError } from "./errors.js";
 import type { Added } from "./generated/replies.js";
 import { holds, retention } from "./holds.js";
@@ -37,6 +38,8 @@ export class LedgerClient {
   /** The log and its proofs. All but `status` need an auditor or an admin, and no scope. */
   readonly audit;
   readonly decisions;
+  /** Long texts, which are stored and recalled as passages. */
+  readonly documents;
   readonly extractors;
   readonly holds;
   readonly intake;
@@ -77,6 +80,7 @@ export class LedgerClient {
     this.assertions = assertions(caller);
     this.audit = audit(caller);
     this.decisions = decisions(caller, clientOf);
+    this.documents = documents(caller);
     this.extractors = extractors(caller);
     this.holds = holds(caller);
     this.intake = intake(caller);

@@ -158,6 +158,12 @@ test("knowledge", async () => {
   is((await knowledge.delete(ko.id)).id, ko.id);
 });
 
+test("documents", async () => {
+  is((await client.documents.put("a/b.md", "Bees swarm.", user)).added, 1);
+  is(only(await client.documents.list()).key, "a/b.md");
+  is((await client.documents.delete("a/b.md", user)).removed, 1);
+});
+
 test("holds, retention and disclosures", async () => {
   const hold = await client.holds.create("case-1", user);
   is(await client.holds.list(), [hold]);

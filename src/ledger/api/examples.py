@@ -58,6 +58,7 @@ _BODIES: dict[Endpoint[Any], _Fields] = {
     e.FORGET: {"id": "ID_OF_A_MEMORY", "reason": "She asked us to."},
     e.CORRECT: {"id": "ID_OF_A_MEMORY", "value": "Ines keeps wasps on her roof."},
     e.CONSOLIDATE: {"dry_run": True},
+    e.DOCUMENTS_PUT: {"title": "Hives", "text": "# Winter\nKeep them shut.", "visibility": "public"},
     e.INTAKE_SUBMIT: {
         **_SCOUT,
         "correlation_id": "turn-1",
@@ -96,6 +97,8 @@ _BODIES: dict[Endpoint[Any], _Fields] = {
 
 _PARAMETERS: dict[Endpoint[Any], _Fields] = {
     e.PREDICATES_DECLARE: {"name": "favourite_honey"},
+    e.DOCUMENTS_PUT: {"key": "hives.md"},
+    e.DOCUMENTS_DELETE: {"key": "hives.md"},
     e.SIGNALS_SNAPSHOT: _INES,
     e.SIGNALS_SERIES: _INES,
     e.DECISIONS_GET: {"id": "d1"},

@@ -68,6 +68,15 @@ def query_of(request: HttpRequest, shape: type[T]) -> T:
     return from_values(shape, values, from_text=True)
 
 
+def rest_of_path(request: HttpRequest, template: str, field: str) -> str:
+    """A last parameter as it was sent. The router's has lost its double and final slashes."""
+    sent = request.scope["raw_path"].partition(b"?")[0].split(b"/", template.count("/"))[-1]
+    try:
+        return unquote(sent.decode(), errors="strict")
+    except UnicodeError:
+        raise ValidationError("is not percent-encoded UTF-8", field=field) from None
+
+
 async def body_of(ledger: Ledger, request: HttpRequest, shape: type[T]) -> T:
     """An empty body is an empty object."""
     limit, size, chunks, more = ledger.settings.max_request_bytes, 0, [], True

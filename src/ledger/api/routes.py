@@ -17,7 +17,7 @@ from msgspec import Struct
 
 from ledger.api.problems import HttpRequest
 from ledger.api.replies import FRAME_BYTES
-from ledger.api.requests import body_of, caller_of, confirm_key, query_of
+from ledger.api.requests import body_of, caller_of, confirm_key, query_of, rest_of_path
 from ledger.service.engine.callers import Caller
 from ledger.service.engine.ledger import Ledger, require_role
 from ledger.service.engine.use_cases import Reply, UseCase, Writes
@@ -75,6 +75,8 @@ class Route:
     async def _arguments(self, ledger: Ledger, request: HttpRequest) -> tuple[Any, ...]:
         endpoint = self.endpoint
         named = [request.path_params[name].removeprefix("/") for name in endpoint.parameters]
+        if endpoint.parameters == ["key"]:
+            named = [rest_of_path(request, endpoint.path, "key")]
         if not endpoint.has_body:
             given = query_of(request, endpoint.takes)
         else:
@@ -130,7 +132,7 @@ def _handler(ledger: Ledger, path: str, routes: dict[Method, Route]) -> Controll
 
     if "{" not in path:
         return ASGIRouteHandler(path, copy_scope=False)(handle)
-    path = re.sub(r"\{(\w+)\}", r"{\1:str}", re.sub(r"\{name\}$", "{name:path}", path))
+    path = re.sub(r"\{(\w+)\}", r"{\1:str}", re.sub(r"\{(name|key)\}$", r"{\1:path}", path))
     return HTTPRouteHandler(path, http_method=list(routes), status_code=200)(hand_over)
 
 

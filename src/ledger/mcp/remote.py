@@ -32,14 +32,16 @@ class Remote:
     """Runs the tools on the server at `LEDGER_URL`.
 
     A bad setting is told by each call, since the assistant shows no error at the start.
+    Without a `scope`, it acts as the key's user, or else as the local one.
     """
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, scope: Scope | None = None) -> None:
+        self._given_scope = scope
         self._settings = settings
         self._link: HttpChannel | None = None
 
     def run(self, use_case: UseCase[P, T], *arguments: P.args, **_none: P.kwargs) -> T:
-        return self._send(use_case, arguments, self._scope)
+        return self._send(use_case, arguments, self._given_scope or self._scope)
 
     def close(self) -> None:
         if self._link is not None:

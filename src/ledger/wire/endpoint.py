@@ -17,7 +17,7 @@ JSON = "application/json"
 class Endpoint(Generic[T]):
     """One call of the API: its method, path, input and reply.
 
-    A last `{name}` in the path may have slashes.
+    A last `{name}` or `{key}` in the path may have slashes.
 
     takes: the body or the query. Plain `Input` has no fields.
     unless_created: the status when the write made no record, if that differs.

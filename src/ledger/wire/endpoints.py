@@ -10,6 +10,7 @@ from ledger.wire import (
     corrections,
     decisions,
     disclosures,
+    documents,
     erasure,
     extraction,
     hindsight,
@@ -32,7 +33,7 @@ from ledger.wire import (
     subscriptions,
     webhooks,
 )
-from ledger.wire.common import Input, Items, Page, Paged, PagedPast, Past, Scoped
+from ledger.wire.common import Input, Items, Owned, Page, Paged, PagedPast, Past, Scoped
 from ledger.wire.endpoint import Endpoint
 
 HEALTH = Endpoint("GET", "/health", Input, log.Health)
@@ -146,6 +147,14 @@ CORRECT = Endpoint("POST", "/v1/correct", corrections.NewCorrection, corrections
 CONSOLIDATE = Endpoint(
     "POST", "/v1/consolidate", memories.ConsolidationRequest, memories.Consolidation
 )
+
+DOCUMENTS_PUT = Endpoint(
+    "PUT", "/v1/documents/{key}", documents.NewDocument, documents.DocumentChange
+)
+DOCUMENTS_QUERY = Endpoint(
+    "GET", "/v1/documents", documents.DocumentQuery, Page[documents.Document]
+)
+DOCUMENTS_DELETE = Endpoint("DELETE", "/v1/documents/{key}", Owned, documents.DocumentChange)
 
 EXTRACTORS_QUERY = Endpoint("GET", "/v1/extractors", Past, Items[extraction.ExtractorScore])
 

@@ -65,8 +65,17 @@ class MemoryRetraction(Scoped, kw_only=True):
     with_facts: bool = False
 
 
+class DocumentSource(Struct, frozen=True):
+    """The document that a passage is from. With `removed`, the document has it no longer."""
+
+    key: str
+    title: str | None = None
+    url: str | None = None
+    removed: bool = False
+
+
 class Memory(Record, frozen=True, kw_only=True):
-    """A stored text: a turn of a conversation, or a note.
+    """A stored text: a turn of a conversation, a note, or a passage of a `document`.
 
     `decay_days` is what its type's was when it was recorded; null never fades.
 
@@ -108,6 +117,7 @@ class Memory(Record, frozen=True, kw_only=True):
     seen_position: int | None = None
     saw_other_users: bool = False
     answers_position: int | None = None
+    document: DocumentSource | None = None
 
 
 class NewLink(Owned, kw_only=True):

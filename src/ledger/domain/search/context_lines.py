@@ -140,12 +140,17 @@ def _of_memory(memory: Memory, calendar: Calendar) -> Line:
         [memory.id],
         "memory",
         {},
-        _given(project=memory.project),
+        _given(project=memory.project, **_source(memory)),
         memory.content,
         said=Utterance(
             memory.occurred_at, local, position, memory.thread, speaker, is_by_assistant
         ),
     )
+
+
+def _source(memory: Memory) -> dict[str, str | None]:
+    document = memory.document
+    return {"source": document.title or document.key, "url": document.url} if document else {}
 
 
 def of_person(user_id: str, person: Person, calendar: Calendar) -> Line:

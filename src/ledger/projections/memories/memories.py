@@ -10,6 +10,7 @@ import sqlalchemy as sa
 
 from ledger.domain.core.scope import WHOLE_TENANT
 from ledger.domain.core.values import MILLION, millionths
+from ledger.domain.documents import documents, passage_events
 from ledger.domain.ids import position_in
 from ledger.domain.memories import fading, memory_events
 from ledger.domain.memories.fading import Strength
@@ -38,7 +39,9 @@ def _edited_in(memory: Memory) -> str | None:
 
 
 def _public_pinned(memory: Memory) -> int | None:
-    return int(memory.pinned) if is_tenant_knowledge(memory) and memory.status == "active" else None
+    """None for a passage, which is shown only where a query leads to it."""
+    is_shown = is_tenant_knowledge(memory) and memory.status == "active" and not memory.document
+    return int(memory.pinned) if is_shown else None
 
 
 def _offset_at(memory: Memory) -> int | None:
@@ -56,8 +59,8 @@ MEMORIES = RecordTable(
     name="memories",
     state=Memory,
     prefix="mem",
-    events=memory_events.EVENTS,
-    evolve=memory_events.evolve,
+    events=[*memory_events.EVENTS, passage_events.PassageRecorded],
+    evolve=passage_events.evolve,
     columns=[
         Column("thread", TEXT, optional=True),
         Column("project", TEXT, optional=True),
@@ -69,6 +72,7 @@ MEMORIES = RecordTable(
         Column("offset_at", optional=True, value=_offset_at),
         Column("saw_other_users", optional=True, value=_saw_other_users),
         Column("answers_position", optional=True),
+        Column("document", TEXT, optional=True, value=documents.key_of),
     ],
     indexes={
         "thread": ("thread", "record"),
@@ -80,6 +84,7 @@ MEMORIES = RecordTable(
         "offset": ("user_id", "until", "offset_at"),
         "across_users": ("record", "until"),
         "answer": ("answers_position", "record"),
+        "document": ("document", "until", "user_id"),
     },
     only={
         "pinned": "pinned = 1",
@@ -249,11 +254,17 @@ _STRENGTHS = sa.select(
 _RECALLED_BY = sa.select(accesses.c.recall).where(
     in_target(accesses), accesses.c.recall <= sa.bindparam("upto")
 )
+_NO_PASSAGE = MEMORIES.c.document.is_(None)
 _RECALLS = sa.select(RECALLS.c.record, RECALLS.c.state).where(*RECALLS.within("record"))
 
 
 def active(view: View) -> Rows[Memory]:
     return view.rows(MEMORIES).where(active=1)
+
+
+def without_passages(view: View) -> Rows[Memory]:
+    """The active turns and notes."""
+    return active(view).filter(_NO_PASSAGE)
 
 
 def latest_offset(view: View, user_id: str) -> int | None:

@@ -1,0 +1,1 @@
+"""Documents, and how they are split into passages."""

@@ -1,0 +1,1 @@
+"""Queries for documents, whose passages are in the table of memories."""
