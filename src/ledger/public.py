@@ -43,6 +43,8 @@ from ledger.wire.decisions import Decision as Decision
 from ledger.wire.decisions import DecisionReceipt as DecisionReceipt
 from ledger.wire.decisions import Outcome as Outcome
 from ledger.wire.disclosures import Disclosure as Disclosure
+from ledger.wire.documents import Document as Document
+from ledger.wire.documents import DocumentChange as DocumentChange
 from ledger.wire.erasure import Erasure as Erasure
 from ledger.wire.errors import AuthenticationError as AuthenticationError
 from ledger.wire.errors import ConflictError as ConflictError
@@ -73,8 +75,6 @@ from ledger.wire.log import LedgerStatus as LedgerStatus
 from ledger.wire.memories import Association as Association
 from ledger.wire.memories import Consolidation as Consolidation
 from ledger.wire.memories import DocumentSource as DocumentSource
-from ledger.wire.documents import Document as Document
-from ledger.wire.documents import DocumentChange as DocumentChange
 from ledger.wire.memories import Link as Link
 from ledger.wire.memories import Memory as Memory
 from ledger.wire.people import Identity as Identity

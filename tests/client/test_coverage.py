@@ -18,6 +18,7 @@ WITHOUT_A_CALL = {
     "/v1/knowledge/bootstrap": FOR_ASSISTANTS,
     "/v1/knowledge/proposals": FOR_ASSISTANTS,
     "/v1/knowledge/reclassify": FOR_ASSISTANTS,
+    "/v1/merges": "`ledger import --merge` cuts an export into its requests",
     "/v1/signing-keys": FOR_ASSISTANTS,
 }
 FIELDS_BY_ANOTHER_NAME = {"users.dismiss_reminder": {"content"}, "memories.retrieve": {"kinds"}}

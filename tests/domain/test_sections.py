@@ -50,7 +50,21 @@ def test_front_matter_is_text_and_no_heading():
 
 def test_no_word_is_lost_and_no_passage_is_long():
     chance = random.Random(5)
-    starts = ["", "", "", "# ", "### ", "- ", "> ", "    ", "```\n", "[a]: ", "<div>", "\n", "===\n"]
+    starts = [
+        "",
+        "",
+        "",
+        "# ",
+        "### ",
+        "- ",
+        "> ",
+        "    ",
+        "```\n",
+        "[a]: ",
+        "<div>",
+        "\n",
+        "===\n",
+    ]
     for _ in range(100):
         words = iter(f"wörd{number}." for number in range(10**6))
         lines = [

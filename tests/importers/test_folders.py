@@ -71,7 +71,9 @@ def test_what_is_left_out_is_counted_and_a_bad_file_keeps_its_document(api, fold
     )
     before = texts(api)
     filled(folder, {"deploys.md": "Café".encode("cp1252"), "new.md": "Wax melts."})
-    assert "docs/deploys.md: it is not utf-8" in api.cli("import", folder, "--public", exits=1).output
+    assert (
+        "docs/deploys.md: it is not utf-8" in api.cli("import", folder, "--public", exits=1).output
+    )
     assert texts(api) == before
     api.cli("import", folder, "--public", "--skip-invalid")
     assert texts(api) == before | {"docs/new.md": "Wax melts."}

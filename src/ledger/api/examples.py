@@ -58,7 +58,11 @@ _BODIES: dict[Endpoint[Any], _Fields] = {
     e.FORGET: {"id": "ID_OF_A_MEMORY", "reason": "She asked us to."},
     e.CORRECT: {"id": "ID_OF_A_MEMORY", "value": "Ines keeps wasps on her roof."},
     e.CONSOLIDATE: {"dry_run": True},
-    e.DOCUMENTS_PUT: {"title": "Hives", "text": "# Winter\nKeep them shut.", "visibility": "public"},
+    e.DOCUMENTS_PUT: {
+        "title": "Hives",
+        "text": "# Winter\nKeep them shut.",
+        "visibility": "public",
+    },
     e.INTAKE_SUBMIT: {
         **_SCOUT,
         "correlation_id": "turn-1",
@@ -85,6 +89,7 @@ _BODIES: dict[Endpoint[Any], _Fields] = {
         **_INES,
         "public_key": "11qYAYKxCrfVS/7TyWQHOg7hcvPapiMlrwIaaPcHURo=",
     },
+    e.MERGE: {**_INES, "log": "laptop/default"},
     e.ERASE: {**_INES, "dry_run": True},
     e.HOLDS_CREATE: {**_INES, "reference": "case-481"},
     e.RETENTION_SET: {"days": 36500},

@@ -10,9 +10,10 @@ from unicodedata import normalize
 import click
 from msgspec import Struct, field
 
-from ledger.cli.acting import Acting
+from ledger.cli.acting import Acting, acting_as
 from ledger.cli.common import print_json, printable, progress_bar, settings
 from ledger.domain.core.inputs import check, check_header
+from ledger.domain.core.scope import Scope
 from ledger.importers import folders
 from ledger.service.documents import documents
 from ledger.wire.common import Owned
@@ -24,6 +25,9 @@ _MARK = "imported_folder"
 
 
 class FolderOptions(NamedTuple):
+    user: str | None
+    agent: str | None
+    public: bool
     name: str | None
     encoding: str
     skip_invalid: bool
@@ -51,7 +55,17 @@ class FolderSummary(Struct):
     written: bool = False
 
 
-def import_folder(path: Path, acting: Acting, options: FolderOptions) -> None:
+def import_folder(path: Path, tenant: str, options: FolderOptions) -> None:
+    if not path.is_dir():
+        raise click.UsageError("documents are imported as a folder, and FILE is not one")
+    if options.public and options.user:
+        raise click.UsageError("--public documents have no user, so give only one of the two")
+    owner = Scope(options.user, options.agent)
+    with acting_as(owner, tenant, as_nobody=options.public, dry_run=options.dry_run) as acting:
+        _import(path, acting, options)
+
+
+def _import(path: Path, acting: Acting, options: FolderOptions) -> None:
     """Every file is checked before the first is sent. Each is then a write of its own."""
     folder = _Folder(path, acting, options)
     stored = folder.stored()
@@ -89,13 +103,14 @@ class _Folder:
     def stored(self) -> list[Document]:
         """Many folders are called `docs`, and one must not replace another unasked."""
         stored = [old for old in self._owned() if old.key.startswith(f"{self.name}/")]
+        # A folder with the --name team/docs is not a part of one with the --name team.
+        stored = [old for old in stored if not self._is_of_a_longer_name(old)]
         if not self._options.name and any(old.metadata.get(_MARK) != self._mark for old in stored):
             raise ValidationError(
                 f"there are documents under {self.name}/ that are not from this folder. To keep "
                 f"them, give this one another --name. To replace them, give --name {self.name}"
             )
-        # A folder with the --name team/docs is not a part of one with the --name team.
-        return [old for old in stored if not self._is_of_a_longer_name(old)]
+        return stored
 
     def checked(self) -> list[str]:
         """The keys of the files that can be stored."""

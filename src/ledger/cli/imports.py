@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
 _FORMATS = (
     *("beliefs", "decisions", "mem0", "mcp-memory", "cognitive-memory", "export"),
-    *("chatgpt", "claude"),
+    *("chatgpt", "claude", "documents"),
 )
 
 
@@ -73,6 +73,12 @@ def _named(_context: click.Context, _option: click.Parameter, name: str | None) 
 )
 @click.option("--user", metavar="ID", callback=_named, help="The user of rows that name none.")
 @click.option("--agent", metavar="ID", callback=_named, help="The agent of rows that name none.")
+@click.option("--public", is_flag=True, help="A folder's documents are for every user.")
+@click.option("--name", callback=_named, help="What the keys of a folder's documents start with.")
+@click.option("--merge", is_flag=True, help="Add an export's records to a log that is in use.")
+@click.option(
+    "--from-user", metavar="ID", callback=_named, help="Whose records to merge, if it has several."
+)
 @click.option("--skip-invalid", is_flag=True, help="Import the good rows even if some are bad.")
 @click.option("--dry-run", is_flag=True, help="Check every row and write nothing.")
 @click.option(
@@ -103,6 +109,10 @@ def import_(
     format_: str | None,
     user: str | None,
     agent: str | None,
+    public: bool,
+    name: str | None,
+    merge: bool,
+    from_user: str | None,
     skip_invalid: bool,
     dry_run: bool,
     without_tombstones: bool,
@@ -113,11 +123,14 @@ def import_(
     tenant: str,
     as_json: bool,
 ) -> None:
-    """Import beliefs, decisions, chats, another system's memories, or an export.
+    """Import beliefs, decisions, chats, documents, another system's memories, or an export.
 
     Beliefs and decisions come in CSV or JSON Lines; memories, from mem0, the MCP memory server
     or cognitive-memory; chats, as the ZIP, folder or JSON that ChatGPT or Claude exports. A
     ledger's export is verified first, and keeps its positions, times and hashes.
+
+    Documents come as a folder of Markdown and text files. They, and an export with --merge, go to
+    the server at LEDGER_URL if that is set.
 
     A bad row is reported by its line, and then nothing is written. Importing twice adds nothing.
     """
@@ -133,11 +146,28 @@ def import_(
     source: File | chats.ChatExport
     source = File(file, encoding, settings().limits, ignore_column)
     format_ = format_ or formats.recognise(source)
+    if (public or name) and format_ != formats.DOCUMENTS:
+        raise click.UsageError("--public and --name are for a folder of documents")
+    if (merge or from_user) and not (merge and format_ == formats.EXPORT and not agent):
+        raise click.UsageError("--from-user needs --merge, which takes an export and no --agent")
+    if format_ == formats.DOCUMENTS:
+        from ledger.cli.import_folder import FolderOptions, import_folder
+
+        given = FolderOptions(user, agent, public, name, encoding, skip_invalid, dry_run, as_json)
+        import_folder(file, tenant, given)
+        return
     if file.is_dir() and format_ not in formats.CHATS:
         raise click.UsageError(f"FILE is a folder, and the format {format_} is that of a file")
     if format_ == formats.EXPORT:
+        if merge:
+            from ledger.cli.import_merge import import_merge
+
+            import_merge(file, user, from_user, tenant, dry_run, as_json)
+            return
         if user or agent:
-            raise click.UsageError("an export keeps its owners, so it takes no --user or --agent")
+            raise click.UsageError(
+                "without --merge, an export keeps its owners, so it takes no --user or --agent"
+            )
         _import_export(file, tenant, dry_run, without_tombstones, as_json)
         return
     options = Options(user, agent, date_format, timezone)

@@ -14,6 +14,7 @@ from ledger.importers import (
     claude,
     cognitive_memory,
     decisions,
+    folders,
     mcp_memory,
     mem0,
 )
@@ -34,6 +35,9 @@ CHATS: dict[str, chats.ChatReader] = {"chatgpt": chatgpt.read, "claude": claude.
 EXPORT = "export"
 """The ledger's own format, which is imported as a log and not as rows."""
 
+DOCUMENTS = "documents"
+"""A folder of Markdown and text files."""
+
 _HEAD_BYTES = 2**20
 _EXPORT_FORMAT = re.compile(rb'"format"\s*:\s*"cognition-ledger/')
 _CHAT_KEY = re.compile(r'"(mapping|chat_messages)"\s*:')
@@ -52,6 +56,8 @@ def recognise(file: File) -> str:
     name = file.path.name
     if file.path.is_file() and _is_export(file.path):
         return EXPORT
+    if file.path.is_dir() and not folders.has_chats(file.path):
+        return DOCUMENTS
     if file.path.suffix.lower() in _WORKBOOKS:
         raise ValidationError(f"{name} is a workbook; save the sheet as CSV in UTF-8")
     if file.path.is_dir() or chats.is_zip(file.path):

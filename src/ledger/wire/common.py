@@ -67,10 +67,21 @@ class Items(Struct, Generic[T]):
     items: list[T]
 
 
-class WrittenBy(Struct, frozen=True, gc=False):
-    key_id: str | None = None
-    user_id: str | None = None
-    agent_id: str | None = None
+class MergedFrom(Struct, frozen=True, gc=False):
+    """The log that an event was first recorded in, with its position and its time there."""
+
+    log: str
+    position: int
+    recorded_at: Time
+
+
+class WrittenBy(Struct, frozen=True, omit_defaults=True, gc=False):
+    """Who wrote a record. Only one that was merged from another log has `merged_from`."""
+
+    key_id: str | None
+    user_id: str | None
+    agent_id: str | None
+    merged_from: MergedFrom | None = None
 
 
 class Record(Struct, frozen=True, kw_only=True):

@@ -20,6 +20,7 @@ from ledger.wire import (
     knowledge,
     log,
     memories,
+    merges,
     people,
     profiles,
     recall,
@@ -290,6 +291,7 @@ CHECKPOINT = Endpoint("GET", "/v1/checkpoint", Input, audit.SignedCheckpoint)
 PROOFS_INCLUSION = Endpoint("GET", "/v1/proofs/inclusion", audit.InclusionQuery, audit.Proof)
 PROOFS_CONSISTENCY = Endpoint("GET", "/v1/proofs/consistency", audit.ConsistencyQuery, audit.Proof)
 EXPORT = Endpoint("GET", "/v1/exports", audit.ExportQuery, bytes, media_type="application/x-ndjson")
+MERGE = Endpoint("POST", "/v1/merges", merges.NewMerge, merges.Merged)
 ERASE = Endpoint("POST", "/v1/erasures", erasure.NewErasure, erasure.Erasure)
 DISCLOSURE = Endpoint("GET", "/v1/disclosure", disclosures.DisclosureQuery, disclosures.Disclosure)
 DISCLOSURE_HTML = Endpoint(

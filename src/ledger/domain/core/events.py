@@ -6,7 +6,7 @@ from typing import ClassVar, TypedDict
 from msgspec import Struct
 
 from ledger.domain.core.scope import Owner
-from ledger.wire.common import WrittenBy
+from ledger.wire.common import MergedFrom, Record, WrittenBy
 from ledger.wire.time import Time
 
 SALT_BYTES = 16
@@ -17,6 +17,7 @@ class Actor(Struct, frozen=True, omit_defaults=True, gc=False):
     user_id: str | None = None
     agent_id: str | None = None
     request_id: str | None = None
+    merged_from: MergedFrom | None = None
 
 
 _UNKNOWN = Actor()
@@ -59,7 +60,7 @@ class Entry(Struct, frozen=True):
     @property
     def written_by(self) -> WrittenBy:
         actor = self.event.actor
-        return WrittenBy(actor.key_id, actor.user_id, actor.agent_id)
+        return WrittenBy(actor.key_id, actor.user_id, actor.agent_id, actor.merged_from)
 
     def record_fields(self) -> RecordFields:
         """What every record takes from its first event."""
@@ -71,6 +72,12 @@ class Entry(Struct, frozen=True):
             "agent_id": self.event.owner.agent_id,
             "written_by": self.written_by,
         }
+
+
+def first_recorded_at(record: Record) -> Time:
+    """For a merged record, its time in the log that it came from."""
+    origin = record.written_by.merged_from
+    return record.recorded_at if origin is None else origin.recorded_at
 
 
 def body_hash(salt: bytes, body: bytes) -> bytes:

@@ -5,9 +5,9 @@ from hashlib import sha256
 
 from ledger.domain.core.scope import Owner, owner_of
 from ledger.domain.core.values import canonical, same
+from ledger.domain.documents.passage_events import REMOVED, PassageRecorded
 from ledger.domain.ids import Mint
 from ledger.domain.memories.memories import Defaults
-from ledger.domain.documents.passage_events import REMOVED, PassageRecorded
 from ledger.domain.memories.memory_events import MemoryRetracted
 from ledger.wire.documents import Document, NewDocument
 from ledger.wire.memories import DocumentSource, Memory
@@ -35,7 +35,13 @@ def is_as_sent(passage: Memory, key: str, command: NewDocument) -> bool:
 
 
 def record(
-    text: str, key: str, command: NewDocument, owner: Owner, defaults: Defaults, now: Time, mint: Mint
+    text: str,
+    key: str,
+    command: NewDocument,
+    owner: Owner,
+    defaults: Defaults,
+    now: Time,
+    mint: Mint,
 ) -> PassageRecorded:
     """A passage never fades: it holds for as long as its document has it."""
     return PassageRecorded(

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from ledger.domain.beliefs.items import in_words, indexed_value, is_store_item, title_of
 from ledger.domain.beliefs.starts import has_a_given_start, known_since
 from ledger.domain.core.calendars import Calendar
+from ledger.domain.core.events import first_recorded_at
 from ledger.domain.core.likeness import as_text, likeness
 from ledger.domain.core.markup import TagAttributes
 from ledger.domain.core.scope import USER_PREFIX
@@ -110,7 +111,7 @@ def _of_belief(belief: Belief, calendar: Calendar) -> Line:
         _given(status=_doubt([belief]), project=belief.project, **_standing(belief, calendar)),
         as_text(belief.value),
         is_profile=is_profile,
-        began=(belief.valid_from or belief.recorded_at, belief.position),
+        began=(belief.valid_from or first_recorded_at(belief), belief.position),
     )
 
 

@@ -8,6 +8,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from ledger.domain.core.events import first_recorded_at
 from ledger.domain.core.scope import WHOLE_TENANT
 from ledger.domain.core.values import MILLION, millionths
 from ledger.domain.documents import documents, passage_events
@@ -182,7 +183,7 @@ def _project(batch: Batch) -> None:
     if sums := _associations(causes, present, 1):
         batch.pending.upserts[associates] += associations.rows_with(batch.target, sums)
     batch.pending.inserts[accesses] += [
-        (*batch.target[1:], memory, cause.position, cause.recorded_at.micros)
+        (*batch.target[1:], memory, cause.position, first_recorded_at(cause).micros)
         for cause in causes
         for memory, _gain in _gains(cause)
         if memory in present
@@ -313,7 +314,8 @@ def _past_strengths(view: View, memories: list[int]) -> dict[int, Strength]:
     for recall in _past_recalls(view, memories):
         for memory, gain in recall.gains:
             count, total, _time = known.get(memory, (0, 0, 0))
-            known[memory] = Strength(count + 1, total + millionths(gain), recall.recorded_at.micros)
+            time = first_recorded_at(recall).micros
+            known[memory] = Strength(count + 1, total + millionths(gain), time)
     return known
 
 

@@ -26,7 +26,7 @@ from ledger.store.models.presenting import present, present_page
 from ledger.store.models.view import View
 from ledger.wire import endpoints
 from ledger.wire.agents import MemoryPolicy
-from ledger.wire.beliefs import Assertion, Belief
+from ledger.wire.beliefs import Assertion, Belief, Supersession
 from ledger.wire.common import Page, Past, Scoped
 from ledger.wire.errors import ConflictError, ValidationError, naming
 from ledger.wire.intake import (
@@ -218,6 +218,13 @@ def _overrule(write: Write, item: IntakeItem, command: IntakeResolution) -> Beli
         return Proposals(write, item.extractor).overrule(item, command.action == "correct")
     assert item.agent_id is not None and item.belief_id is not None
     claim = beliefs.claim_of(write, rules.candidate_of(item))
+    if claim.cardinality != "one" and (known := _object_in_the_way(write, item)):
+        change = Supersession(
+            value=item.value, confidence=item.confidence, correction=command.action == "correct"
+        )
+        successor, events = beliefs.succession(write, known, change)
+        write.emit(events)
+        return write.written(BELIEFS, successor)
     # The belief is the agent's, but whoever resolves the conflict is the one who writes it.
     claim = replace(claim, assertion=replace(claim.assertion, agent_id=None))
     # The item has the end as a time, and the next value may have arrived while it waited.
@@ -230,6 +237,14 @@ def _overrule(write: Write, item: IntakeItem, command: IntakeResolution) -> Beli
         write, replace(claim, valid_from=wrong.valid_from), item.agent_id
     )
     return _assert(write, rules.correcting(claim, wrong, near))
+
+
+def _object_in_the_way(write: Write, item: IntakeItem) -> Belief | None:
+    """A knowledge object has one value whatever its predicate. Gives its latest version."""
+    belief = write.find(BELIEFS, item.belief_id or "") if item.reason == "contradicts" else None
+    while belief and belief.superseded_by:
+        belief = write.find(BELIEFS, belief.superseded_by)
+    return belief if belief and belief.knowledge and belief.status == "active" else None
 
 
 def _assert(write: Write, claims: Sequence[Claim]) -> Belief | None:

@@ -5,8 +5,8 @@ from alembic import op
 
 from ledger.migrations.shapes import create_index
 
-revision = "0022"
-down_revision = "0021"
+revision = "0023"
+down_revision = "0022"
 
 
 def upgrade() -> None:
@@ -14,4 +14,6 @@ def upgrade() -> None:
     text = sa.Text().with_variant(sa.Text(collation="C"), "postgresql")
     op.add_column("memories", sa.Column("document", text))
     columns = "tenant_id generation document until user_id"
-    create_index("memories_by_document", "memories", columns, "since <> -11 AND document IS NOT NULL")
+    create_index(
+        "memories_by_document", "memories", columns, "since <> -11 AND document IS NOT NULL"
+    )

@@ -1,0 +1,1 @@
+"""The rules by which one log takes in the events of another."""

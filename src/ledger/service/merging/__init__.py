@@ -1,0 +1,1 @@
+"""Merging another log into this one."""
