@@ -22,12 +22,14 @@ class Call(NamedTuple):
     given: gives the body or the query, from `World.ids`.
     differs: why a stranger's reply may differ from the one in a tenant without Ines.
     tenant_wide: its records are read in every scope, and changed only by an unbound credential.
+    no_agent: it is for all of a user's agents, so a key that is bound to one is refused.
     """
 
     id: str | None = None
     given: Callable[[dict], dict] = lambda _ids: {}
     differs: str | None = None
     tenant_wide: bool = False
+    no_agent: bool = False
 
 
 class World:

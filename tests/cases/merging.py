@@ -22,4 +22,4 @@ def populate(world):
     world.admin.post("/v1/merges", _request(MARKER))
 
 
-CALLS = {"POST /v1/merges": Call(given=lambda _ids: _request("laptop"))}
+CALLS = {"POST /v1/merges": Call(given=lambda _ids: _request("laptop"), no_agent=True)}

@@ -57,6 +57,8 @@ def test_a_stranger_gets_what_an_empty_ledger_would_give(site, api, name):
     # The case is a real one only if it works for the rightful caller.
     needs_admin = CALLS[name].tenant_wide or route.use_case.role in ("auditor", "admin")
     rightful = api if needs_admin else world.ines
+    if CALLS[name].no_agent:
+        rightful = api.with_key(user_id=USER)
     status, text, _ = attempt(rightful, name, world.ids)
     assert status < 300, text
 
@@ -73,6 +75,7 @@ BY_ID = [
     for name, route in BY_NAME.items()
     if route.endpoint.parameters and route.input and issubclass(route.input, Scoped)
     if not CALLS[name].tenant_wide and "/agents/" not in name
+    if "{key}" not in name  # A key is no id: each owner has their own.
 ]
 
 

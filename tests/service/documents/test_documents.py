@@ -94,6 +94,7 @@ def test_a_passage_outlasts_consolidation(api, clock):
 
 def test_keys_are_kept_as_given_and_the_list_has_pages(api):
     keys = ["a/b.md", "a//b.md", "a/b.md/", "/a", "https://example.org/x?y=1#z", "50% é", "%41"]
+    api.post("/v1/memories", {"content": "A note is no document."})
     for key in keys:
         assert put(api, key=key)["key"] == key
     assert api.call("PUT", "/v1/documents/a/b.md", {"text": HANDBOOK})["unchanged"] == 2

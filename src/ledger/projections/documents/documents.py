@@ -13,6 +13,7 @@ from ledger.wire.memories import Memory
 
 _c = MEMORIES.c
 _NEWEST, _COUNT = sa.func.max(_c.record), sa.func.count()
+_IS_PASSAGE = _c.document.is_not(None)
 _DOCUMENT = (_c.document, _c.user_id, _c.agent_id)
 
 
@@ -25,6 +26,7 @@ def passages(view: View, owner: Owner, key: str) -> list[Memory]:
 def page(view: View, query: DocumentQuery) -> Page[Document]:
     """The document with the newest passage comes first."""
     rows = active(view).where(user_id=query.user_id, project=query.project).through("document")
+    rows.filter(_IS_PASSAGE)
     below = read_cursor(query.cursor)[0] if query.cursor else view.position + 1
     counts = dict(rows.values(_NEWEST, _COUNT, group_by=_DOCUMENT))
     left = sorted((newest for newest in counts if newest < below), reverse=True)
