@@ -36,7 +36,7 @@ def test_a_text_is_split_at_its_headings_and_each_passage_names_them():
     ]
 
 
-@pytest.mark.parametrize("ending", ["\r\n", "\r"])
+@pytest.mark.parametrize("ending", ["\r\n", "\r", " \n"])
 def test_line_endings_and_a_byte_order_mark_make_no_difference(ending):
     assert passages_of("\ufeff" + GUIDE.replace("\n", ending)) == passages_of(GUIDE)
 

@@ -66,9 +66,11 @@ def _packed(blocks: Sequence[str]) -> Iterator[str]:
 
 
 def _blocks(text: str) -> Iterator[_Block]:
-    text = re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff"))
-    if text.count("\n") > MOST_LINES:
+    """How lines end depends on the editor, and must not make a passage another."""
+    lines = re.split(r"\r\n?|\n", text.removeprefix("\ufeff"), maxsplit=MOST_LINES + 1)
+    if len(lines) > MOST_LINES + 1:
         raise ValidationError(f"has over {MOST_LINES:,} lines, the limit", field="text")
+    text = "\n".join(line.rstrip() for line in lines)
     if front_matter := _FRONT_MATTER.match(text):  # Its last line would make it a heading.
         yield _Block(front_matter[0])
         text = text[front_matter.end() :]
