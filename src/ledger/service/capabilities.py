@@ -41,6 +41,7 @@ from ledger.service.conversations import messages
 from ledger.service.core import events, subscriptions
 from ledger.service.corrections import corrections
 from ledger.service.decisions import calibration, decision_csv, decisions, reflex
+from ledger.service.documents import documents
 from ledger.service.engine import followers, rebuilds, receipts
 from ledger.service.engine.ledger import Capability, Job
 from ledger.service.extraction import scores, workers
@@ -48,6 +49,7 @@ from ledger.service.importing import expiries
 from ledger.service.intake import agents, intake
 from ledger.service.knowledge import bootstrap, knowledge, knowledge_search, shares, signing_keys
 from ledger.service.memories import memories
+from ledger.service.merging import merges
 from ledger.service.operations import status
 from ledger.service.people import people, reminders, signals, users
 from ledger.service.search import consolidation, context, embeddings, recall, saved_indexes
@@ -112,6 +114,7 @@ CAPABILITIES = (
         # A framework's session keeps its items as beliefs, and they go with the turns.
         retained={"turn": [memory_model.MEMORIES, belief_model.BELIEFS]},
     ),
+    Capability("documents", use_cases=[documents.put, documents.query, documents.delete]),
     Capability("corrections", use_cases=[corrections.forget, corrections.correct]),
     Capability(
         "intake",
@@ -180,6 +183,7 @@ CAPABILITIES = (
         projections=[import_model.PROJECTION],
         jobs=lambda _settings: [Job("expiries", 60, expiries.expire_all, due=expiries.due)],
     ),
+    Capability("merging", use_cases=[merges.merge]),
     Capability(
         "audit",
         projections=[tree_model.PROJECTION, hold_model.PROJECTION, retention_model.PROJECTION],

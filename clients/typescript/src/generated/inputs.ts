@@ -73,6 +73,25 @@ export interface Dismissal {
   reminderContent?: string | null | undefined;
 }
 
+/** An event of the other log, as its export has it. `last`: its record has no later event. */
+export interface ForeignEvent {
+  position: number;
+  record: number;
+  type: string;
+  version: number;
+  recordedAt: string | Date;
+  bodyHash: string;
+  body: string;
+  last?: boolean | undefined;
+}
+
+/** A record of the other log, with the hash of its first event's body. */
+export interface ForeignRecord {
+  position: number;
+  id: string;
+  bodyHash: string;
+}
+
 /** A request to take a fact, a memory or a relationship out of every later prompt. `by_model` says that a model asks. It cannot remove what is pinned or from a person. `take_back` treats a turn as never said, so it leaves all that was also said elsewhere. */
 export interface Forgetting {
   userId?: string | null | undefined;
@@ -201,6 +220,19 @@ export interface NewDecision {
   traceId?: string | null | undefined;
 }
 
+/** A document's whole text, as Markdown or plain text. With no user and `visibility: "public"`, it is tenant knowledge. */
+export interface NewDocument {
+  userId?: string | null | undefined;
+  agentId?: string | null | undefined;
+  shared?: boolean | undefined;
+  text: string;
+  title?: string | null | undefined;
+  url?: string | null | undefined;
+  project?: string | null | undefined;
+  metadata?: { [key: string]: unknown } | undefined;
+  visibility?: "matchable" | "private" | "public" | undefined;
+}
+
 /** A request to erase records for good. Give one of `user_id`, `subject` and `id`. `thread` narrows a user to one conversation. A `user_id` narrows a `subject` to that user's records about it. `keep` has ids to spare this once. `reference` stays in the log for good, so it must not be personal. */
 export interface NewErasure {
   userId?: string | null | undefined;
@@ -274,6 +306,17 @@ export interface NewMemory {
   project?: string | null | undefined;
   metadata?: { [key: string]: unknown } | undefined;
   visibility?: "matchable" | "private" | "public" | undefined;
+}
+
+/** A stretch of another log, whose records become those of one user here. log: the other log's origin. from_user: the user's id there. earlier: the records of earlier stretches that these events change or refer to. erased: the `body_hash` of the first event of each record that the other log has erased. */
+export interface NewMerge {
+  userId?: string | null | undefined;
+  agentId?: string | null | undefined;
+  log: string;
+  fromUser?: string | null | undefined;
+  events?: ReadonlyArray<ForeignEvent> | undefined;
+  earlier?: ReadonlyArray<ForeignRecord> | undefined;
+  erased?: ReadonlyArray<string> | undefined;
 }
 
 /** Up to 10,000 messages, oldest first. Those that the thread already has are skipped. */
@@ -568,6 +611,11 @@ export interface Supersession {
 
 export interface Takes {
   "DELETE /v1/agents/{id}": {};
+  "DELETE /v1/documents/{key}": {
+    userId?: string | undefined;
+    agentId?: string | undefined;
+    shared?: boolean | undefined;
+  };
   "DELETE /v1/holds/{id}": {};
   "DELETE /v1/keys/{id}": {};
   "DELETE /v1/knowledge/{id}": {};
@@ -731,6 +779,13 @@ export interface Takes {
   };
   "GET /v1/disclosure.html": {
     userId: string;
+  };
+  "GET /v1/documents": {
+    userId?: string | undefined;
+    agentId?: string | undefined;
+    cursor?: string | undefined;
+    limit?: number | undefined;
+    project?: string | undefined;
   };
   "GET /v1/events": {
     after?: number | undefined;
@@ -1032,6 +1087,7 @@ export interface Takes {
   "POST /v1/memories/batch": MemoryBatch;
   "POST /v1/memories/{id}/links": NewLink;
   "POST /v1/memories/{id}/retract": MemoryRetraction;
+  "POST /v1/merges": NewMerge;
   "POST /v1/messages": NewMessages;
   "POST /v1/projections/{name}/rebuild": {};
   "POST /v1/recall": RecallQuery;
@@ -1052,6 +1108,7 @@ export interface Takes {
   "POST /v1/users/profiles": ProfileChange;
   "POST /v1/users/rapport": Rapport;
   "POST /v1/webhooks": NewWebhook;
+  "PUT /v1/documents/{key}": NewDocument;
   "PUT /v1/predicates/{name}": Declaration;
   "PUT /v1/retention/rules/{kind}": RetentionPeriod;
   "PUT /v1/subscriptions/{name}": SubscriptionStart;

@@ -469,6 +469,38 @@ export interface Disclosure {
   withheld: number;
 }
 
+/** The passages that one owner has under one key. `updated_at` is when the newest of them was stored. */
+export interface Document {
+  key: string;
+  title: string | null;
+  url: string | null;
+  userId: string | null;
+  agentId: string | null;
+  project: string | null;
+  metadata: { [key: string]: Json };
+  visibility: "matchable" | "private" | "public";
+  passages: number;
+  updatedAt: string;
+}
+
+/** What a write did to a document's passages. withheld: those that were not stored, because they have been retracted, forgotten or erased. masked: the secrets in the text. */
+export interface DocumentChange {
+  key: string;
+  added: number;
+  unchanged: number;
+  removed: number;
+  withheld: number;
+  masked: number;
+}
+
+/** The document that a passage is from. With `removed`, the document has it no longer. */
+export interface DocumentSource {
+  key: string;
+  title: string | null;
+  url: string | null;
+  removed: boolean;
+}
+
 /** Part of an event's body. */
 export interface Effect {
   after: number;
@@ -1012,7 +1044,7 @@ export interface Me {
   erasedAt: string | null;
 }
 
-/** A stored text: a turn of a conversation, or a note. `decay_days` is what its type's was when it was recorded; null never fades. A summary names its originals in `summarises`, and they name it in `superseded_by`. One that was added as a message has a `role`. An edited turn stands in its thread where its first version did, at `first_position`. A turn is `abandoned` if its thread went on without it. `utc_offset_minutes` is the offset that `occurred_at` was given with, unless that was `Z`. A reply may have a `model` and a `seen_position`; its replay has its evidence. With `saw_other_users`, some of that is another user's. It answers the last user's turn before it, unless `answers_position` names an earlier one. */
+/** A stored text: a turn of a conversation, a note, or a passage of a `document`. `decay_days` is what its type's was when it was recorded; null never fades. A summary names its originals in `summarises`, and they name it in `superseded_by`. One that was added as a message has a `role`. An edited turn stands in its thread where its first version did, at `first_position`. A turn is `abandoned` if its thread went on without it. `utc_offset_minutes` is the offset that `occurred_at` was given with, unless that was `Z`. A reply may have a `model` and a `seen_position`; its replay has its evidence. With `saw_other_users`, some of that is another user's. It answers the last user's turn before it, unless `answers_position` names an earlier one. */
 export interface Memory {
   id: string;
   position: number;
@@ -1048,6 +1080,7 @@ export interface Memory {
   seenPosition: number | null;
   sawOtherUsers: boolean;
   answersPosition: number | null;
+  document: DocumentSource | null;
 }
 
 /** `memory.expiry_set`: A memory will be retracted at `expires_at`, unless that is null. */
@@ -1117,6 +1150,24 @@ export interface MemorySuperseded {
   actor: Actor;
   importKey: string | null;
   supersededBy: string;
+}
+
+/** What a merge did. added: the new records, by kind. changes: the later events that came with or after them. skipped: the records that an earlier merge added. erased, forgotten: records of earlier merges that the other log has since erased. Only an admin's merge erases them, and it spares what is under a hold. left_out: the records and changes that were not taken, by reason. */
+export interface Merged {
+  added: { [key: string]: number };
+  changes: number;
+  skipped: number;
+  conflicts: number;
+  erased: number;
+  forgotten: number;
+  leftOut: { [key: string]: number };
+}
+
+/** The log that an event was first recorded in, with its position and its time there. */
+export interface MergedFrom {
+  log: string;
+  position: number;
+  recordedAt: string;
 }
 
 /** What came of a decision. Once `matched`, it has its decision's owner, question, policy and subject. `compared` says that it gave `actual`. Its `correct` is then null until it is matched. */
@@ -1192,6 +1243,11 @@ export interface PageOfCalibrationBucket {
 
 export interface PageOfDecision {
   items: Array<Decision>;
+  nextCursor: string | null;
+}
+
+export interface PageOfDocument {
+  items: Array<Document>;
   nextCursor: string | null;
 }
 
@@ -1775,14 +1831,17 @@ export interface Webhook {
   secret: string | null;
 }
 
+/** Who wrote a record. Only one that was merged from another log has `merged_from`. */
 export interface WrittenBy {
   keyId: string | null;
   userId: string | null;
   agentId: string | null;
+  mergedFrom: MergedFrom | null;
 }
 
 export interface Gives {
   "DELETE /v1/agents/{id}": Agent;
+  "DELETE /v1/documents/{key}": DocumentChange;
   "DELETE /v1/holds/{id}": Hold;
   "DELETE /v1/keys/{id}": Key;
   "DELETE /v1/knowledge/{id}": KnowledgeObject;
@@ -1810,6 +1869,7 @@ export interface Gives {
   "GET /v1/decisions/{id}/replay": DecisionReplay;
   "GET /v1/disclosure": Disclosure;
   "GET /v1/disclosure.html": string;
+  "GET /v1/documents": PageOfDocument;
   "GET /v1/events": EventPage;
   "GET /v1/events/stream": string;
   "GET /v1/exports": string;
@@ -1880,6 +1940,7 @@ export interface Gives {
   "POST /v1/memories/batch": ItemsOfMemory;
   "POST /v1/memories/{id}/links": Link;
   "POST /v1/memories/{id}/retract": Memory;
+  "POST /v1/merges": Merged;
   "POST /v1/messages": Added;
   "POST /v1/projections/{name}/rebuild": ProjectionStatus;
   "POST /v1/recall": ItemsOfHit;
@@ -1900,6 +1961,7 @@ export interface Gives {
   "POST /v1/users/profiles": Profile;
   "POST /v1/users/rapport": Signal;
   "POST /v1/webhooks": Webhook;
+  "PUT /v1/documents/{key}": DocumentChange;
   "PUT /v1/predicates/{name}": Predicate;
   "PUT /v1/retention/rules/{kind}": RetentionRule;
   "PUT /v1/subscriptions/{name}": Subscription;
