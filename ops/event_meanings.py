@@ -31,6 +31,7 @@ MEANINGS = {
     "log.key_changed": "The log has a new signing key. `signature` is by the old one, if that "
     "still existed.",
     "memory.expiry_set": "A memory will be retracted at `expires_at`, unless that is null.",
+    "memory.passage_recorded": "A passage of a document was stored.",
     "memory.recorded": "A new memory was stored.",
     "memory.restored": "A memory stands again, because its summary is gone.",
     "memory.retracted": f"A memory or a turn was withdrawn. {_FORGOTTEN}",

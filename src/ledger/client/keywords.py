@@ -348,6 +348,38 @@ class DecisionsReplay(TypedDict, total=False):
     subject: str | None
 
 
+class DocumentsDelete(TypedDict, total=False):
+    """See `Owned`."""
+
+    user_id: str | None
+    agent_id: str | None
+    shared: bool | None
+    idempotency_key: str | None
+
+
+class DocumentsPut(TypedDict, total=False):
+    """See `NewDocument`."""
+
+    user_id: str | None
+    agent_id: str | None
+    shared: bool | None
+    title: str | None
+    url: str | None
+    project: str | None
+    metadata: Mapping[str, Any] | None
+    visibility: Literal["private", "matchable", "public"] | None
+    idempotency_key: str | None
+
+
+class DocumentsQuery(TypedDict, total=False):
+    """See `DocumentQuery`."""
+
+    user_id: str | None
+    agent_id: str | None
+    limit: int | None
+    project: str | None
+
+
 class Erase(TypedDict, total=False):
     """See `NewErasure`."""
 

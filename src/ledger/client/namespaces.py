@@ -7,6 +7,7 @@ from ledger.client.beliefs import Assertions, PredicateRules, Relationships
 from ledger.client.calls import M, Namespace
 from ledger.client.channels import Channel
 from ledger.client.decisions import Decisions
+from ledger.client.documents import Documents
 from ledger.client.extraction import Extractors
 from ledger.client.holds import Holds, RetentionRules
 from ledger.client.intake import BeliefMemory, Intake
@@ -26,6 +27,7 @@ class Namespaces(Namespace[M]):
         self.assertions: Assertions[M] = Assertions(channel, scope, mode)
         self.audit: Audit[M] = Audit(channel, scope, mode)
         self.decisions: Decisions[M] = Decisions(channel, scope, mode)
+        self.documents: Documents[M] = Documents(channel, scope, mode)
         self.extractors: Extractors[M] = Extractors(channel, scope, mode)
         self.holds: Holds[M] = Holds(channel, scope, mode)
         self.intake: Intake[M] = Intake(channel, scope, mode)

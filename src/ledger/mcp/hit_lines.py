@@ -61,6 +61,8 @@ def _head(hit: Hit) -> str:
         notes.append(hit.date or "")
         if hit.memory.speaker:
             notes.append(f"said by {one_line(hit.memory.speaker, _NAME_CHARACTERS)}")
+        if source := hit.memory.document:
+            notes.append(f"from {one_line(source.title or source.key, _PART_CHARACTERS)}")
     elif hit.date:
         notes.append(f"since {hit.date}")
     if (filed := hit.belief or hit.memory) and filed.project:

@@ -7,8 +7,9 @@ from msgspec import UNSET, Struct, UnsetType, field
 
 from ledger.wire.agents import MemoryPolicy
 from ledger.wire.beliefs import KnowledgeMark
-from ledger.wire.common import Json
+from ledger.wire.common import Json, MergedFrom
 from ledger.wire.intake import HeldAttributes
+from ledger.wire.memories import DocumentSource
 from ledger.wire.time import Time
 
 
@@ -26,6 +27,7 @@ class Actor(Struct, frozen=True, kw_only=True):
     user_id: str | None = None
     agent_id: str | None = None
     request_id: str | None = None
+    merged_from: MergedFrom | None = None
 
 
 class TurnRetry(Struct, frozen=True, kw_only=True):
@@ -352,6 +354,29 @@ class MemoryExpirySet(EventBody, frozen=True, kw_only=True):
     expires_at: Time | None
 
 
+class PassageRecorded(EventBody, frozen=True, kw_only=True):
+    """`memory.passage_recorded`: A passage of a document was stored."""
+
+    content: str
+    memory_type: Literal["episodic", "semantic", "procedural"]
+    importance: float
+    stability: float
+    decay_days: float | None
+    occurred_at: Time
+    thread: str | None = None
+    speaker: str | None = None
+    pinned: bool = False
+    tags: tuple[str, ...] = ()
+    project: str | None = None
+    metadata: dict[str, Json] = field(default_factory=dict)
+    visibility: Literal["private", "matchable", "public"] = "private"
+    summarises: tuple[str, ...] = ()
+    access_count: int = 0
+    last_accessed_at: Time | None = None
+    utc_offset_minutes: int | None = None
+    document: DocumentSource
+
+
 class MemoryRecorded(EventBody, frozen=True, kw_only=True):
     """`memory.recorded`: A new memory was stored."""
 
@@ -630,6 +655,7 @@ BY_TYPE: dict[str, type[EventBody]] = {
     "log.erased": LogErased,
     "log.key_changed": LogKeyChanged,
     "memory.expiry_set": MemoryExpirySet,
+    "memory.passage_recorded": PassageRecorded,
     "memory.recorded": MemoryRecorded,
     "memory.restored": MemoryRestored,
     "memory.retracted": MemoryRetracted,

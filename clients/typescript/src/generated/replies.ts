@@ -13,6 +13,7 @@ export interface Actor {
   userId: string | null;
   agentId: string | null;
   requestId: string | null;
+  mergedFrom: MergedFrom | null;
 }
 
 /** What adding messages did. `items` are the new memories, and `skipped` counts the messages that made none. `masked` counts the passwords, keys and card numbers that were masked in the messages. `evidence_dropped` counts the cited ids that name no record in the caller's scope. */
@@ -1316,6 +1317,32 @@ export interface PageOfSigningKey {
   nextCursor: string | null;
 }
 
+/** `memory.passage_recorded`: A passage of a document was stored. */
+export interface PassageRecorded {
+  id: string;
+  owner: Owner;
+  actor: Actor;
+  importKey: string | null;
+  content: string;
+  memoryType: "episodic" | "procedural" | "semantic";
+  importance: number;
+  stability: number;
+  decayDays: number | null;
+  occurredAt: string;
+  thread: string | null;
+  speaker: string | null;
+  pinned: boolean;
+  tags: Array<string>;
+  project: string | null;
+  metadata: { [key: string]: Json };
+  visibility: "matchable" | "private" | "public";
+  summarises: Array<string>;
+  accessCount: number;
+  lastAccessedAt: string | null;
+  utcOffsetMinutes: number | null;
+  document: DocumentSource;
+}
+
 /** A person whom a user knows. `name` and `role` are the values of its `beliefs`. `relationships` are with the user. `conflict` is the registration that was held, because it may be of a namesake. */
 export interface Person {
   subject: string;
@@ -1994,6 +2021,7 @@ export interface EventBodies {
   "log.erased": LogErased;
   "log.key_changed": LogKeyChanged;
   "memory.expiry_set": MemoryExpirySet;
+  "memory.passage_recorded": PassageRecorded;
   "memory.recorded": MemoryRecorded;
   "memory.restored": MemoryRestored;
   "memory.retracted": MemoryRetracted;
