@@ -3,10 +3,10 @@
 from collections import Counter
 from collections.abc import Iterator
 from hashlib import blake2b
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from msgspec import Struct
-from msgspec.structs import replace
+from msgspec.structs import fields, replace
 
 from ledger.domain.core.scope import Owner, Scope
 from ledger.domain.ids import Mint
@@ -25,6 +25,8 @@ TEXT_PARTS = ("text", "input_text", "output_text")
 _PART_KEYS = ("type", "text")
 _SHORT_WORDS = 3
 _SHORT_BYTES = 24
+_EVENT_DEFAULTS = {field.name: field.default for field in fields(TurnRecorded)}
+_Number = TypeVar("_Number", bound=float | None)
 
 
 class Turn(Struct, frozen=True, gc=False):
@@ -161,10 +163,9 @@ def record(
         id=mint(),
         owner=turn.owner,
         content=part,
-        memory_type="episodic",
-        importance=float(defaults.importance),
-        stability=float(defaults.stability),
-        decay_days=defaults.decay_of("episodic"),
+        importance=_usual("importance", float(defaults.importance)),
+        stability=_usual("stability", float(defaults.stability)),
+        decay_days=_usual("decay_days", defaults.decay_of("episodic")),
         occurred_at=given or standing.occurred_at or arrival.now,
         utc_offset_minutes=given.given_offset if given else standing.utc_offset_minutes,
         thread=request.thread,
@@ -183,6 +184,12 @@ def record(
         own_user=message.user_id is not None,
         named=message.name is not None,
     )
+
+
+def _usual(name: str, value: _Number) -> _Number:
+    """A body leaves out a field only if it is the default itself, and not just equal to it."""
+    default: _Number = _EVENT_DEFAULTS[name]
+    return default if value == default else value
 
 
 def _hash(*parts: str | None) -> str:
