@@ -6,8 +6,10 @@ import shutil
 import subprocess
 import sys
 
+import numpy as np
 import pytest
 
+from ledger.recall.embedders import FEW_TEXTS, Onnx
 from ledger.service.search import embeddings
 from ops.installation import wait_until
 from tests.support.api import Api
@@ -132,3 +134,9 @@ assert building.wait(60)
     env = {**os.environ, "ORT_DISABLE_TELEMETRY": "1"}
     ended = subprocess.run(command, env=env, capture_output=True, text=True, timeout=120)
     assert (ended.returncode, ended.stdout, ended.stderr) == (0, "['built']\n", "")
+
+
+def test_a_backlog_that_is_spread_over_cores_gives_each_text_the_vector_that_it_has_alone(files):
+    model, texts = Onnx(*files), [f"{fact}, said {n} times" for n in range(6) for fact in FACTS]
+    assert len(texts) > FEW_TEXTS
+    assert np.array_equal(model(texts), [model([text])[0] for text in texts])

@@ -5,7 +5,9 @@ import os
 import re
 import sys
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from threading import Lock
@@ -20,6 +22,10 @@ from ledger.settings import Settings
 from ledger.settings.recall import Embed
 from ledger.wire.errors import UnavailableError
 
+FEW_TEXTS = 16
+"""A local model embeds so many on one core. More are a backlog, and are spread over several."""
+
+_MOST_CORES = 4
 _MODEL_FILES = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model.onnx")
 _TOKENIZER_FILE = "tokenizer.json"
 _MOST_TOKENS = 256
@@ -154,6 +160,10 @@ def _from_hub(name: str, *, cached: bool) -> Callable[[str], str | None]:
     return locate
 
 
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
 class Onnx:
     def __init__(self, model_file: str, tokenizer_file: str) -> None:
         # Unless this is set before it loads, ONNX Runtime reports its use to its makers.
@@ -172,7 +182,13 @@ class Onnx:
 
     def __call__(self, texts: list[str]) -> list[Any]:
         # A quantised model scales by the whole batch, so a vector would depend on its company.
-        return [self._vector(text) for text in texts]
+        vectors: Iterator[Any] = map(self._vector, texts)
+        if len(texts) <= FEW_TEXTS:
+            return list(vectors)
+        with ThreadPoolExecutor(min(_cores(), _MOST_CORES), "ledger-onnx") as pool:
+            with suppress(RuntimeError):  # Python is exiting, and starts no more threads.
+                vectors = pool.map(self._vector, texts)
+            return list(vectors)
 
     def legible(self, text: str) -> str:
         """To a model that only has the letters of a script, all texts in that script are alike."""

@@ -11,7 +11,7 @@ from ledger.domain.beliefs.items import is_unindexed
 from ledger.projections.search import embeddings as model
 from ledger.projections.search import neighbours
 from ledger.projections.search import pieces as piece_model
-from ledger.recall.embedders import EmbedderError, RefusedError
+from ledger.recall.embedders import FEW_TEXTS, EmbedderError, RefusedError
 from ledger.recall.following import records_at
 from ledger.recall.index import is_searchable
 from ledger.recall.quantisation import from_bytes, to_bytes
@@ -28,7 +28,7 @@ from ledger.store.log import tenants
 from ledger.store.log.tenants import Head
 from ledger.store.models.view import View
 
-_BATCH_RECORDS, _BUSY_BATCH_RECORDS = 64, 16
+_BATCH_RECORDS, _BUSY_BATCH_RECORDS = 64, FEW_TEXTS
 _SAME_VECTOR_DISTANCE = 0.25
 _SAMPLES = 3
 _REFUSED_AT_ONCE = 1000
