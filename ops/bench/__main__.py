@@ -9,7 +9,7 @@ from pathlib import Path
 import click
 
 from ops import postgres
-from ops.bench import lead, speed, turn
+from ops.bench import lead, speed, storage, turn
 from ops.bench.report import Report
 from ops.bench.stage import Stage
 
@@ -17,10 +17,12 @@ PARTS = {
     part.__name__: part
     for part in (
         turn.turn,
+        *(storage.disk, storage.backlog, storage.retention, storage.edits),
         *(lead.writes, lead.embedded, lead.rebuild),
         *(speed.reads, speed.size, speed.footprint, speed.embedding),
     )
 }
+_WITH_WRK = {"writes", "reads", "size", "footprint", "embedding"}
 DATABASES = {"sqlite": "SQLite", "postgres": "PostgreSQL"}
 
 
@@ -42,7 +44,7 @@ def main(
     programs, report = postgres.find_programs(), Report()
     if programs is None and database != "sqlite":
         raise click.ClickException("this needs PostgreSQL's programs")
-    if not shutil.which("wrk") and parts != ("turn",):
+    if not shutil.which("wrk") and _WITH_WRK.intersection(parts or PARTS):
         raise click.ClickException("this needs wrk")
     scratch = click.get_current_context().with_resource(tempfile.TemporaryDirectory())
     keep = (keep or Path(scratch)).resolve()

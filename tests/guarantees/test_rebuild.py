@@ -133,11 +133,12 @@ def test_a_failing_projector_stops_shows_in_status_and_is_never_skipped(api):
 def test_all_read_models_are_rebuilt_from_one_reading_of_the_log(api, monkeypatch):
     fill(api, 400)
     decoded, entries = [], api.ledger.catalog.entries
-    monkeypatch.setattr(
-        api.ledger.catalog,
-        "entries",
-        lambda rows: entries([decoded.append(r[0]) or r for r in rows]),
-    )
+
+    def noting(rows):
+        decoded.extend(row[0] for row in rows)
+        return entries(rows)
+
+    monkeypatch.setattr(api.ledger.catalog, "entries", noting)
     list(rebuilds.rebuild(api.ledger, api.caller, *CATALOG.projections))
     assert decoded == list(range(1, api.position + 1))
 

@@ -174,3 +174,17 @@ def test_the_commands_try_set_run_and_remove_a_rule(api, clock):
     assert "erased 2 records" in api.cli("retention", "run").stdout
     api.cli("retention", "remove", "turn")
     assert "no retention rules" in api.cli("retention", "run").stdout
+
+
+def test_a_turn_that_a_held_decision_cites_between_two_steps_stays(api, clock, monkeypatch):
+    _first, cited = add(api, history(2))["items"]
+    hold(api, user_id="noor")
+    rule(api, "turn")
+    clock.advance(days=31)
+    monkeypatch.setattr(retention, "_STEP_RECORDS", 1)
+    steps = retention.expire_all(api.ledger)
+    while len(thread(api)) == 2:
+        next(steps)
+    decide(api, "late", [cited["id"]], user_id="noor")
+    list(steps)
+    assert thread(api) == [cited["content"]]
