@@ -13,6 +13,7 @@ from ledger.recall.keywords import Keywords
 from ledger.recall.likeness import Meaning, measure
 from ledger.recall.question import Question
 from ledger.recall.threads import against_threads
+from ledger.recall.vectors import Nearest
 from ledger.recall.words import term_of, words_of
 
 _ALL_ROWS_UP_TO = 1000
@@ -115,23 +116,23 @@ def _candidates(
     index: Index, visible: Mask, likely: Floats, meaning: Meaning | None, breadth: int
 ) -> Integers:
     """If copies take many of the places, the others get a second round."""
-    rows = _likeliest(visible, likely, meaning, breadth)
+    searches = [] if meaning is None else meaning.source.searches(meaning.vectors, visible)
+    rows = _likeliest(visible, likely, searches, breadth)
     wordings = index["wording"][rows]
     if 4 * np.count_nonzero(earlier_equals(wordings)) > len(rows):
         newest = np.flatnonzero(visible & ~np.isin(index["wording"], wordings))[::-1]
         others = np.zeros_like(visible)
         others[newest[earlier_equals(index["wording"][newest]) == 0]] = True
-        rows = np.append(rows, _likeliest(others, likely, meaning, breadth))
+        rows = np.append(rows, _likeliest(others, likely, searches, breadth))
     rows = np.unique(np.concatenate([rows, index["before"][rows], index["after"][rows]]))
     return rows[visible[rows]]
 
 
-def _likeliest(among: Mask, likely: Floats, meaning: Meaning | None, breadth: int) -> Integers:
+def _likeliest(among: Mask, likely: Floats, searches: list[Nearest], breadth: int) -> Integers:
     matching = np.flatnonzero(among & (likely > 0))
     # Of equals, the newest are taken.
     found: list[Integers] = [matching[best(likely[matching] + matching * 1e-12, breadth)]]
-    if meaning is not None:
-        found += [meaning.source.nearest(one, among, breadth) for one in meaning.vectors]
+    found += [nearest(among, breadth) for nearest in searches]
     return np.unique(np.concatenate(found))
 
 

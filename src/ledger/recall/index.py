@@ -1,6 +1,8 @@
 """What search knows of a set of records, as one row each in columns of numbers."""
 
+from array import array
 from collections.abc import Hashable, Iterable, Sequence
+from functools import cache
 from typing import Any, get_args
 
 import numpy as np
@@ -46,6 +48,10 @@ def is_searchable(record: Indexed) -> bool:
     if isinstance(record, Belief):
         return not (is_void(record) or is_unindexed(record))
     return record.status == "active"
+
+
+def _terms_of_labels(*labels: str) -> list[int]:
+    return [term_of(word) for word in words_of(" ".join(labels))]
 
 
 class Index:
@@ -142,42 +148,40 @@ class Index:
         return mask
 
     def _append(self, records: Sequence[Indexed]) -> None:
-        first, counts, rows = len(self), [], []
-        all_terms: list[int] = []
+        first, ends, rows = len(self), [], []
+        terms = array("q")
+        # Records that come together mostly share their speakers, thread and tags.
+        speaker_of, labels_for = cache(self._speaker), cache(_terms_of_labels)
         for row, record in enumerate(records, first):
             text = text_of(record)
             words = words_of(text)
-            own = tuple(map(term_of, words))
-            labels = " ".join(
-                [*getattr(record, "tags", ()), getattr(record, "speaker", None) or ""]
-            )
-            terms = (*own, *map(term_of, words_of(labels)), *further_terms(text, words))
-            terms += labels_of(record)
-            all_terms += terms
-            counts.append(len(terms))
+            own, speaker = tuple(map(term_of, words)), getattr(record, "speaker", None)
+            labels = labels_for(speaker or "", *getattr(record, "tags", ()))
+            terms.fromlist([*own, *labels, *further_terms(text, words), *labels_of(record)])
+            ends.append(len(terms))
             public = getattr(record, "visibility", None) == "public"
-            described = self._describe(record, hash(own))
+            described = self._describe(record, hash(own), speaker_of(speaker))
             rows.append((*described, *traits_of(record, text, words), NONE, NONE, 0, True, public))
             self.row_of[record.position] = row
         for (name, kind), values in zip(_COLUMNS.items(), zip(*rows, strict=True), strict=True):
-            self.columns[name] = np.concatenate([self[name], np.array(values, kind)])
-        self.postings.add(all_terms, np.repeat(np.arange(first, len(self)), counts))
+            self.columns[name] = np.concatenate([self[name], np.fromiter(values, kind, len(rows))])
+        owners = np.arange(first, len(self), dtype=np.int32).repeat(np.diff(ends, prepend=0))
+        self.postings.add(np.frombuffer(terms, np.int64), owners)
         self.vectors.extend(len(self))
         self.unsaved += len(records)
 
-    def _describe(self, record: Indexed, wording: int) -> tuple[int, ...]:
+    def _describe(self, record: Indexed, wording: int, speaker: int) -> tuple[int, ...]:
         names = (record.user_id, record.agent_id, getattr(record, "project", None))
         if isinstance(record, Memory):
             span, time, kind = (ALWAYS, FOREVER), record.occurred_at, _TYPES[record.memory_type]
             # Whoever sees one turn of a thread sees them all, so no hidden turn is a neighbour.
             public = record.user_id is None and record.visibility == "public"
             thread = self._code(record.thread and (*names, public, record.thread))
-            speaker = self._speaker(record.speaker)
         else:
             span = (start_of(record.valid_from), end_of(record.valid_to))
             time = record.valid_from or record.recorded_at
             kind = _TYPES["belief" if isinstance(record, Belief) else "relationship"]
-            thread = speaker = NONE
+            thread = NONE
         when = (time.micros, wording, time.micros // DAY)
         offset = record.utc_offset_minutes if isinstance(record, Memory) else None
         positions = (record.position, getattr(record, "first_position", None) or record.position)

@@ -1,6 +1,7 @@
 """A record's thread, tags and metadata as terms that no word has, so that filters find them."""
 
 from collections.abc import Iterable, Mapping
+from functools import lru_cache
 
 from ledger.domain.core.values import canonical
 from ledger.recall.texts import Indexed
@@ -21,10 +22,15 @@ def _labels(
     thread: str | None, tags: Iterable[str], metadata: Mapping[str, Json]
 ) -> tuple[int, ...]:
     return (
-        *([] if thread is None else [term_for("thread", thread)]),
+        *([] if thread is None else [_term_of_thread(thread)]),
         *[term_for("tag", tag) for tag in tags],
         *[
             term_for("metadata", name, canonical(value).decode())
             for name, value in metadata.items()
         ],
     )
+
+
+@lru_cache(maxsize=16)
+def _term_of_thread(thread: str) -> int:
+    return term_for("thread", thread)

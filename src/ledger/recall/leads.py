@@ -13,6 +13,7 @@ from ledger.recall.copies import earlier_equals
 from ledger.recall.index import NONE, Index
 from ledger.recall.likeness import Meaning
 from ledger.recall.scorer import WEIGHTS, Ranking
+from ledger.recall.vectors import Nearest
 
 # All in the scorer's points.
 _ASSISTANT, _QUESTION, _FIRST_PERSON = -2.0, -3.0, 0.5
@@ -55,8 +56,8 @@ def leads_of(
     """Best first, until they have about `most_words` to show."""
     if not len(ranking.rows):
         return []
-    points, lags = _points(index, visible, ranking)
     statements = visible & _is_statement(index)
+    points, lags = _points(index, visible, statements, ranking)
     matters = None
     if meaning is not None and statements.any():
         matters = _Matters(index, meaning, statements)
@@ -72,21 +73,25 @@ def leads_of(
     rows = rows[order[: np.cumsum(words[order]).searchsorted(most_words) + 1]][:_MOST_LEADS]
     later = {} if matters is None else matters.later_than(rows)
     questions, positions = _questions(index, visible), index["record"]
-    answers = dict(zip(questions[questions != NONE], np.flatnonzero(questions), strict=True))
+    answers, replies = np.zeros_like(questions), np.flatnonzero(questions)
+    answers[questions[replies]] = replies
     return [
-        Lead(
-            int(positions[row]),
-            float(points[row]),
-            bool(lags[row] > _LAG_OF_A_BYSTANDER),
-            int(positions[questions[row]]) or None,
-            int(positions[answers.get(row, NONE)]) or None,
-            positions[later.get(row, [])].tolist(),
+        Lead(position, own, is_beside, question or None, answer or None, later.get(row, []))
+        for row, position, own, is_beside, question, answer in zip(
+            rows.tolist(),
+            positions[rows].tolist(),
+            points[rows].tolist(),
+            (lags[rows] > _LAG_OF_A_BYSTANDER).tolist(),
+            positions[questions[rows]].tolist(),
+            positions[answers[rows]].tolist(),
+            strict=True,
         )
-        for row in rows.tolist()
     ]
 
 
-def _points(index: Index, visible: Mask, ranking: Ranking) -> tuple[Floats, Floats]:
+def _points(
+    index: Index, visible: Mask, statements: Mask, ranking: Ranking
+) -> tuple[Floats, Floats]:
     """For each row, its points, and how far its own match lags behind the best around it.
 
     The assistant's reply often names the topic that the user only touched, so a user's short turn
@@ -105,7 +110,7 @@ def _points(index: Index, visible: Mask, ranking: Ranking) -> tuple[Floats, Floa
     lags[users] = (best[users] - points[users]).clip(max=_MOST_LAG)
     share = _SHARE_OF_THE_EXCHANGE * np.minimum(_LEANING_WORDS / index["length"][users].clip(1), 1)
     points[users] = best[users] - (1 - share) * lags[users]
-    points[users] += np.where(_is_statement(index)[users], 0, _QUESTION)
+    points[users] += np.where(statements[users], 0, _QUESTION)
     points[users] += _FIRST_PERSON * index["first_person"][users]
     points[rows] += _ASSISTANT * (against < 0)
     return points, lags
@@ -147,18 +152,20 @@ class _Matters:
         found = np.zeros(len(points), np.bool_)
         rows = np.flatnonzero(self._statements & (points >= points.max() + _FLOOR))
         rows = rows[np.argsort(-points[rows], kind="stable")[:_FOLLOWED]]
-        for row, own, vector in zip(rows.tolist(), points[rows], self._of(rows), strict=True):
-            if not vector.any():
-                continue
+        rows = rows[self._of(rows).any(axis=1)]
+        vectors = self._of(rows)
+        directions = unit(vectors + unit(self._meaning.vectors[0] - self._mean))
+        searches = self._meaning.source.searches(directions, self._statements)
+        followed = zip(rows.tolist(), points[rows], vectors, directions, searches, strict=True)
+        for row, own, vector, direction, search in followed:
             # A long statement has several matters, so what is like it may be off the point.
             vagueness = max(self._index["length"][row] / _WORDS_OF_ONE_MATTER, 1)
-            direction = unit(vector + unit(self._meaning.vectors[0] - self._mean))
             among = self._statements & (self._index["speaker"] == self._index["speaker"][row])
             among[row] = False
-            near = self._nearest(direction, among, _NEIGHBOURS, _NEAR)
+            near = self._nearest(direction, search, among, _NEIGHBOURS, _NEAR)
             points[near] = np.maximum(points[near], own + _NEIGHBOUR * vagueness)
-            among &= self._is_after(np.arange(len(among)), np.array(row))
-            later = self._nearest(direction, among, _LATER_NEIGHBOURS, _NEAR_IF_LATER)
+            among &= self._is_after(slice(None), np.array(row))
+            later = self._nearest(direction, search, among, _LATER_NEIGHBOURS, _NEAR_IF_LATER)
             steps = _LATER_NEIGHBOUR * vagueness * np.arange(1, len(later) + 1)
             points[later] = np.maximum(points[later], own + steps)
             if len(later) and self._of(later[:1])[0] @ vector >= _RELATED_MATTER * vagueness:
@@ -167,7 +174,7 @@ class _Matters:
         return found
 
     def later_than(self, rows: Integers) -> dict[int, list[int]]:
-        """For each statement among these, the closest and the last of those that follow it."""
+        """For each statement among these, the positions of the closest and last that follow it."""
         rows = rows[self._statements[rows]]
         vectors, speakers = self._of(rows), self._index["speaker"][rows]
         follows = self._is_after(rows, rows[:, None]) & (speakers == speakers[:, None])
@@ -177,13 +184,15 @@ class _Matters:
             same = rows[cosines[place] >= _SAME_MATTER]
             last = same[np.lexsort([same, self._index["time"][same]])[-1]]
             later.setdefault(int(rows[place]), []).extend([rows[cosines[place].argmax()], last])
-        return later
+        return {row: self._index["record"][others].tolist() for row, others in later.items()}
 
-    def _nearest(self, direction: Floats, among: Mask, count: int, least: float) -> Integers:
+    def _nearest(
+        self, direction: Floats, search: Nearest, among: Mask, count: int, least: float
+    ) -> Integers:
         """Nearest first, down to the cosine `least`."""
         if not among.any():
             return np.zeros(0, np.int64)
-        rows = np.unique(self._meaning.source.nearest(direction, among, count))
+        rows = np.unique(search(among, count))
         cosines = np.vecdot(self._of(rows), direction)
         order = np.argsort(-cosines)[:count]
         return rows[order[cosines[order] >= least]]
@@ -194,7 +203,7 @@ class _Matters:
         centred: Floats = unit(vectors - self._mean) * vectors.any(axis=1, keepdims=True)
         return centred
 
-    def _is_after(self, rows: Integers, others: Integers) -> Mask:
+    def _is_after(self, rows: Integers | slice, others: Integers) -> Mask:
         times, positions = self._index["time"], self._index["first"]
         same_time = (times[rows] == times[others]) & (positions[rows] > positions[others])
         after: Mask = (times[rows] > times[others]) | same_time

@@ -31,7 +31,7 @@ class _Packed(msgspec.Struct):
 @cache
 def format_name() -> str:
     """It changes with any code that decides what an index holds, so no stale copy is ever read."""
-    digest = sha256(f"{sys.version_info[:2]} {sys.byteorder} {version('snowballstemmer')}".encode())
+    digest = sha256(f"{sys.version_info[:2]} {sys.byteorder} {version('pystemmer')}".encode())
     for path in sorted(Path(__file__).parent.glob("*.py")):
         digest.update(path.read_bytes())
     return digest.hexdigest()[:16]

@@ -46,9 +46,9 @@ class Postings:
         firsts = np.flatnonzero(np.append(True, terms[1:] != terms[:-1])[: len(terms)])
         return terms[firsts], np.diff(firsts, append=len(terms)), rows
 
-    def add(self, terms: Sequence[int], rows: Integers) -> None:
+    def add(self, terms: Integers, rows: Integers) -> None:
         """The rows ascend, and come after all that were added before."""
-        runs = [_Run(np.array(terms, np.int64), rows.astype(np.int32))]
+        runs = [_Run(terms, rows)]
         while self._runs and len(self._runs[-1].rows) <= 2 * sum(len(one.rows) for one in runs):
             runs.insert(0, self._runs.pop())
         self._runs.append(_merged(runs))

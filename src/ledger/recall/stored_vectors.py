@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from ledger.projections.search import embeddings, neighbours, pieces
 from ledger.recall.arrays import Floats, Integers, Mask, unit
 from ledger.recall.index import Index
 from ledger.recall.quantisation import from_bytes
-from ledger.recall.vectors import Pieces
+from ledger.recall.vectors import Nearest, Pieces
 from ledger.store.db.database import Connection
 from ledger.store.models.view import View
 from ledger.wire.codec import encode
@@ -69,7 +69,10 @@ class StoredVectors:
         owners = np.repeat(np.array(list(found), np.int64), [len(one) for one in found.values()])
         return Pieces(owners, np.concatenate([self.of(rows[:0]), *found.values()]))
 
-    def nearest(self, vector: Floats, visible: Mask, count: int) -> Integers:
+    def searches(self, vectors: Floats, within: Mask) -> list[Nearest]:
+        return [partial(self._search, vector) for vector in vectors]
+
+    def _search(self, vector: Floats, visible: Mask, count: int) -> Integers:
         point, pieced = to_point(vector), visible & (self.index["pieced"] > 0)
         found = self._nearest(neighbours.STARTS, point, visible, count)
         if pieced.any():

@@ -15,11 +15,16 @@ from ledger.recall.words import HAN, STOP_WORDS, stem_of, term_for, term_of, wor
 _FAMILY_LETTERS = 6
 _SHARE_OF_A_NUMBER = 3  # Its parts in another order mean nothing, though a vector says they do.
 _TOKENS = re.compile(r"[A-Za-z0-9]+(?:[-._/:@]+[A-Za-z0-9]+)*")
+# A digit, a capital within a word, or a joint: a token without any of these has only one part.
+_MAY_HAVE_PARTS = re.compile(
+    r"[-._/:@0-9A-Z](?:(?<=[0-9])|(?<=[A-Za-z][A-Z])|(?<=[-._/:@])[A-Za-z0-9])"
+)
 _PARTS = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?:s\b|(?![a-z]))|[0-9]+")
 _LONGEST_TOKEN = 200
 # Before a pronoun or an article, as in "Will you", it only begins a sentence.
+# `re` is far quicker to find a pattern that starts with a letter, so the boundary is checked after.
 _CAPITALISED = re.compile(
-    r"\b[A-Z][A-Za-z]+\b(?!['’]t| (?:I|you|he|she|it|we|they|the|an?|this|that|there)\b)"
+    r"[A-Z](?<!\w.)[A-Za-z]+\b(?!['’]t| (?:I|you|he|she|it|we|they|the|an?|this|that|there)\b)"
 )
 _IN_A_SENTENCE = re.compile(r"[\w,] \Z")
 
@@ -49,7 +54,7 @@ class _Identifier(NamedTuple):
 
 def further_terms(text: str, words: Sequence[str]) -> list[int]:
     """Of a record, beyond those of its words."""
-    terms = [family for word in words if (family := _family_of(word))]
+    terms = [*filter(None, map(_family_of, words))]
     for identifier in _identifiers(text):
         terms += [*identifier.forms, *map(term_of, identifier.parts)]
     return terms + [_name(one) for one in _CAPITALISED.findall(text) if one.lower() in STOP_WORDS]
@@ -91,6 +96,7 @@ def _is_contraction(word: str) -> bool:
     return word.lower().startswith(("wh", "th", "he", "she", "how", "it"))
 
 
+@lru_cache(maxsize=1000)
 def _name(word: str) -> int:
     return term_for("name", word)
 
@@ -104,17 +110,25 @@ def _family_of(word: str) -> int:
 
 
 def _identifiers(text: str) -> Iterator[_Identifier]:
-    for token in _TOKENS.findall(text):
-        is_plain = token.isalpha() and (token.islower() or token.istitle())
-        if is_plain or len(token) > _LONGEST_TOKEN or len(found := _PARTS.findall(token)) < 2:
-            continue
-        parts, words = [one.lower() for one in found], words_of(token)
-        whole, new = "".join(parts), [one for one in parts if one not in words]
-        forms = [
-            *(term_for("parts", *two) for two in pairwise(parts)),
-            *([] if whole in words else [term_of(whole)]),
-        ]
-        yield _Identifier(whole, [one for one in new if one not in STOP_WORDS], forms)
+    """Most words are plain, so tokens are looked for only between the spaces around a hint."""
+    end = 0
+    while hint := _MAY_HAVE_PARTS.search(text, end):
+        start, end = text.rfind(" ", end, hint.start()) + 1, text.find(" ", hint.end())
+        end = len(text) if end < 0 else end
+        tokens = (one for one in _TOKENS.findall(text, start, end) if len(one) <= _LONGEST_TOKEN)
+        yield from filter(None, map(_identifier, tokens))
+
+
+def _identifier(token: str) -> _Identifier | None:
+    if len(parts := [one.lower() for one in _PARTS.findall(token)]) < 2:
+        return None
+    words = [token.lower()] if token.isalnum() else words_of(token)
+    whole, new = "".join(parts), [one for one in parts if one not in words]
+    forms = [
+        *(term_for("parts", *two) for two in pairwise(parts)),
+        *([] if whole in words else [term_of(whole)]),
+    ]
+    return _Identifier(whole, [one for one in new if one not in STOP_WORDS], forms)
 
 
 def _lone_characters(words: Sequence[str], is_known: Callable[[int], bool]) -> list[str]:

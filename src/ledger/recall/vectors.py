@@ -1,11 +1,17 @@
 """The vectors of an index's rows, in memory, and exact search over them."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from ledger.recall.arrays import Floats, Integers, Mask, best
+
+_BLOCK_ROWS = 256
+
+Nearest = Callable[[Mask, int], Integers]
+"""Among some rows, so many whose starts are most like a vector, and so many whose pieces are."""
 
 
 class Pieces(NamedTuple):
@@ -16,8 +22,8 @@ class Pieces(NamedTuple):
 
 
 class VectorSource(Protocol):
-    def nearest(self, vector: Floats, visible: Mask, count: int) -> Integers:
-        """The visible rows whose starts are most like a vector, and those whose pieces are."""
+    def searches(self, vectors: Floats, within: Mask) -> list[Nearest]:
+        """For each vector, a search that can be asked of any part of those rows."""
 
     def of(self, rows: Integers) -> Floats:
         """Zeros for a row that has no vector yet."""
@@ -80,23 +86,24 @@ class Vectors:
         self._matrix[rows[~shared] - len(self._first)] = vectors[~shared]
         self.known[rows] = True
 
-    def nearest(self, vector: Floats, visible: Mask, count: int) -> Integers:
-        rows, shared = np.flatnonzero(visible & self.known), len(self._first)
+    def searches(self, vectors: Floats, within: Mask) -> list[Nearest]:
+        """Each row's vector is read once, however many searches follow."""
+        rows, shared = np.flatnonzero(within & self.known), len(self._first)
         split = rows.searchsorted(shared)
-        cosines = _cosines(self._matrix[: len(visible) - shared], rows[split:] - shared, vector)
+        cosines = _cosines(self._matrix[: len(within) - shared], rows[split:] - shared, vectors)
         if split:
-            cosines = np.append(_cosines(self._first, rows[:split], vector), cosines)
-        found = rows[best(cosines, count)]
+            cosines = np.concatenate([_cosines(self._first, rows[:split], vectors), cosines])
+        compared = [(rows, cosines)]
         parts = [
-            (owners[places], _cosines(vectors, places, vector))
-            for owners, vectors in self._all_pieces()
-            if len(places := np.flatnonzero(visible[owners]))
+            (owners[places], _cosines(pieces, places, vectors))
+            for owners, pieces in self._all_pieces()
+            if len(places := np.flatnonzero(within[owners]))
         ]
-        if not parts:
-            return found
-        owners, cosines = map(np.concatenate, zip(*parts, strict=True))
-        firsts = np.flatnonzero(np.diff(owners, prepend=-1))
-        return np.append(found, owners[firsts][best(np.maximum.reduceat(cosines, firsts), count)])
+        if parts:
+            owners, cosines = map(np.concatenate, zip(*parts, strict=True))
+            firsts = np.flatnonzero(np.diff(owners, prepend=-1))
+            compared.append((owners[firsts], np.maximum.reduceat(cosines, firsts)))
+        return [partial(_nearest, compared, column) for column in range(len(vectors))]
 
     def of(self, rows: Integers) -> Floats:
         shared = rows < len(self._first)
@@ -127,12 +134,26 @@ class Vectors:
         self._matrix = _with_room(self._matrix, len(self.known) - len(self._first), dimensions)
 
 
-def _cosines(matrix: Floats, places: Integers, vector: Floats) -> Floats:
+def _nearest(
+    compared: Sequence[tuple[Integers, Floats]], column: int, among: Mask, count: int
+) -> Integers:
+    found = []
+    for rows, cosines in compared:
+        places = np.flatnonzero(among[rows])
+        found.append(rows[places[best(cosines[places, column], count)]])
+    return np.concatenate(found)
+
+
+def _cosines(matrix: Floats, places: Integers, vectors: Floats) -> Floats:
+    """A row for each place, and a column for each vector."""
     # Unlike a matrix product, vecdot starts no threads, which stall on a busy machine.
-    few = 4 * len(places) < len(matrix)
-    cosines: Floats = (
-        np.vecdot(matrix[places], vector) if few else np.vecdot(matrix, vector)[places]
-    )
+    if 2 * len(places) > len(matrix):
+        every: Floats = np.vecdot(matrix[:, None], vectors)
+        return every.take(places, 0)
+    cosines = np.empty((len(places), len(vectors)), np.float32)
+    for start in range(0, len(places), _BLOCK_ROWS):  # A copy this small stays in the CPU's cache.
+        block = slice(start, start + _BLOCK_ROWS)
+        cosines[block] = np.vecdot(matrix.take(places[block], 0)[:, None], vectors)
     return cosines
 
 

@@ -5,7 +5,7 @@ import unicodedata
 from functools import lru_cache
 from hashlib import blake2b
 
-import snowballstemmer
+from Stemmer import Stemmer
 
 from ledger.domain.core.unicode import normalize
 
@@ -21,6 +21,8 @@ _RUNS = re.compile(
     rf"([{_UNSPACED}]+)|({_SIGNED}|(?:[^\W_{_UNSPACED}]|[{_INDIC}])+|[\U0001f300-\U0001faff])"
 )
 _ASCII_WORDS = re.compile(rf"{_SIGNED}|[a-z0-9]+")
+_ALL_ELSE_TO_SPACES = bytes(byte if chr(byte).isalnum() else ord(" ") for byte in range(256))
+_MAY_HAVE_THOUSANDS = re.compile(r"[,'’]\d{3}")
 _THOUSANDS = re.compile(r"(?<![\d.,'’])\d{1,3}(?:[,'’]\d{3})+(?!\d)")
 _NEGATED = re.compile(r"n['’]t\b")
 _SHORTENED = re.compile(r"\b(?:ca|wo|sha|ai)(?=n['’]t\b)")
@@ -69,7 +71,12 @@ def words_of(text: str, *, query: bool = False) -> list[str]:
     so records also give those singly.
     """
     if text.isascii():
-        return _ASCII_WORDS.findall(_spelled_out(text.lower()))
+        bare = _spelled_out(text.lower())
+        if "+" in bare or "#" in bare:
+            return _ASCII_WORDS.findall(bare)
+        return (
+            bare.encode().translate(_ALL_ELSE_TO_SPACES).decode().split()
+        )  # The same, but faster.
     bare = _spelled_out(_ACCENTS.sub("", normalize("NFKD", text).casefold()))
     words: list[str] = []
     for run, word in _RUNS.findall(normalize("NFC", bare).translate(_PLAIN_LETTERS)):
@@ -84,10 +91,10 @@ def words_of(text: str, *, query: bool = False) -> list[str]:
 
 def _spelled_out(text: str) -> str:
     """So that "don't" and "won't" leave no Don and no win, and 1,250 is one number."""
-    if not ("," in text or "'" in text or "’" in text):
-        return text
-    if _NEGATED.search(text):
+    if "n't" in text or "n’t" in text:
         text = _NEGATED.sub(" not", _SHORTENED.sub("", text))
+    if not _MAY_HAVE_THOUSANDS.search(text):
+        return text
     return _THOUSANDS.sub(lambda number: re.sub(r"\D", "", number[0]), text)
 
 
@@ -106,13 +113,14 @@ def term_of(word: str) -> int:
     return term_for("stem", stem_of(word))
 
 
-@lru_cache(maxsize=1000)
+@lru_cache(maxsize=20_000)
 def stem_of(word: str) -> str:
-    language = _STEMMERS.get(script_of(word[0]))
-    if language is None or not word.isalpha() or len(word) > _LONGEST_STEMMED:
+    if not word.isalpha() or len(word) > _LONGEST_STEMMED:
+        return word
+    if (language := _STEMMERS.get("LATIN" if word.isascii() else script_of(word[0]))) is None:
         return word
     # A stemmer has state. A shared one would need a lock, which a fork could leave held.
-    stem: str = snowballstemmer.stemmer(language).stemWord(_IRREGULAR.get(word, word))
+    stem: str = Stemmer(language, maxCacheSize=0).stemWord(_IRREGULAR.get(word, word))
     return stem
 
 

@@ -103,6 +103,9 @@ def _lines(identity: Identity, material: Material) -> list[Line]:
     lines += [lines_of.of_reminder(reminder, calendar) for reminder in identity.reminders]
     lines += lines_of.of_conflicts(identity.conflicts, calendar)
     lines += [lines_of.of_signal(signal, calendar) for signal in identity.signals.signals]
-    values = Counter(line.slot for line in lines)
-    lines = [lines_of.dated(line, calendar) if values[line.slot] > 1 else line for line in lines]
+    values = Counter(line.slot for line in lines if line.began)
+    lines = [
+        lines_of.dated(line, calendar) if line.began and values[line.slot] > 1 else line
+        for line in lines
+    ]
     return sorted(lines, key=lambda line: (not line.is_profile, -line.weight))

@@ -69,25 +69,32 @@ class Budget:
             self.room, self.ids_left = self.room - freed, self.ids_left - len(cut)
         return is_taken
 
+    def may_take(self, line: Line, parts: Mapping[str, Part]) -> bool:
+        """False if it cannot fit even when cut. That is cheap to tell, and true of most matches."""
+        return self.has(line) or self._least_if_cut(line, parts) <= self.room
+
     def take_cut(
         self, lines: Sequence[Line], parts: Mapping[str, Part], characters: int, most_bytes: int
     ) -> bool:
         """All or none. A text that has a part is cut to `characters`, or further if it must be."""
         new = [line for line in lines if not self.has(line)]
         room = min(self.room, most_bytes)
-        shortest = _SHORTEST_PART if self.lines else _SHORTEST_ONLY_PART
-        least = sum(
-            min(_least_bytes(line), shortest) if line.ids[0] in parts else _least_bytes(line)
-            for line in new
-        )
-        if least > room:
+        if sum(self._least_if_cut(line, parts) for line in new) > room:
             return False
         shown, characters = [self._as_shown(line) for line in new], min(characters, room)
         while not self._take([_cut(line, parts, characters) for line in shown], room):
             characters = characters * 3 // 4
-            if characters < shortest or not any(line.ids[0] in parts for line in new):
+            if characters < self._shortest or not any(line.ids[0] in parts for line in new):
                 return False
         return True
+
+    @property
+    def _shortest(self) -> int:
+        return _SHORTEST_PART if self.lines else _SHORTEST_ONLY_PART
+
+    def _least_if_cut(self, line: Line, parts: Mapping[str, Part]) -> int:
+        least = _least_bytes(line)
+        return min(least, self._shortest) if line.ids[0] in parts else least
 
     def _take(self, lines: Sequence[Line], room: int) -> bool:
         frames = {

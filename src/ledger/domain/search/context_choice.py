@@ -1,9 +1,9 @@
 """Chooses the part of a context that depends on the query, and gives each kind its share."""
 
 import math
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from functools import partial
-from itertools import groupby, pairwise
+from itertools import groupby, islice, pairwise
 
 from msgspec import Struct
 
@@ -79,15 +79,16 @@ class Choice:
     def lines(self) -> list[Line]:
         """The most wanted first."""
         budget, room, own = self._budget, self._whole_room, self._own
-        matches = [match for match in self._material.matches or () if self._is_worth_showing(match)]
+        found = [match for match in self._material.matches or () if match.id in self._by_id]
+        good = [*islice(filter(self._is_worth_showing, found), _GOOD_HITS)]
         notes = [line for line in own if is_fact(line) or _is_note(line)]
 
-        self._take(matches[:_BEST_HITS])
+        self._take(good[:_BEST_HITS])
         budget.take_each([line] for line in _urgent(own))
         budget.take_each(([line] for line in notes), room // _NOTES)
-        self._take([match for match in matches[:_GOOD_HITS] if not self._by_id[match.id].is_own])
+        self._take([match for match in good if not self._by_id[match.id].is_own])
         is_whole = self._material.is_whole and self._take_history()
-        self._take(matches)
+        self._take(filter(self._is_worth_showing, filter(self._may_fit, found)))
         budget.take_each([line] for line in own if line.said is None or _is_note(line))
         if not is_whole:
             is_asked = self._material.matches is not None
@@ -97,9 +98,11 @@ class Choice:
         budget.take_each(([line] for line in unasked), self._knowledge_room)
         return list(budget.lines.values())
 
+    def _may_fit(self, match: Match) -> bool:
+        return self._budget.may_take(self._by_id[match.id], self._material.parts)
+
     def _is_worth_showing(self, match: Match) -> bool:
-        if (line := self._by_id.get(match.id)) is None:
-            return False
+        line = self._by_id[match.id]
         if match.question and self._answers(match.id, match.question):
             return not (match.is_beside and is_slight(self._by_id[match.question].text))
         return not (_is_small_talk(line) or (match.is_beside and is_slight(line.text)))
@@ -118,7 +121,7 @@ class Choice:
             group.append(self._by_id[match.answer])
         return list({line.ids[0]: line for line in reversed(group)}.values())
 
-    def _take(self, matches: Sequence[Match]) -> None:
+    def _take(self, matches: Iterable[Match]) -> None:
         """Each with all that it needs. The better a long text matches, the more of it is shown."""
         budget = self._budget
         for match in matches:

@@ -13,11 +13,13 @@ from ledger.recall.arrays import Floats
 from ledger.recall.embedders import EmbedderError, RefusedError
 from ledger.recall.refusals import Splitter, VectorOrRefusal
 from ledger.service.process import faults
+from ledger.service.process.recent_vectors import RecentVectors
 from ledger.settings import Settings
 from ledger.settings.recall import Embed
 from ledger.store.db import forks
 from ledger.wire.recall import EmbedderStatus
 
+_RECENT_VECTORS = 1000
 _RETRY_SECONDS = 5
 _RELOAD_SECONDS = 60
 _LONGEST_RETRY_SECONDS = 600
@@ -73,6 +75,8 @@ class Embedder:
         self.warmth: defaultdict[int, Warmth] = defaultdict(Warmth)
         self.last_query = -float("inf")
         self.in_process = isinstance(settings.embedder, str) and settings.embedder_url is None
+        # Only a model in this process cannot change under its name.
+        self.recent = RecentVectors(_RECENT_VECTORS if self.in_process else 0)
         self._embed: Embed | None = None
         self._fault: Fault | None = None
         self._loader: Thread | None = None

@@ -1,23 +1,20 @@
 """Context for a prompt."""
 
-from collections.abc import Callable, Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 
 from msgspec.structs import replace
 
-from ledger.domain.core.scope import is_near
-from ledger.domain.ids import position_in
 from ledger.domain.knowledge.briefings import one_line
 from ledger.domain.people.signals import require_user
 from ledger.domain.search.context import context_of
 from ledger.domain.search.context_budget import Part
 from ledger.domain.search.context_choice import LONG_CHARACTERS, Match, Material
 from ledger.domain.search.context_lines import Line
-from ledger.domain.search.context_sources import Sources, turns_of
+from ledger.domain.search.context_sources import Sources
 from ledger.domain.search.outdated import Outdated
 from ledger.domain.search.small_talk import is_small_talk
-from ledger.projections.beliefs import beliefs, relationships
-from ledger.projections.memories import memories
+from ledger.recall.index import Index
 from ledger.recall.leads import Lead
 from ledger.service.core.calendars import calendar_of
 from ledger.service.engine.callers import Caller
@@ -27,39 +24,22 @@ from ledger.service.engine.use_cases import Reply, serves
 from ledger.service.memories.masked_turns import as_shown
 from ledger.service.memories.memory_uses import note_served
 from ledger.service.people.people import identity_in
-from ledger.service.search import recall
+from ledger.service.search import context_records, indexes, recall
+from ledger.service.search.context_records import MOST_WEIGHED, Search, Shown
 from ledger.service.search.indexes import asks_past
 from ledger.service.search.meanings import excerpts
 from ledger.service.search.outdated import what_is_outdated
 from ledger.settings import Settings
-from ledger.store.models.presenting import present_all
-from ledger.store.models.records import COMMON
 from ledger.store.models.view import View
 from ledger.wire import endpoints
 from ledger.wire.beliefs import Belief
 from ledger.wire.context import Context, ContextQuery, turn_digest
 from ledger.wire.memories import Memory
-from ledger.wire.people import Identity
 from ledger.wire.recall import RecallQuery
-from ledger.wire.relationships import Relationship
 
 _HITS = 200
-_MOST_WEIGHED, _LEAST_WEIGHED = 2000, 100
-_TOKENS_PER_MEMORY = 4
-"""No turn is shorter, so a history of more turns cannot fit, and only its newest are read."""
 _WORDS_PER_KNOWN_TURN = 30
 _MARK_CHARACTERS = 200
-_WITHOUT_A_THREAD = memories.MEMORIES.c.thread.is_(None)
-
-_Record = Belief | Memory | Relationship
-
-
-class _Read(NamedTuple):
-    """`records` are by position. `unread` counts what they and the identity leave out."""
-
-    records: dict[int, _Record]
-    unread: int
-    is_whole: bool
 
 
 @serves(endpoints.CONTEXT)
@@ -71,10 +51,10 @@ def build(ledger: Ledger, caller: Caller, query: ContextQuery) -> Reply[Context]
     digests = set(query.without.split("-")) if query.without else set()
     leads = _leads(ledger, caller, query, len(digests))
     # The search ran in an earlier snapshot, so what it found is read in this one.
-    with ledger.view(caller) as present:
-        view = as_asked(present, query)
-        identity = identity_in(view, user_id, _MOST_WEIGHED, query.project)
-        read = _read(view, identity, leads, query)
+    with _snapshot(ledger, caller, query) as (view, index):
+        identity = identity_in(view, user_id, MOST_WEIGHED, query.project)
+        search = None if index is None else Search(leads, index, len(digests))
+        read = context_records.read(view, identity, query, search)
         stored = {
             record.id: record for record in read.records.values() if isinstance(record, Memory)
         }
@@ -115,61 +95,21 @@ def _leads(ledger: Ledger, caller: Caller, query: ContextQuery, known_turns: int
     return leads
 
 
-def _read(view: View, identity: Identity, leads: Sequence[Lead], query: ContextQuery) -> _Read:
-    """The pinned and the newest of each kind, and what the query leads to."""
-    most = min(max(query.max_tokens // _TOKENS_PER_MEMORY, _LEAST_WEIGHED), _MOST_WEIGHED)
-    own = memories.active(view).where(user_id=identity.user_id).near(query.project)
-    notes = own.pinned_first(most)
-    count = own.count() if len(notes) == most else len(notes)
-    is_whole = count == len(notes)
-    if not is_whole:  # Or a long chat would bury the notes that were made before it.
-        notes += own.filter(_WITHOUT_A_THREAD).all(limit=most)
-    public, public_count = memories.public(view, most // 2, query.project)
-    common = beliefs.holding(view).where(user_id=COMMON).near(query.project)
-    facts = common.pinned_first(most)
-    count += public_count + (common.count() if len(facts) == most else len(facts))
-
-    records: dict[int, _Record] = {
-        record.position: record
-        for record in (
-            *(belief for person in identity.people for belief in person.beliefs),
-            *identity.memories,
-        )
-    }
-    in_identity = len(records)
-    by_position = {note.position: note for note in (*notes, *public)}
-    wanted = {
-        position
-        for lead in leads
-        for position in (lead.position, lead.question, lead.answer, *lead.later)
-        if position is not None
-    }
-    missing = wanted - {*records, *by_position, *(fact.position for fact in facts)}
-    if missing:
-        by_position |= {note.position: note for note in memories.active(view).at(sorted(missing))}
-    if missing := missing - by_position.keys():
-        facts += beliefs.holding(view).at(sorted(missing))
-    # The turns that extracted beliefs came from.
-    said = {
-        position_in(name, "mem") or 0
-        for record in (*records.values(), *facts)
-        if isinstance(record, Belief)
-        for name in turns_of(record)
-    }
-    if missing := said - by_position.keys():
-        by_position |= {note.position: note for note in memories.active(view).at(sorted(missing))}
-    found = (
-        *present_all(view, beliefs.BELIEFS, facts),
-        *memories.strengthened(view, list(by_position.values())),
-    )
-    records |= {record.position: record for record in found if is_near(record, query.project)}
-    unread = count - (len(records) - in_identity)
-    edges = relationships.holding(view).where(user_id=identity.user_id).all()
-    return _Read(records | {edge.position: edge for edge in edges}, unread, is_whole)
+@contextmanager
+def _snapshot(
+    ledger: Ledger, caller: Caller, query: ContextQuery
+) -> Iterator[tuple[View, Index | None]]:
+    """Without a query, no index is built."""
+    if query.query is not None:
+        with indexes.current(ledger, caller, query) as (view, index):
+            yield view, index
+    else:
+        with ledger.view(caller) as present:
+            yield as_asked(present, query), None
 
 
 def _matches(
-    leads: Sequence[Lead], records: Mapping[int, _Record], stale: Mapping[str, Outdated]
+    leads: Sequence[Lead], records: Mapping[int, Shown], stale: Mapping[str, Outdated]
 ) -> list[Match]:
     """An outdated memory needs the beliefs that hold in its place."""
     ids: dict[int | None, str] = {position: record.id for position, record in records.items()}

@@ -21,6 +21,7 @@ from ledger.recall.stored_vectors import StoredVectors
 from ledger.recall.texts import Indexed, further_texts, text_of
 from ledger.service.engine.callers import Caller
 from ledger.service.engine.ledger import Ledger
+from ledger.service.process.recent_vectors import OwnedText
 from ledger.service.search import embeddings
 from ledger.store.models.view import View
 from ledger.wire.memories import Memory
@@ -55,11 +56,19 @@ def embed(
         further = further_texts(record)
         groups.append([text_of(record), *(further if len(further) <= room else [])])
         room -= len(groups[-1]) - 1
+    tenant_id, users = caller.credential.tenant_id, [caller.scope.user_id]
+    users += [record.user_id for record in fresh]
+    texts = [
+        OwnedText(tenant_id, user_id, text)
+        for user_id, group in zip(users, groups, strict=True)
+        for text in group
+    ]
     try:
-        outcomes = iter(embedder.promptly([text for group in groups for text in group]))
-        embeddings.confirm(ledger, caller.credential.tenant_id, embedder.promptly)
+        outcomes = list(embedder.recent.each(texts, embedder.promptly))
+        embeddings.confirm(ledger, tenant_id, embedder.promptly)
     except EmbedderError:
         return None
+    embedder.recent.keep(texts, outcomes)
     zeros = np.zeros(embedder.dimensions, np.float32)
     vectors = (zeros if isinstance(one, RefusedError) else one for one in outcomes)
     asked, *others = (np.array([*islice(vectors, len(group))]) for group in groups)
@@ -101,7 +110,7 @@ def _stay_stored(view: View, index: Index) -> bool:
 def too_new(view: View, index: Index, visible: Mask, model: str) -> list[int]:
     """The records that still wait for their vectors, if they are few enough to embed now."""
     lacking = visible & ~index.vectors.known
-    if not lacking.any() or len(index) > view.settings.recall_exact_records:
+    if not lacking.any() or _stay_stored(view, index):
         return []
     edges = index.of_kind("relationship")
     stored = index["record"][lacking & ~edges]

@@ -17,6 +17,7 @@ from ledger.service.engine.callers import Caller
 from ledger.service.engine.ledger import Ledger
 from ledger.service.engine.throttle import rest_after, share_beside_requests
 from ledger.service.process import faults
+from ledger.service.process.index_cache import IndexKey
 from ledger.store.log import log, tenants
 from ledger.store.log.tenants import Head
 from ledger.store.models.records import COMMON
@@ -89,12 +90,9 @@ def save_grown(ledger: Ledger) -> Iterator[None]:
 def _bring_up(ledger: Ledger, caller: Caller, user_id: str | None) -> Iterator[None]:
     """In short snapshots. What changes between them is read again at the end."""
     shelf = Shelf(user_id)
+    if _is_saved(ledger, caller, shelf):
+        return
     with ledger.view(caller) as view:
-        saved_at = model.position(
-            view.connection, view.head.tenant_id, user_id, packing.format_name()
-        )
-        if saved_at and view.position - saved_at < WORTH_SAVING:
-            return
         index, positions = following.plan(load(view, user_id), view, shelf)
         following.stand_at(index, view)
     for start in range(0, len(positions), _STEP_RECORDS):
@@ -103,7 +101,17 @@ def _bring_up(ledger: Ledger, caller: Caller, user_id: str | None) -> Iterator[N
             following.read_into(index, view, shelf, positions[start : start + _STEP_RECORDS])
         yield
         rest_after(started, lambda: share_beside_requests(ledger))
+        if _is_saved(ledger, caller, shelf):
+            return
     with ledger.view(caller) as view:
         index = following.caught_up(index, view, shelf)
     if is_due(index):
         save(ledger, caller.credential.tenant_id, index)
+
+
+def _is_saved(ledger: Ledger, caller: Caller, shelf: Shelf) -> bool:
+    """Recently enough. It waits for a request that is building the index, as that will save it."""
+    tenant_id = caller.credential.tenant_id
+    with ledger.indexes.held(IndexKey(tenant_id, shelf)), ledger.view(caller) as view:
+        saved_at = model.position(view.connection, tenant_id, shelf.user_id, packing.format_name())
+    return bool(saved_at) and view.position - saved_at < WORTH_SAVING
