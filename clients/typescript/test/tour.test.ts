@@ -137,6 +137,7 @@ test("memories", async () => {
   is((await client.recall("jam"))[0]?.id, jam.id);
   is((await memories.consolidate()).deleted, 0);
   is((await memories.retract(jam.id)).status, "retracted");
+  await memories.retract(replay.turn.id);
   is(only(await memories.list()).id, bees.id);
   const wasps = await client.correct(bees.id, "Keeps wasps");
   is((await client.forget(wasps.id)).memories, [wasps.id]);
