@@ -9,7 +9,7 @@ from pathlib import Path
 import click
 
 from ops import postgres
-from ops.bench import lead, speed, storage, turn
+from ops.bench import lead, speed, storage, turn, webhooks
 from ops.bench.report import Report
 from ops.bench.stage import Stage
 
@@ -19,6 +19,7 @@ PARTS = {
         turn.turn,
         *(storage.disk, storage.backlog, storage.retention, storage.edits),
         *(lead.writes, lead.embedded, lead.rebuild),
+        webhooks.webhooks,
         *(speed.reads, speed.size, speed.footprint, speed.embedding),
     )
 }

@@ -223,7 +223,10 @@ def retry_after(reply: httpx.Response) -> float | None:
     if re.fullmatch(r"[0-9]+(\.[0-9]+)?", asked):
         return float(asked)
     date = parsedate_tz(asked)
-    return None if date is None else max(mktime_tz(date) - time.time(), 0.0)
+    try:
+        return None if date is None else max(mktime_tz(date) - time.time(), 0.0)
+    except (ValueError, OverflowError):
+        return None
 
 
 def proxy_for(url: httpx.URL) -> Proxy | None:

@@ -22,6 +22,7 @@ class Call(NamedTuple):
     given: gives the body or the query, from `World.ids`.
     differs: why a stranger's reply may differ from the one in a tenant without Ines.
     tenant_wide: its records are read in every scope, and changed only by an unbound credential.
+    prepare: adds to the world what only this call needs.
     no_agent: it is for all of a user's agents, so a key that is bound to one is refused.
     """
 
@@ -29,6 +30,7 @@ class Call(NamedTuple):
     given: Callable[[dict], dict] = lambda _ids: {}
     differs: str | None = None
     tenant_wide: bool = False
+    prepare: Callable[["World"], None] = lambda _world: None
     no_agent: bool = False
 
 

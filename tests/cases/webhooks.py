@@ -14,6 +14,6 @@ def _register(world):
 
 CALLS = {
     "POST /v1/webhooks": Call(given=lambda _ids: _NEW),
-    "GET /v1/webhooks": Call(),
-    "DELETE /v1/webhooks/{id}": Call("webhook"),
+    "GET /v1/webhooks": Call(prepare=_register),
+    "DELETE /v1/webhooks/{id}": Call("webhook", prepare=_register),
 }

@@ -39,6 +39,7 @@ def attempt(client, name, ids, **fields):
 @pytest.mark.parametrize("name", sorted(CALLS))
 def test_a_stranger_gets_what_an_empty_ledger_would_give(site, api, name):
     world, route = World(api), BY_NAME[name]
+    CALLS[name].prepare(world)
     before = api.position
     neighbour, empty = site.tenant(), site.tenant()
     pairs = [(neighbour, site.tenant())]

@@ -45,7 +45,7 @@ class Member(NamedTuple):
 
 
 def on_disk(path: Path) -> Member:
-    return Member(PurePosixPath(path.as_posix()), path.stat().st_size, partial(path.open, "rb"))
+    return Member(PurePosixPath(path.as_posix()), path.stat().st_size, lambda: path.open("rb"))
 
 
 def inside(archive: Member, opened: ExitStack) -> list[Member]:

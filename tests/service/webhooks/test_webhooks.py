@@ -58,7 +58,8 @@ def test_a_failure_holds_back_later_messages_until_a_retry_succeeds(api, receive
     clock.advance(seconds=0)
     webhook = register(api, receiver)
     a, b, c = believe(api, 3)
-    receiver.answers = [200, 500, (429, {"retry-after": "60"})]
+    no_date = {"retry-after": "Fri, 01 Jan 99999 00:00:00 GMT"}
+    receiver.answers = [200, (500, no_date), (429, {"retry-after": "60"})]
     for seconds in (0, 0.5, 0.5, 59):
         clock.advance(seconds=seconds)
         deliver(api)
