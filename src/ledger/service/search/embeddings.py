@@ -22,6 +22,7 @@ from ledger.service.engine.ledger import Ledger
 from ledger.service.engine.throttle import BUSY_SECONDS, rest_after, share_beside_requests
 from ledger.service.process import faults
 from ledger.service.process.embedder import Fault
+from ledger.service.process.recent_vectors import OwnedText
 from ledger.service.search import pieces
 from ledger.store.db.database import Connection
 from ledger.store.log import tenants
@@ -188,7 +189,10 @@ def _starts(ledger: Ledger, tenant_id: int, size: int) -> list[int] | None:
     if not records:
         return None
     done: list[tuple[Searchable, VectorOrRefusal | None]] = []
-    outcomes = embedder.each([text_of(one) for one in records if not is_unindexed(one)])
+    texts = [
+        OwnedText(tenant_id, one.user_id, text_of(one)) for one in records if not is_unindexed(one)
+    ]
+    outcomes = embedder.recent.each(texts, embedder.each)
     try:
         for record in records:
             done.append((record, None if is_unindexed(record) else next(outcomes)))
