@@ -1,4 +1,4 @@
-"""Pieces, excerpts and dates."""
+"""Words, pieces, excerpts and dates."""
 
 import random
 from datetime import date, timedelta
@@ -8,6 +8,8 @@ import pytest
 from ledger.recall.dates import periods_in
 from ledger.recall.excerpts import excerpt
 from ledger.recall.pieces import pieces_of, sentences_of
+from ledger.recall.terms import further_terms
+from ledger.recall.words import words_of
 
 EPOCH, WEDNESDAY = date(1970, 1, 1), date(2024, 1, 10)
 
@@ -57,3 +59,19 @@ def test_a_period_is_read(query, first, last):
 )
 def test_words_that_only_look_like_dates_name_none(query):
     assert periods_in(query, [2023], 0) == []
+
+
+def test_plain_text_has_the_same_words_and_terms_as_text_with_an_accent():
+    """Plain text takes a quicker way."""
+    rng = random.Random(1)
+    bits = ["getUser", "won't", "1,250", "C++", "F#", "a_b", "10.0.1", "Will", "5k", *" \t\n-,.'x"]
+    for _ in range(500):
+        text = "".join(rng.choices(bits, k=rng.randrange(12)))
+        assert words_of(f"{text} é") == [*words_of(text), "e"]
+
+
+@pytest.mark.parametrize("token", ["getUser", "get_user", "5k", "mp3", "a.b", "XMLHttp", "to/from"])
+def test_an_identifier_has_its_terms_wherever_it_stands(token):
+    alone = further_terms(token, [])
+    assert alone
+    assert further_terms(f"{token} so ({token}), or\n{token}", []) == alone * 3

@@ -124,3 +124,17 @@ def test_turns_that_the_prompt_has_give_their_room_to_others(ines):
     second = shown(without="-".join(map(turn_digest, first)))
     assert len(second) == len(first) > 5 and not first & second
     assert ines.get("/v1/context", 422, without="honey")["detail"].startswith("without")
+
+
+def test_a_query_beside_a_long_history_counts_it_all_and_keeps_notes_and_the_latest_turn(api, ines):
+    pinned = ines.post("/v1/memories", {"content": "Uses a wheelchair", "pinned": True})
+    note = ines.post("/v1/memories", {"content": "Prefers aisle seats"})
+    chat(ines, "late", "2030-06-01T09:00:00Z", "I sold my piano")
+    chat(ines, "old", "2029-01-01T09:00:00Z", "My cat is called Odo", *PLEASANTRIES * 40)
+    gone = ines.post("/v1/memories", {"content": "Was retracted"})
+    ines.post(f"/v1/memories/{gone['id']}/retract", {})
+    chat(api.scoped("una"), "other", "2030-07-01T09:00:00Z", "I own a yacht")
+    shown = context(ines, query="What is my cat called?", max_tokens=400)
+    assert {pinned["id"], note["id"]} <= set(shown["ids"])
+    assert "Odo" in shown["text"] and "piano" in shown["text"] and "yacht" not in shown["text"]
+    assert len(shown["ids"]) + shown["omitted"] == 164

@@ -116,3 +116,14 @@ def test_an_index_that_other_code_saved_is_not_read(api):
         model.put(connection, api.tenant_id, None, f"not {packing.format_name()}", 1, b"?")
     with indexes.current(api.ledger, api.caller, Past()) as (_view, built):
         assert len(built.row_of) == 1
+
+
+def test_the_job_stops_building_an_index_that_a_request_has_saved(api, indexed, monkeypatch):
+    monkeypatch.setattr(saved_indexes, "_STEP_RECORDS", 2)
+    remember_all(api, [f"tea {n}" for n in range(6)], user_id="ines")
+    job = saved_indexes.save_grown(api.ledger)
+    next(job)
+    assert len(found(api.scoped("ines"), "tea")) == 6
+    indexed.clear()
+    list(job)
+    assert saved(api) == ["user:ines"] and indexed == []
