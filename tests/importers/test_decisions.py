@@ -5,6 +5,9 @@ from pathlib import Path
 
 import pytest
 
+import ledger
+from tests.support.decisions import decision, outcome
+
 CLEAN = (Path(__file__).with_name("samples") / "decisions.csv").read_text("utf-8")
 HEADER = "id,question,choice,confidence,actual\n"
 sqlite_only = pytest.mark.parametrize("new_database", ["sqlite"], indirect=True)
@@ -72,3 +75,19 @@ def test_decisions_in_json_lines_keep_their_types(api, file):
     row = '{"id": "d1", "question": "q", "choice": {"n": 1}, "confidence": 1, "actual": {"n": 1.0}}'
     api.cli("import", file(row))
     assert verdicts(api) == {"d1": True}
+
+
+@sqlite_only
+def test_an_exported_sheet_is_imported_with_its_lists_and_outcomes(api, file):
+    more = {"alternatives": ["no"], "metadata": {"tier": 2}}
+    with ledger.open(":memory:", embedder=None) as source:
+        source.decisions.record(
+            [decision(name, seen_position=0, **more) for name in "abcd"],
+            [outcome("a", actual="yes"), outcome("b", actual="no"), outcome("c", correct=True)],
+        )
+        sheet = source.decisions.export_csv().decode()
+    contradicting = sheet.replace('"0.8","false"', '"0.8","true"')
+    assert "exactly one" in api.cli("import", file(contradicting), exits=1).output
+    api.cli("import", file(sheet))
+    assert verdicts(api) == {"a": True, "b": False, "c": True, "d": None}
+    assert api.get("/v1/decisions/a").items() >= more.items()

@@ -29,6 +29,11 @@ def read(file: File, options: Options) -> Iterator[ImportItem | BadRow]:
         if not is_json:
             _require_answer(fields.get("choice", ""), fields.get("actual"))
             fields = {name: _cell(name, text, file.limits) for name, text in fields.items()}
+            # An exported sheet has both. If they disagree, the outcome is refused.
+            if "actual" in fields and fields.get("correct") is (
+                fields["actual"] == fields.get("choice")
+            ):
+                del fields["correct"]
         return [_item(row.line, options.owned(fields), options, file.limits)]
 
     return items_of(
@@ -73,6 +78,6 @@ def _cell(name: str, text: str, limits: Limits) -> object:
             return fraction(text, name)
         case "metadata" | "seen_position":
             return json_cell(text, name, limits)
-        case "evidence":
+        case "evidence" | "alternatives":
             return list_cell(text, name, limits)
     return text

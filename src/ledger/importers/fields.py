@@ -113,7 +113,7 @@ def fraction(text: str, name: str) -> float:
 
 def json_cell(text: str, name: str, limits: Limits) -> object:
     try:
-        return from_json(object, text, limits)
+        return from_json(Any, text, limits)
     except ValidationError as error:
         raise ValidationError(error.cause, field=name) from None
 
