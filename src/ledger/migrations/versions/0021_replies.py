@@ -1,4 +1,4 @@
-"""Narrow indexes, to find the replies that saw another user's record or answer an earlier turn."""
+"""Narrow indexes, to find the replies that have evidence or answer an earlier turn."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -9,7 +9,7 @@ revision = "0021"
 down_revision = "0020"
 
 _INDEXES = (
-    ("across_users", 9, "record until", "saw_other_users = 1"),
+    ("evidence", 9, "saw_other_users user_id record", "saw_other_users IS NOT NULL"),
     ("answer", 10, "answers_position record", "answers_position IS NOT NULL"),
 )
 

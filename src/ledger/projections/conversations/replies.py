@@ -24,7 +24,6 @@ from ledger.wire.memories import Memory
 _CHUNK_EVENTS = 500
 _CHUNK_PLACES = 32
 _c = MEMORIES.c
-_HAS_EVIDENCE = _c.saw_other_users.is_not(None)
 
 
 def replies_to(view: View, turns: Iterable[Record]) -> list[Memory]:
@@ -73,11 +72,11 @@ def replies_that_saw(view: View, records: Iterable[Record]) -> list[Memory]:
         earliest[record.user_id] = min(record.position, earliest.get(record.user_id, view.position))
     if not wanted:
         return []
-    across_users = view.rows(MEMORIES).through("across_users")
+    across_users = view.rows(MEMORIES).through("evidence").where(saw_other_users=1)
     candidates = set(_positions(across_users.between("record", min(wanted), None)))
     for user_id, position in earliest.items():
         # Anyone's reply may have seen a record that has no user.
-        own = view.rows(MEMORIES).where(user_id=user_id).filter(_HAS_EVIDENCE)
+        own = view.rows(MEMORIES).through("evidence").where(saw_other_users=0, user_id=user_id)
         candidates.update(_positions(own.between("record", position, None)))
     events = _events(view, sorted(candidates))
     return _at(view, [at for at, event in events if not wanted.isdisjoint(unpack(event.evidence))])
