@@ -18,6 +18,7 @@ MARKED = [
     "my gmail pass is «hunter22», so: mysql -u root -p«S3cret!x» db",
     "I changed my password to «sunflower».",
     "I use «hunter2» as my password",
+    "Always log in to staging as admin with «hunter2». I signed in as ana with «Tr0ub4dor&3»",
     "Let's use «swordfish» as the password.",
     "The database uses the password «hunter2!» for now.",
     "user: ana password: «p@ssword» host: db",
@@ -42,6 +43,7 @@ MARKED = [
     "password for «sk-proj-" + "a1" * 30 + "» is «hunter2»",
 ]
 HARMLESS = [
+    "Log in as admin with OAuth2, sign in as ana with 2FA, or log in as root with GitHub",
     "I keep my passwords in a password manager, and Bitwarden is my password manager",
     "My password is too short. The password is stored in the vault. My password is expired.",
     "If the password is incorrect, show an error. The password is hashed using bcrypt.",

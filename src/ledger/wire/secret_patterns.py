@@ -149,6 +149,12 @@ _NAMED_AFTER = (
     rf"({_SOLID}{{3,200}}) (?:as|is) (?:my|our|the) (?:[\w-]{{1,40}} )?"
     rf"(?:{_PASSWORD}|{_PHRASE}|{_KEY}|{_PIN})(?= ?(?:[.,!;\r\n]|$|(?:for|now|and)\b))",
 )
+_IN_A_LOGIN = (
+    # Nothing names it, so it must look the part, and not be a way to log in: "as ana with OAuth2".
+    rf"\b{_words('(?:log|logged|sign|signed)[ -]?in')}(?: [^ \r\n]{{1,60}}){{0,4}}? as "
+    rf"[^ \r\n]{{1,60}} with (?!{_words('o?auth|fido|saml|ed25519')}){_LITERAL}"
+    rf"(?=[!-~]{{0,80}}[A-Za-z]){_WITH_DIGIT}(?=[!-~]{{6}})({_TOKEN})",
+)
 _NUMBERS = (
     # These words have other senses, so what follows must look the part.
     rf"{_START}{_PIN}(?: {_words('code|number')})?(?:{_GIVEN}| to )['\"]?"
@@ -214,6 +220,7 @@ PATTERNS = {
     f" [ai]s (?:my|our|the) .{{0,60}}(?:{_NAME_CUE}|pin|cv)": _NAMED_AFTER,
     "passw|passc|pw": _PLAIN_PASSWORDS,
     "phrase|words": _PHRASES,
+    "(?:log|sign)(?:g?ed)?[ -]?in": _IN_A_LOGIN,
     "pin|cv[vc]|security code|card|visa|amex": _NUMBERS,
     "token|secret|key|pass": _TOKENS,
     _TRANSLATED: _IN_OTHER_LANGUAGES,
