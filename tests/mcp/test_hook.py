@@ -193,6 +193,18 @@ def test_bad_settings_and_usage_block_nothing(laptop, tmp_path):
     assert laptop.ask("Hello") == "" and "failed" in laptop.notice
 
 
+def test_the_next_session_is_told_of_turns_that_were_refused(api, laptop):
+    laptop.env["LEDGER_API_KEY"] = api.with_key(user_id="ines", role="reader").key
+    laptop.answer("Done.")
+    laptop.start(session="s2")
+    assert "refused: 1" in laptop.notice
+
+
+def test_a_first_prompt_that_matches_nothing_gets_no_context(ines, laptop):
+    ines.post("/v1/memories", {"content": "Answer briefly", "pinned": True})
+    assert laptop.ask("Where are the orders kept?") == ""
+
+
 def test_a_pause_keeps_turns_out_of_the_ledger_and_of_a_later_bootstrap(laptop, stored, tmp_path):
     laptop.ask("Before")
     with over_stdio(**laptop.env) as say:

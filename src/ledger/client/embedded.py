@@ -57,6 +57,7 @@ class EmbeddedChannel(Channel):
         self._pid = os.getpid()
         self._jobs = ExitStack()
         self._warm = False
+        self.warm_up_seconds: float = _WARM_UP_SECONDS
         with ExitStack() as parts:
             settings = _settings_of({**given, **_place_of(location, parts)}, given)
             super().__init__("PostgreSQL" if settings.database_url else str(settings.home), retry)
@@ -80,7 +81,7 @@ class EmbeddedChannel(Channel):
                 return Response(_HEALTHY, None, request_id)
             use_case, caller, arguments = self._admit(request, request_id)
             if self._needs_warm_up(request):
-                embeddings.warm_up(self._ledger, caller.credential.tenant_id, _WARM_UP_SECONDS)
+                embeddings.warm_up(self._ledger, caller.credential.tenant_id, self.warm_up_seconds)
                 self._warm = True
             return _response(request, self._ledger.run(caller, use_case, *arguments), caller)
         except Exception as error:

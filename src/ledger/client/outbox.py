@@ -47,6 +47,10 @@ class Outbox:
         self._folder.sync(name)
         return name
 
+    def refused(self) -> list[Path]:
+        """The files that were set aside, because the ledger would not take them."""
+        return [self._folder.path / name for name in self._folder.refused()]
+
     def has_waiting(self, user_id: str | None) -> bool:
         return bool(self._folder.waiting(queue_of(user_id)))
 

@@ -56,6 +56,9 @@ class OutboxFolder:
         names = (name for name in self._names() if name.endswith(_WAITING))
         return sorted(name for name in names if name.startswith(queue))
 
+    def refused(self) -> list[str]:
+        return [name for name in self._names() if name.endswith(_REFUSED)]
+
     def put(self, delivery: Delivery) -> str:
         """Write it, masked. Raises `OSError` if the folder is full or cannot be written."""
         data, queue = msgspec.json.encode(masked(delivery)), queue_of(delivery.user_id)

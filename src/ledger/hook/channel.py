@@ -2,7 +2,7 @@
 
 import os
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 from ledger.client.channels import Answer, Channel, identity_of
 from ledger.client.outbox_folder import default_home
@@ -14,10 +14,12 @@ from ledger.wire.errors import AuthenticationError
 
 if TYPE_CHECKING:
     from ledger.client.clients import Client
+    from ledger.client.embedded import EmbeddedChannel
 
 _NAME_THE_MEMORY = ("LEDGER_URL", "LEDGER_API_KEY", "LEDGER_DATABASE_URL", "LEDGER_USER")
 # A person waits for the context, so a server that is away must be given up soon.
 _TIMEOUT_SECONDS = 4
+_WARM_UP_SECONDS = 2
 _RETRY = Retry(max_retries=0)
 
 
@@ -42,7 +44,7 @@ class HookChannel(Channel):
 
         settings = read_settings()
         if settings.url is None:
-            self._opened = clients.open(tenant_id=self.tenant, jobs=False)
+            self._opened = _local_client(self.tenant)
         elif settings.api_key is None:
             raise AuthenticationError("set it to a key of the server", field="LEDGER_API_KEY")
         else:
@@ -70,3 +72,13 @@ class HookChannel(Channel):
 
     async def close_async(self) -> None:
         self.close()
+
+
+def _local_client(tenant: str) -> "Client":
+    """`ledger mcp` runs the jobs. Embedding a long backlog is left to it, as after a bootstrap."""
+    from ledger.client import clients
+
+    client = clients.open(tenant_id=tenant, jobs=False)
+    channel, _scope = client.channel_and_scope()
+    cast("EmbeddedChannel", channel).warm_up_seconds = _WARM_UP_SECONDS
+    return client

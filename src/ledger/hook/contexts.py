@@ -33,7 +33,8 @@ def relevant(client: "Client", project: str | None, prompt: str) -> str:
     found = client.knowledge.search(query, limit=_SEARCHED_ITEMS)
     near = [ko for ko in found if is_near(ko, project)]
     team = briefings.of_teammates(near, _TEAM_BYTES)
-    return _block(own.relevant if own.ids else "", team.text)
+    _heading, _, lines = own.relevant.strip().partition("\n")
+    return _block(own.relevant if lines else "", team.text)
 
 
 def _block(*texts: str) -> str:

@@ -92,7 +92,13 @@ def _start(event: HookEvent, channel: HookChannel) -> HookReply:
         context = contexts.standing(channel.client, _project_of(event, seen.read()))
     except LedgerError as error:
         return _without_context(error)
-    return HookReply(context, _PAUSED if _is_paused() else "")
+    notices = [_PAUSED] if _is_paused() else []
+    if refused := Outbox(channel).refused():
+        notices.append(
+            f"Turns that the ledger refused: {len(refused)}. They are kept for a week in "
+            f"{refused[0].parent}. Check that the key is a writer's."
+        )
+    return HookReply(context, " ".join(notices))
 
 
 def _store(event: HookEvent, channel: HookChannel, role: TurnRole, said: str) -> HookReply:

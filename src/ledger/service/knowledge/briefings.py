@@ -12,7 +12,7 @@ from ledger.store.models.records import COMMON
 from ledger.store.models.rows import Rows
 from ledger.store.models.view import View
 from ledger.wire.beliefs import Belief
-from ledger.wire.knowledge import Briefing, BriefingQuery
+from ledger.wire.knowledge import Briefing, BriefingQuery, KnowledgeObject
 from ledger.wire.memories import Memory
 
 _WITHOUT_A_THREAD = memories.MEMORIES.c.thread.is_(None)
@@ -75,7 +75,8 @@ def _other_pins(view: View, project: str | None) -> list[Belief | Memory]:
 
 def of_teammates(view: View, query: BriefingQuery) -> Briefing:
     """The pinned first, and then the newest. One that is both shared and public counts once."""
-    found, count = {}, 0
+    found: dict[str, KnowledgeObject] = {}
+    count = 0
     for access, rows in model.of_others(view).items():
         rows = rows.filter(model.HAS_A_USER).near(query.project)
         if access == "shared":

@@ -89,7 +89,7 @@ def read(view: View, identity: Identity, query: ContextQuery, search: Search | N
     }
     if missing := said - by_position.keys():
         by_position |= {note.position: note for note in memories.active(view).at(sorted(missing))}
-    found = (
+    found: tuple[Belief | Memory, ...] = (
         *present_all(view, beliefs.BELIEFS, facts),
         *memories.strengthened(view, list(by_position.values())),
     )
