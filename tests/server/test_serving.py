@@ -94,7 +94,8 @@ def test_any_worker_gives_the_counts_of_all(watched):
 
 
 def test_the_alerts_use_metrics_that_exist_and_each_is_in_the_runbook(watched):
-    _installation, server, _api = watched
+    _installation, server, api = watched
+    api.call("PUT", "/v1/subscriptions/warehouse", {})
     rules, runbook = (PROMETHEUS / "alerts.yml").read_text(), PROMETHEUS.parent / "runbook.md"
     assert set(re.findall(r"ledger_\w+", rules)) <= {one.name for one in samples(server.url)}
     assert re.findall(r"alert: (\w+)", rules) == re.findall(r"`(Ledger\w+)`", runbook.read_text())
