@@ -49,15 +49,11 @@ def import_merge(
 
 
 def _sum(first: Merged, second: Merged) -> Merged:
-    more = asdict(second)
-    return Merged(
-        **{
-            name: dict(Counter(own) + Counter(more[name]))
-            if isinstance(own, dict)
-            else own + more[name]
-            for name, own in asdict(first).items()
-        }
-    )
+    sums = asdict(first)
+    for name, more in asdict(second).items():
+        own = sums[name]
+        sums[name] = dict(Counter(own) + Counter(more)) if isinstance(own, dict) else own + more
+    return Merged(**sums)
 
 
 def _lines(merged: Merged, what: str, dry_run: bool) -> list[str]:

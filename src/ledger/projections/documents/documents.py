@@ -28,7 +28,7 @@ def page(view: View, query: DocumentQuery) -> Page[Document]:
     rows = active(view).where(user_id=query.user_id, project=query.project).through("document")
     rows.filter(_IS_PASSAGE)
     below = read_cursor(query.cursor)[0] if query.cursor else view.position + 1
-    counts = dict(rows.values(_NEWEST, _COUNT, group_by=_DOCUMENT))
+    counts = {row[0]: row[1] for row in rows.values(_NEWEST, _COUNT, group_by=_DOCUMENT)}
     left = sorted((newest for newest in counts if newest < below), reverse=True)
     shown = sorted(active(view).at(left[: query.limit]), key=lambda passage: -passage.position)
     following = write_cursor(shown[-1].position) if len(left) > len(shown) else None

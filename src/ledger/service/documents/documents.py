@@ -41,7 +41,7 @@ def put(ledger: Ledger, caller: Caller, key: str, command: NewDocument) -> Reply
         raise ValidationError("must not be blank", field="text")
     if len(passages) > MOST_PASSAGES:
         raise ValidationError(f"has over {MOST_PASSAGES:,} passages, the limit", field="text")
-    split = _Split(**asdict(command) | {"text": text}, passages=passages)
+    split = _Split(**asdict(replace(command, text=text)), passages=passages)
     stored = ledger.run(caller, _store, key, split)
     return replace(stored, value=replace(stored.value, masked=masked))
 
