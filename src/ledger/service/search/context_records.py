@@ -94,6 +94,7 @@ def read(view: View, identity: Identity, query: ContextQuery, search: Search | N
         *memories.strengthened(view, list(by_position.values())),
     )
     records |= {record.position: record for record in found if is_near(record, query.project)}
+    count += sum(getattr(record, "document", None) is not None for record in records.values())
     unread = count - (len(records) - in_identity)
     edges = relationships.holding(view).where(user_id=identity.user_id).all()
     return Read(records | {edge.position: edge for edge in edges}, unread, is_whole)
@@ -101,7 +102,7 @@ def read(view: View, identity: Identity, query: ContextQuery, search: Search | N
 
 def _newest(view: View, user_id: str, query: ContextQuery, most: int) -> tuple[list[Memory], int]:
     """The user's memories to weigh, and how many there are in all."""
-    own = memories.active(view).where(user_id=user_id).near(query.project)
+    own = memories.without_passages(view).where(user_id=user_id).near(query.project)
     found = own.pinned_first(most)
     count = own.count() if len(found) == most else len(found)
     if count > most:  # Or a long chat would bury the notes that were made before it.
@@ -119,4 +120,4 @@ def _beside_matches(
     history = history_of(index, rows, most, latest + search.known_turns)
     own = memories.active(view).where(user_id=user_id).near(query.project)
     pinned = own.through("pinned").all(limit=most)
-    return pinned + memories.active(view).at(history.positions), history.size
+    return pinned + memories.without_passages(view).at(history.positions), history.size
