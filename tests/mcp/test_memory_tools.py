@@ -224,3 +224,10 @@ def test_a_recall_that_could_not_go_by_meaning_says_so(tmp_path):
         say("remember", text="I am allergic to shellfish")
         answer = say("recall", query="seafood")
     assert answer.startswith("Nothing found by keyword.") and "missing needs tokenizer" in answer
+
+
+def test_a_fact_is_since_a_day_only_if_somebody_gave_it(ines, say):
+    ines.believe("user:ines", "hobby", "sailing", valid_from="2020-05-01")
+    ines.believe("user:ines", "hobby", "chess")
+    found = say("recall", query="hobby")
+    assert "<fact, since 2020-05-01>" in found and "<fact, recorded 20" in found

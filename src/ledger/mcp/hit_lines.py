@@ -3,6 +3,7 @@
 import json
 from collections.abc import Sequence
 
+from ledger.domain.beliefs.starts import has_a_given_start
 from ledger.domain.knowledge.briefings import one_line
 from ledger.wire.knowledge import KnowledgeObject
 from ledger.wire.recall import Hit
@@ -63,8 +64,8 @@ def _head(hit: Hit) -> str:
             notes.append(f"said by {one_line(hit.memory.speaker, _NAME_CHARACTERS)}")
         if source := hit.memory.document:
             notes.append(f"from {one_line(source.title or source.key, _PART_CHARACTERS)}")
-    elif hit.date:
-        notes.append(f"since {hit.date}")
+    elif hit.date and (record := hit.belief or hit.relationship):
+        notes.append(f"{'since' if has_a_given_start(record) else 'recorded'} {hit.date}")
     if (filed := hit.belief or hit.memory) and filed.project:
         notes.append(f"project {one_line(filed.project, _NAME_CHARACTERS)}")
     if hit.belief and hit.belief.doubted:
