@@ -63,6 +63,12 @@ def test_another_folder_of_the_same_name_replaces_nothing_unasked(api, folder, t
     assert sorted(texts(api)) == ["docs/blog/style.md", "docs/deploys.md", "docs/people/Zoë.txt"]
 
 
+def test_an_unpacked_export_of_chats_is_not_taken_for_documents(api, folder):
+    filled(folder, {"User Online Activity/Conversations_1.zip": "damaged"})
+    assert "cannot be unpacked" in api.cli("import", folder, "--user", "ines", exits=1).output
+    assert api.cli_json("import", folder, "--public", "--format", "documents")["imported"] == 2
+
+
 def test_what_is_left_out_is_counted_and_a_bad_file_keeps_its_document(api, folder, tmp_path):
     filled(folder, {".git/x.md": "x", "logo.png": "x", "empty.md": "\n"})
     (folder / "link.md").symlink_to(filled(tmp_path, {"diary.md": "Private."}) / "diary.md")

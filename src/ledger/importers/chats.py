@@ -100,8 +100,7 @@ class ChatExport:
     def _found(self, opened: ExitStack) -> list[Member]:
         """The documents, if they are within the limits."""
         if self.path.is_dir():
-            paths = (path for where in ("*", "*/*", "*/*/*.zip") for path in self.path.glob(where))
-            members = [archives.on_disk(path) for path in paths if path.is_file()]
+            members = [archives.on_disk(path) for path in _files_in(self.path)]
             size_on_disk = sum(member.size for member in members)
         elif is_zip(self.path):
             members = archives.inside(archives.on_disk(self.path), opened)
@@ -144,6 +143,17 @@ class ChatExport:
                 "the limit; import its files one at a time"
             )
         return documents
+
+
+def is_unpacked(folder: Path) -> bool:
+    """Whether it is what an export unpacks to."""
+    names = (path.name for path in _files_in(folder))
+    return any(_DOCUMENT_NAME.fullmatch(name) or _INNER_ZIP_NAME.fullmatch(name) for name in names)
+
+
+def _files_in(folder: Path) -> Iterator[Path]:
+    paths = (path for where in ("*", "*/*", "*/*/*.zip") for path in folder.glob(where))
+    return (path for path in paths if path.is_file())
 
 
 def is_zip(path: Path) -> bool:

@@ -21,12 +21,6 @@ class Listing(NamedTuple):
     left_out: Counter[str]
 
 
-def has_chats(folder: Path) -> bool:
-    """Whether it is what a chat assistant's export unpacks to."""
-    patterns = ("[cC]onversations*.json", "*/[cC]onversations*.json")
-    return any(next(folder.glob(pattern), None) for pattern in patterns)
-
-
 def listing(folder: Path) -> Listing:
     """Links are not followed, since they may lead to what nobody meant to share."""
     found = Listing({}, Counter())

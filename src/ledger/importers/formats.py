@@ -14,7 +14,6 @@ from ledger.importers import (
     claude,
     cognitive_memory,
     decisions,
-    folders,
     mcp_memory,
     mem0,
 )
@@ -56,7 +55,7 @@ def recognise(file: File) -> str:
     name = file.path.name
     if file.path.is_file() and _is_export(file.path):
         return EXPORT
-    if file.path.is_dir() and not folders.has_chats(file.path):
+    if file.path.is_dir() and not chats.is_unpacked(file.path):
         return DOCUMENTS
     if file.path.suffix.lower() in _WORKBOOKS:
         raise ValidationError(f"{name} is a workbook; save the sheet as CSV in UTF-8")
