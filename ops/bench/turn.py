@@ -47,6 +47,7 @@ def turn(stage: Stage, report: Report, _events: int) -> None:
             (name, size): _ledger(stage, code, history[-size:])
             for size in (SHORT, USUAL, LONG)
             for name, code in (("now", {}), ("1.1.0", released))
+            if name == "now" or size != SHORT
         }
         if report.database == "SQLite":
             starts["mem0", USUAL] = _mem0(stage, history[-USUAL:])

@@ -1,6 +1,6 @@
 """Brings an index up to a snapshot of the log. It works from the log, so any worker's is right."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -12,6 +12,7 @@ from ledger.domain.core.scope import Scope
 from ledger.projections.beliefs.beliefs import BELIEFS
 from ledger.projections.beliefs.relationships import RELATIONSHIPS
 from ledger.projections.knowledge import knowledge
+from ledger.projections.memories.memories import MEMORIES
 from ledger.projections.search.embeddings import SEARCHED
 from ledger.recall.index import Index
 from ledger.recall.texts import Indexed, Searchable
@@ -25,7 +26,7 @@ from ledger.store.models.view import View
 _CHUNK_RECORDS = 5000
 _FEW_ROWS = 1000
 _EVENTS_PER_ROW = 10
-_INDEXED: Sequence[RecordTable[Any]] = (*SEARCHED, RELATIONSHIPS)
+_INDEXED: Sequence[RecordTable[Any]] = (MEMORIES, BELIEFS, RELATIONSHIPS)
 _TYPES = [LogErased.TYPE, *(event.TYPE for table in _INDEXED for event in table.events)]
 _Tables = list[tuple[RecordTable[Any], Rows[Any]]]
 
@@ -88,8 +89,7 @@ def add_own(index: Index, view: View, user_id: str) -> None:
 def read_into(index: Index, view: View, shelf: Shelf, positions: Sequence[int]) -> None:
     for start in range(0, len(positions), _CHUNK_RECORDS):
         chunk = positions[start : start + _CHUNK_RECORDS]
-        found = {one.position: one for _, rows in _tables(view, shelf) for one in rows.at(chunk)}
-        index.update([found[position] for position in sorted(found)], chunk)
+        index.update(_found((rows for _, rows in _tables(view, shelf)), chunk), chunk)
 
 
 def stand_at(index: Index, view: View) -> None:
@@ -101,8 +101,16 @@ def records_at(view: View, positions: list[int]) -> list[Searchable]:
 
 
 def indexed_at(view: View, positions: list[int]) -> list[Indexed]:
-    found = (one for table in _INDEXED for one in view.rows(table).at(positions))
-    return sorted(found, key=lambda one: one.position)
+    return _found(map(view.rows, _INDEXED), positions)
+
+
+def _found(queries: Iterable[Rows[Any]], positions: Sequence[int]) -> list[Indexed]:
+    """In the log's order. Each query is asked only for what those before it did not have."""
+    found: dict[int, Indexed] = {}
+    for rows in queries:
+        if missing := [position for position in positions if position not in found]:
+            found |= {record.position: record for record in rows.at(missing)}
+    return [found[position] for position in sorted(found)]
 
 
 def _tables(view: View, shelf: Shelf) -> _Tables:

@@ -152,8 +152,8 @@ class _Matters:
         found = np.zeros(len(points), np.bool_)
         rows = np.flatnonzero(self._statements & (points >= points.max() + _FLOOR))
         rows = rows[np.argsort(-points[rows], kind="stable")[:_FOLLOWED]]
-        rows = rows[self._of(rows).any(axis=1)]
         vectors = self._of(rows)
+        rows, vectors = rows[vectors.any(axis=1)], vectors[vectors.any(axis=1)]
         directions = unit(vectors + unit(self._meaning.vectors[0] - self._mean))
         searches = self._meaning.source.searches(directions, self._statements)
         followed = zip(rows.tolist(), points[rows], vectors, directions, searches, strict=True)
@@ -179,12 +179,16 @@ class _Matters:
         vectors, speakers = self._of(rows), self._index["speaker"][rows]
         follows = self._is_after(rows, rows[:, None]) & (speakers == speakers[:, None])
         cosines = np.vecdot(vectors[:, None], vectors) * follows
-        later = {row: [other] for row, other in self._related.items()}
-        for place in np.flatnonzero((cosines >= _SAME_MATTER).any(axis=1)):
-            same = rows[cosines[place] >= _SAME_MATTER]
-            last = same[np.lexsort([same, self._index["time"][same]])[-1]]
-            later.setdefault(int(rows[place]), []).extend([rows[cosines[place].argmax()], last])
-        return {row: self._index["record"][others].tolist() for row, others in later.items()}
+        positions, same = self._index["record"], cosines >= _SAME_MATTER
+        later = {row: [int(positions[other])] for row, other in self._related.items()}
+        if len(places := np.flatnonzero(same.any(axis=1))):
+            newest_first = np.lexsort([rows, self._index["time"][rows]])[::-1]
+            closest = rows[cosines[places].argmax(axis=1)]
+            last = rows[newest_first[same[places][:, newest_first].argmax(axis=1)]]
+            pairs = positions[np.column_stack([closest, last])].tolist()
+            for row, pair in zip(rows[places].tolist(), pairs, strict=True):
+                later.setdefault(row, []).extend(pair)
+        return later
 
     def _nearest(
         self, direction: Floats, search: Nearest, among: Mask, count: int, least: float

@@ -55,8 +55,9 @@ class Postings:
 
     def of(self, term: int) -> tuple[Integers, Integers]:
         """Rows, ascending, and counts."""
+        sought = np.array(term, np.int64)
         uses = [
-            run.rows[run.terms.searchsorted(term) : run.terms.searchsorted(term, "right")]
+            run.rows[run.terms.searchsorted(sought) : run.terms.searchsorted(sought, "right")]
             for run in self._runs
         ]
         rows = np.concatenate([*uses, np.array([-1], np.int32)])

@@ -80,6 +80,8 @@ MARKUP: dict[ContextFormat, Markup] = {"xml": _Xml(), "markdown": _Markdown()}
 
 
 def _xml(text: str) -> str:
+    if text.isprintable() and not ("&" in text or "<" in text or ">" in text):
+        return text
     return _NOT_IN_XML.sub("\ufffd", text).translate(_XML_TEXT)
 
 

@@ -56,8 +56,11 @@ def has_faded(memory: Memory, retraction: Entry) -> bool:
 
 def may_go_soon(memory: Memory, now: Time) -> bool:
     """Whether it could be gone before the grace that a use would give it now has run out."""
-    later = Time.from_micros(now.micros + GRACE)
-    return not _is_protected(memory) and is_fading(fading.as_of(memory, None, later))
+    if _is_protected(memory):
+        return False
+    return is_fading(memory) or is_fading(
+        fading.as_of(memory, None, Time.from_micros(now.micros + GRACE))
+    )
 
 
 def _may_go(memory: Memory, now: Time) -> bool:

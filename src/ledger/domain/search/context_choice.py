@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from functools import partial
+from functools import cache, partial
 from itertools import groupby, islice, pairwise
 
 from msgspec import Struct
@@ -72,6 +72,8 @@ class Choice:
         self._common = [line for line in lines if not line.is_own]
         self._by_id = {name: line for line in lines for name in line.ids}
         self._knowledge_room = budget.room // _KNOWLEDGE
+        # A text is asked about for each match that needs it, and in each step.
+        self._says_nothing, self._is_answer = cache(is_small_talk), cache(answers)
         found = (self._by_id.get(match.id) for match in material.matches or ())
         # No text is cut, and none has a share, if all that matches takes only half the room.
         self._is_roomy = 2 * sum(len(line.text.encode()) for line in found if line) <= budget.room
@@ -105,16 +107,23 @@ class Choice:
         line = self._by_id[match.id]
         if match.question and self._answers(match.id, match.question):
             return not (match.is_beside and is_slight(self._by_id[match.question].text))
-        return not (_is_small_talk(line) or (match.is_beside and is_slight(line.text)))
+        return not (self._is_small_talk(line) or (match.is_beside and is_slight(line.text)))
+
+    def _is_small_talk(self, line: Line) -> bool:
+        return line.said is not None and not _is_note(line) and self._says_nothing(line.text)
 
     def _answers(self, reply_id: str, question_id: str) -> bool:
         reply, question = self._by_id.get(reply_id), self._by_id.get(question_id)
-        return reply is not None and question is not None and answers(reply.text, question.text)
+        return (
+            reply is not None
+            and question is not None
+            and self._is_answer(reply.text, question.text)
+        )
 
     def _group(self, match: Match) -> list[Line]:
         """What is needed to read the match, and then the match, which is the first to go."""
         needs = (self._by_id[name] for name in match.needs if name in self._by_id)
-        group = [self._by_id[match.id], *(line for line in needs if not _is_small_talk(line))]
+        group = [self._by_id[match.id], *(line for line in needs if not self._is_small_talk(line))]
         if match.question and self._answers(match.id, match.question):
             group.append(self._by_id[match.question])
         if match.answer and self._answers(match.answer, match.id):
@@ -182,10 +191,6 @@ def is_fact(line: Line) -> bool:
 def _is_note(line: Line) -> bool:
     """A memory that was written down, and not said in a conversation."""
     return line.said is not None and line.said.speaker is None and line.said.thread is None
-
-
-def _is_small_talk(line: Line) -> bool:
-    return line.said is not None and not _is_note(line) and is_small_talk(line.text)
 
 
 def _urgent(lines: Sequence[Line]) -> Iterator[Line]:

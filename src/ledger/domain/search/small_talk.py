@@ -5,6 +5,7 @@ language is never taken for small talk.
 """
 
 import re
+from itertools import filterfalse
 
 _GRAMMAR = """a about actually after again all already also always am an and another any anything
     anyway are around as at away back be because been before being bit both but by can could d did
@@ -82,8 +83,8 @@ def _asks(sentence: str) -> bool:
 def _informs(sentence: str) -> bool:
     """Words of substance must outnumber courtesies. About oneself, one is enough, or a denial."""
     words = _WORD.findall(sentence.lower())
-    rest = [word for word in words if word not in _GRAMMAR_WORDS]
-    substance = [word for word in rest if word not in _COURTESY_WORDS]
+    rest = [*filterfalse(_GRAMMAR_WORDS.__contains__, words)]
+    substance = [*filterfalse(_COURTESY_WORDS.__contains__, rest)]
     if not _FIRST_PERSON.isdisjoint(words):
         denies = not _NEGATION.isdisjoint(words) and not _ASSENT_WORDS.issuperset(rest)
         return bool(substance) or denies

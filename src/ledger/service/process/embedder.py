@@ -142,11 +142,10 @@ class Embedder:
     def promptly(self, texts: list[str]) -> list[VectorOrRefusal]:
         """For a request. After a failure or a long wait, requests go without for a while."""
         self.last_query, seconds = time.monotonic(), self._settings.embedder_wait_seconds
-        outcomes = self._splitter.each(texts, insist=False)
         try:
             if self.in_process:
-                return list(outcomes)
-            call = self._calls.submit(tracing.carried(lambda: list(outcomes)))
+                return self._on_two_cores(texts)
+            call = self._calls.submit(tracing.carried(lambda: self._at_once(texts)))
             try:
                 return call.result(seconds)
             except TimeoutError:
@@ -166,6 +165,19 @@ class Embedder:
         if self._embed is None and self.in_process:
             return EmbedderStatus("idle", self.model, "the model is loaded on first use")
         return EmbedderStatus("ready", self.model)
+
+    def _on_two_cores(self, texts: list[str]) -> list[VectorOrRefusal]:
+        """A local model runs without the interpreter's lock, so another thread takes half."""
+        if not (half := len(texts) // 2):
+            return self._at_once(texts)
+        try:
+            rest = self._calls.submit(tracing.carried(lambda: self._at_once(texts[half:])))
+        except RuntimeError:  # Python is exiting, and starts no more threads.
+            return self._at_once(texts)
+        return self._at_once(texts[:half]) + rest.result()
+
+    def _at_once(self, texts: list[str]) -> list[VectorOrRefusal]:
+        return list(self._splitter.each(texts, insist=False))
 
     def _is_loading(self) -> bool:
         return self._embed is None and self._loader is not None and self._loader.is_alive()

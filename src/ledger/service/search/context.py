@@ -155,8 +155,10 @@ def _masking_and_marking(
     def shown(line: Line) -> Line:
         if (memory := stored.get(line.ids[0])) is None:
             return line
-        status = _mark(stale[memory.id]) if memory.id in stale else {}
         text = as_shown(memory, settings).content
+        if memory.id not in stale and text == line.text:
+            return line
+        status = _mark(stale[memory.id]) if memory.id in stale else {}
         return replace(line, text=text, attributes=status | dict(line.attributes))
 
     return shown

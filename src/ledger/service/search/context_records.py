@@ -24,7 +24,7 @@ from ledger.wire.relationships import Relationship
 MOST_WEIGHED, _LEAST_WEIGHED = 2000, 100
 _TOKENS_PER_MEMORY = 4
 """No turn is shorter, so a history of more turns cannot fit, and only its newest are read."""
-_TOKENS_PER_LATEST_TURN, _LEAST_LATEST_TURNS = 25, 50
+_TOKENS_PER_LATEST_TURN, _LEAST_LATEST_TURNS = 40, 50
 """Beside a query's matches, the latest turns get only a tenth of the room, so fewer are read."""
 _WITHOUT_A_THREAD = memories.MEMORIES.c.thread.is_(None)
 

@@ -14,6 +14,7 @@ from ledger.recall.dates import names_a_day
 from ledger.recall.following import indexed_at
 from ledger.recall.index import Index
 from ledger.recall.leads import Lead, leads_of
+from ledger.recall.likeness import Meaning
 from ledger.recall.scorer import Ranking
 from ledger.service.core.calendars import calendar_of_asker
 from ledger.service.core.unnamed_user import is_unnamed, require_one_user
@@ -25,7 +26,7 @@ from ledger.service.engine.use_cases import Reply, serves
 from ledger.service.memories.memory_uses import note_served
 from ledger.service.search import embeddings, hits, indexes
 from ledger.service.search.indexes import asks_past
-from ledger.service.search.meanings import QueryVectors, embed, meaning_of, too_new
+from ledger.service.search.meanings import embed, meaning_of, too_new
 from ledger.service.search.reinforcement import reinforce
 from ledger.settings import Settings
 from ledger.store.models.view import View
@@ -64,7 +65,7 @@ class _Search(NamedTuple, Generic[T]):
     """Which rows of an index are searched, and how they become hits."""
 
     select: Callable[[View, Index], Mask]
-    answer: Callable[[View, Index, Mask, _Reading, QueryVectors | None], list[T]]
+    answer: Callable[[View, Index, Mask, _Reading, Meaning | None], list[T]]
     knowledge: bool = False
 
 
@@ -105,9 +106,9 @@ def recall_knowledge(
     """Score the knowledge objects that `select` picks, whoever owns them. It writes nothing."""
 
     def answer(
-        view: View, index: Index, visible: Mask, reading: _Reading, embedded: QueryVectors | None
+        view: View, index: Index, visible: Mask, reading: _Reading, meaning: Meaning | None
     ) -> list[Hit]:
-        ranking = _rank(view, index, visible, reading, embedded)
+        ranking = _rank(view, index, visible, reading, meaning)
         return hits.direct(ranking, read(view, index), query, 0)
 
     reading = _Reading(query, _time_of(ledger, caller, query))
@@ -123,10 +124,9 @@ def leads(
         return index.visible(query, view.scope.agent_id, view.now) & index.near(near)
 
     def answer(
-        view: View, index: Index, visible: Mask, reading: _Reading, embedded: QueryVectors | None
+        view: View, index: Index, visible: Mask, reading: _Reading, meaning: Meaning | None
     ) -> list[Lead]:
-        ranking = _rank(view, index, visible, reading, embedded)
-        meaning = None if embedded is None else meaning_of(view, index, embedded)
+        ranking = _rank(view, index, visible, reading, meaning)
         return leads_of(index, visible, ranking, meaning, most_words)
 
     reading = _Reading(query, _time_of(ledger, caller, query))
@@ -144,7 +144,7 @@ def _time_of(ledger: Ledger, caller: Caller, query: RecallQuery) -> Time:
 
 
 def _rank(
-    view: View, index: Index, visible: Mask, reading: _Reading, embedded: QueryVectors | None
+    view: View, index: Index, visible: Mask, reading: _Reading, meaning: Meaning | None
 ) -> Ranking:
     query, asked = reading.query, reading.of(index, visible)
     if names_a_day(asked.text):
@@ -153,7 +153,6 @@ def _rank(
     breadth = _CANDIDATES + query.limit
     if _min_retention(view.settings, query) > 0 or query.retention_weight > 0.5:
         breadth += _CANDIDATES * _WIDER_FOR_RETENTION
-    meaning = None if embedded is None else meaning_of(view, index, embedded)
     found = evidence.gather(index, visible, asked, meaning, breadth)
     if found is None:
         return scorer.NOTHING
@@ -163,16 +162,10 @@ def _rank(
 def _search(
     ledger: Ledger, caller: Caller, reading: _Reading, search: _Search[T]
 ) -> tuple[list[T], int]:
-    """The embedder works outside the snapshots, with no connection or index held.
-
-    One snapshot will do, unless the guess at what to embed turns out wrong.
-    """
+    """The embedder works outside the snapshots, with no connection or index held."""
     query, embedder = reading.query, ledger.embedder
     if embedder.in_process:
         embeddings.warm_up(ledger, caller.credential.tenant_id, _WARM_UP_SECONDS)
-    guess, embedded = None if search.knowledge else _guess_topic(ledger, caller, reading), None
-    if guess is not None:
-        embedded = embed(ledger, caller, guess, [])
     with indexes.current(ledger, caller, query, knowledge=search.knowledge) as (view, index):
         if not (visible := search.select(view, index)).any():
             return [], view.position
@@ -180,33 +173,20 @@ def _search(
             return search.answer(view, index, visible, reading, None), view.position
         topic = reading.of(index, visible).topic
         positions = too_new(view, index, visible, embedder.model)
-        if topic == guess and not positions:
-            return search.answer(view, index, visible, reading, embedded), view.position
         fresh = indexed_at(replace(view, scope=WHOLE_TENANT), positions) if positions else []
     embedded = embed(ledger, caller, topic, fresh)
     with indexes.current(ledger, caller, query, knowledge=search.knowledge) as (view, index):
         if not (visible := search.select(view, index)).any():
             return [], view.position
-        return search.answer(view, index, visible, reading, embedded), view.position
-
-
-def _guess_topic(ledger: Ledger, caller: Caller, reading: _Reading) -> str | None:
-    """From the index as this process last left it. Only a local model is cheap enough to waste."""
-    embedder, query = ledger.embedder, reading.query
-    if embedder.model is None or not embedder.in_process:
-        return None
-    with ledger.indexes.held(indexes.key_of(caller, query)) as index:
-        if index is None:
-            return None
-        visible = index.filtered(index.visible(query, caller.scope.agent_id, reading.now), query)
-        return reading.of(index, visible).topic if visible.any() and embedder.ready() else None
+        meaning = None if embedded is None else meaning_of(view, index, embedded)
+        return search.answer(view, index, visible, reading, meaning), view.position
 
 
 def _hits(
-    view: View, index: Index, visible: Mask, reading: _Reading, embedded: QueryVectors | None
+    view: View, index: Index, visible: Mask, reading: _Reading, meaning: Meaning | None
 ) -> list[Hit]:
     query, least = reading.query, _min_retention(view.settings, reading.query)
-    ranking = _rank(view, index, visible, reading, embedded)
+    ranking = _rank(view, index, visible, reading, meaning)
     found = hits.direct(ranking, hits.read_from(view, index), query, least)
     if found and query.include_associations:
         found = hits.with_associations(view, index, visible, found, query, least)
