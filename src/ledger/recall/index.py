@@ -14,7 +14,7 @@ from ledger.recall.arrays import Integers, Mask
 from ledger.recall.labels import labels_asked, labels_of
 from ledger.recall.postings import Postings
 from ledger.recall.terms import further_terms
-from ledger.recall.texts import Indexed, text_of
+from ledger.recall.texts import Indexed, names_of, text_of
 from ledger.recall.traits import Traits, traits_of
 from ledger.recall.vectors import Vectors
 from ledger.recall.words import term_of, words_of
@@ -156,7 +156,7 @@ class Index:
             text = text_of(record)
             words = words_of(text)
             own, speaker = tuple(map(term_of, words)), getattr(record, "speaker", None)
-            labels = labels_for(speaker or "", *getattr(record, "tags", ()))
+            labels = labels_for(speaker or "", *names_of(record))
             terms.fromlist([*own, *labels, *further_terms(text, words), *labels_of(record)])
             ends.append(len(terms))
             public = getattr(record, "visibility", None) == "public"

@@ -42,6 +42,13 @@ def text_of(record: Indexed) -> str:
     return f"{record.subject} {record.predicate.replace('_', ' ')}: {_plain(record.value)}"
 
 
+def names_of(record: Indexed) -> tuple[str, ...]:
+    """What finds it by keyword, beside its text: its tags, and the name of its document."""
+    if isinstance(record, Memory) and record.document:
+        return (*record.tags, record.document.title or record.document.key)
+    return getattr(record, "tags", ())
+
+
 def further_texts(record: Indexed) -> list[str]:
     """What is embedded beside its start: its pieces, and the question that a belief answers."""
     if is_unindexed(record):

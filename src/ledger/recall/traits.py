@@ -25,6 +25,7 @@ class Traits(NamedTuple):
     tells_time: bool
     first_person: bool
     names: int
+    of_document: bool
 
 
 def traits_of(record: Indexed, text: str, words: Sequence[str]) -> Traits:
@@ -40,6 +41,7 @@ def traits_of(record: Indexed, text: str, words: Sequence[str]) -> Traits:
         cues.tells_time(words),
         cues.is_first_person(words),
         cues.count_names(text),
+        isinstance(record, Memory) and record.document is not None,
     )
 
 

@@ -116,8 +116,9 @@ def _beside_matches(
     """As `_newest`, at a cost that hardly grows with the history."""
     index, asked = search.index, RecallQuery(query="", user_id=user_id, kinds=["memory"])
     rows = index.visible(asked, view.scope.agent_id, view.now) & index.near(query.project)
+    rows &= index["of_document"] == 0
     latest = min(max(query.max_tokens // _TOKENS_PER_LATEST_TURN, _LEAST_LATEST_TURNS), most)
     history = history_of(index, rows, most, latest + search.known_turns)
     own = memories.active(view).where(user_id=user_id).near(query.project)
     pinned = own.through("pinned").all(limit=most)
-    return pinned + memories.without_passages(view).at(history.positions), history.size
+    return pinned + memories.active(view).at(history.positions), history.size
