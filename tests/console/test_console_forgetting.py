@@ -18,5 +18,5 @@ def test_a_reviewer_corrects_a_fact_and_then_forgets_it_with_what_was_listed(api
     send(old, "correct", value="Denver")
     [new] = api.items("/v1/assertions")
     assert (new["value"], new["confidence"], new["source"]) == ("Denver", 0.97, "human")
-    assert "Also retract 1 fact and 2 memories" in send(new, "retract", with_linked="true")
+    assert "These go with it" in send(new, "forget")
     assert api.items("/v1/assertions") == api.items("/v1/memories") == []

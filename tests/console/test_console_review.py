@@ -96,7 +96,7 @@ def test_held_proposals_are_reviewed_and_each_extractors_record_is_shown(desk):
         fact("the cat is gone", "cat", "pet", "end"),
         fact("I like it spicy", "curry", "food"),
     )
-    tab = desk.open(f"corrections/{said[0]['derived_from'][0]}?remedy=retract", "writer")
+    tab = desk.open(f"corrections/{said[0]['derived_from'][0]}?remedy=forget", "writer")
     expect(tab.get_by_role("listitem")).to_contain_text(["Boston", "pet cat", "food curry"])
     tab.goto("conflicts")
     food, pet = (tab.get_by_role("article", name=name) for name in ("food", "pet"))
@@ -133,7 +133,7 @@ def test_a_belief_is_corrected_replaced_pinned_and_retracted_from_its_page(desk)
     for since in ("2019-01-01", "2024-06-01"):
         tab.get_by_label("True since").fill(since)
         press(tab, "Replace")
-    expect(tab.get_by_role("status")).to_contain_text("Dover ends on 1 Jun 2024")
+    expect(tab.get_by_role("status")).to_contain_text("Dover ends on 31 May 2024")
 
     tab.get_by_role("link", name="Oslo").first.click()
     begin(tab, "Pin", "checked her lease")
@@ -172,26 +172,27 @@ def test_a_stale_or_wrong_correction_is_refused_with_the_cause(desk):
 
 
 @on_postgres
-def test_a_memory_is_retracted_with_the_facts_that_were_shown_and_not_by_a_reader(desk):
+def test_a_memory_is_forgotten_with_the_facts_that_were_shown_and_not_by_a_reader(desk):
     api = desk.api
     memory = api.post("/v1/memories", {"user_id": "ines", "content": "I keep bees"})["id"]
     belief = api.believe("user:ines", "hobby", "bees", derived_from=[memory])["id"]
     tab = desk.open(f"records/{memory}", "writer")
-    begin(tab, "Retract")
-    tab.get_by_label("Also retract 1 fact").check()
+    begin(tab, "Forget")
+    going = tab.get_by_role("list", name="These go with it").get_by_role("listitem")
+    expect(going).to_have_text(["Fact: hobby bees"])
     api.believe("user:ines", "owns", "hives", derived_from=[memory])
-    press(tab, "Retract")
+    press(tab, "Forget")
     expect(tab.get_by_role("alert")).to_contain_text("hives is believed")
 
     reader = desk.open(f"records/{memory}", "reader")
     for path in (f"records/{memory}", f"beliefs/{belief}"):
         reader.goto(path)
         expect(reader.get_by_role("heading", level=1)).to_contain_text("bees")
-        expect(reader.get_by_role("link", name="Retract")).to_have_count(0)
+        expect(reader.get_by_role("link", name=re.compile("Retract|Forget"))).to_have_count(0)
 
-    expect(tab.get_by_label("Also retract 2 facts")).to_be_checked()
+    expect(going).to_have_text(["Fact: hobby bees", "Fact: owns hives"])
     tab.get_by_label("I have looked again").check()
-    press(tab, "Retract")
+    press(tab, "Forget")
     expect(tab.get_by_role("status").get_by_role("listitem")).to_have_count(3)
     assert api.values("user:ines") == api.items("/v1/memories") == []
 

@@ -12,6 +12,7 @@ from ledger.domain.people.signals import sign_of
 from ledger.service.browsing.standings import Fate
 from ledger.wire.codec import decode, encode
 from ledger.wire.common import Json, Record
+from ledger.wire.relationships import Relationship
 from ledger.wire.time import Time
 
 _NOTHING = "–"
@@ -95,6 +96,10 @@ def marked(said: str, quoted: Iterable[str | None]) -> list[tuple[str, bool]]:
     ]
 
 
+def sentence(edge: Relationship) -> str:
+    return f"{edge.from_subject} {edge.relationship_type} {edge.to_subject}"
+
+
 def fields(record: Record) -> dict[str, Json]:
     """Those that have a value."""
     named = msgspec.structs.asdict(record)
@@ -113,6 +118,7 @@ FILTERS: dict[str, Callable[..., Any]] = {
     **{one.__name__: one for one in (text, brief, indented, day, when, share, score, counted)},
     **{one.__name__: one for one in (percent, end, tone, only, marked, fields, gist, sign_of)},
     "body": lambda json: decode(dict[str, Json], json),
+    "sentence": sentence,
     "time": Time.of,
     "words": lambda name: name.replace("_", " "),
 }

@@ -1,4 +1,4 @@
-"""Correct, replace, retract or pin a belief, or retract a memory."""
+"""The forms that put a belief, a memory or a relationship right, or forget it."""
 
 from ledger.console.visit import ROOT, PageResult, Redirect, Screen, Shown, Visit, url
 from ledger.domain.core.inputs import from_json, from_values
@@ -28,7 +28,6 @@ class CorrectionForm(Input, kw_only=True):
     is_json: bool = False
     valid_from: Time | None = None
     restore_previous: bool = False
-    with_linked: bool = False
 
 
 async def page(visit: Visit, record_id: str, given: Choice) -> Shown:
@@ -47,7 +46,6 @@ async def submit(visit: Visit, record_id: str, form: CorrectionForm) -> PageResu
         value=_value(visit, form) if form.remedy in ("correct", "replace") else None,
         valid_from=form.valid_from,
         restore_previous=form.restore_previous,
-        with_linked=form.with_linked,
     )
     try:
         done = await visit.ask(corrections.correct, record_id, correction)

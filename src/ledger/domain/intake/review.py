@@ -11,9 +11,10 @@ from ledger.wire.common import Record
 from ledger.wire.intake import IntakeAction, IntakeItem
 from ledger.wire.keys import Role
 from ledger.wire.memories import Memory
+from ledger.wire.relationships import Relationship
 from ledger.wire.time import Time
 
-Remedy = Literal["correct", "replace", "retract", "pin", "unpin"]
+Remedy = Literal["correct", "replace", "retract", "forget", "pin", "unpin"]
 
 _FIRST_DAY = Time.of("0001-01-01")
 
@@ -22,12 +23,16 @@ def remedies_for(record: Record, role: Role, scope: Scope) -> list[Remedy]:
     if not may_act_as(role, "writer") or not scope.sees(record):
         return []
     if isinstance(record, Memory):
-        return [] if record.status == "retracted" else ["retract"]
+        return [] if record.status == "retracted" else ["retract", "forget"]
+    if isinstance(record, Relationship) and record.status == "active":
+        if record.valid_to is not None:
+            return ["correct", "retract", "forget"]
+        return ["correct", "replace", "retract", "forget"]
     if not isinstance(record, Belief) or is_void(record):
         return []
     if record.status == "superseded":
-        return ["correct", "retract"]
-    return ["correct", "replace", "retract", "unpin" if record.pinned else "pin"]
+        return ["correct", "retract", "forget"]
+    return ["correct", "replace", "retract", "forget", "unpin" if record.pinned else "pin"]
 
 
 def actions_for(item: IntakeItem, against: Belief | None) -> list[IntakeAction]:

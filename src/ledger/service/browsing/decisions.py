@@ -4,14 +4,14 @@ from functools import partial
 from typing import Annotated
 
 from msgspec import Meta, Struct
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 from ledger.domain.decisions import calibration
 from ledger.projections.beliefs.beliefs import BELIEFS, holding
 from ledger.projections.browsing import browsing
 from ledger.projections.decisions.calibration import by_question
 from ledger.service.audit import hindsight
-from ledger.service.browsing.standings import Fate, fate_of, in_place_of
+from ledger.service.browsing.pairs import Pair, pair_of
 from ledger.service.core.changes import changed_fields
 from ledger.service.decisions import reflex
 from ledger.service.engine.callers import Caller
@@ -21,7 +21,7 @@ from ledger.service.engine.use_cases import Reply, reads
 from ledger.store.models.presenting import present, present_all
 from ledger.store.models.view import View
 from ledger.wire.beliefs import Belief
-from ledger.wire.calibration import Calibration, CalibrationQuery
+from ledger.wire.calibration import Calibration, CalibrationBand, CalibrationQuery, CurveQuery
 from ledger.wire.common import Name, Page, Past, Text
 from ledger.wire.hindsight import DecisionReplay, Evidence
 from ledger.wire.reflex import ReflexQuery, ReflexThreshold
@@ -46,21 +46,6 @@ class PolicyQuery(Past, kw_only=True):
     cursor: Text | None = None
 
 
-class Pair(Struct, frozen=True):
-    """How a record stood at the decision, and stands. `instead` holds in a belief's place."""
-
-    evidence: Evidence
-    was: Fate | None
-    fate: Fate | None
-    instead: list[Belief]
-
-    @property
-    def differs(self) -> bool:
-        then, now = self.evidence.then, self.evidence.now
-        in_doubt = getattr(then, "doubted", False) != getattr(now, "doubted", False)
-        return now is None or bool(self.evidence.changed) or self.was != self.fate or in_doubt
-
-
 class ThenAndNow(Struct, frozen=True):
     """A decision with what was known then and is known today.
 
@@ -79,6 +64,7 @@ class PolicyScores(Struct, frozen=True):
     policy: str
     calibration: Calibration
     reflex: ReflexThreshold
+    bands: list[CalibrationBand]
 
 
 class Policies(Struct, frozen=True):
@@ -100,8 +86,8 @@ def then_and_now(view: View, decision_id: str, _query: Past) -> ThenAndNow:
     then = view.at_position(replay.position)
     decided_at = max(then.now, decision.decided_at)  # The agent's clock may be behind.
     others = [_since(view, one) for one in held if one.id not in decision.evidence]
-    cited = [_pair(then, view, one, decided_at) for one in replay.evidence]
-    uncited = [_pair(then, view, one, decided_at) for one in others]
+    cited = [pair_of(then, view, one, decided_at) for one in replay.evidence]
+    uncited = [pair_of(then, view, one, decided_at) for one in others]
     later: list[Belief] = []
     if decision.subject is not None:
         rows = holding(view).where(subject=decision.subject)
@@ -140,9 +126,10 @@ def policies(ledger: Ledger, caller: Caller, query: PolicyQuery) -> Reply[Polici
     for name, grid in grids.items():
         thresholds = ledger.run(caller, reflex.policy, replace(asked, policy=name)).value.thresholds
         if question in thresholds:
-            scores.append(
-                PolicyScores(name, calibration.calibration(grid, 10), thresholds[question])
-            )
+            of_policy = CurveQuery(**asdict(asked) | {"question": question, "policy": name})
+            bands = ledger.run(caller, reflex.curve, of_policy).value
+            measured = calibration.calibration(grid, 10)
+            scores.append(PolicyScores(name, measured, thresholds[question], bands))
     page = Page(scores, names.next_cursor)
     return Reply(Policies(question, sorted({*questions, question}), page), view.position)
 
@@ -150,11 +137,3 @@ def policies(ledger: Ledger, caller: Caller, query: PolicyQuery) -> Reply[Polici
 def _since(view: View, then: Belief) -> Evidence:
     now = present(view, BELIEFS, view.get(BELIEFS, then.id))
     return Evidence(then.id, BELIEFS.kind, then, now, changed_fields(then, now))
-
-
-def _pair(then: View, view: View, evidence: Evidence, decided_at: Time) -> Pair:
-    was = evidence.then and fate_of(then, evidence.then, decided_at)
-    fate = evidence.now and fate_of(view, evidence.now, view.now)
-    if isinstance(evidence.now, Belief) and fate != "holds":
-        return Pair(evidence, was, fate, in_place_of(view, evidence.now))
-    return Pair(evidence, was, fate, [])

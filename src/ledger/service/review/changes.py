@@ -1,10 +1,11 @@
-"""What was done to beliefs and memories, as the log has it."""
+"""What was done to beliefs, memories and relationships, as the log has it."""
 
 from collections.abc import Sequence
 
 from msgspec import Struct
 
 from ledger.projections.beliefs.beliefs import BELIEFS
+from ledger.projections.beliefs.relationships import RELATIONSHIPS
 from ledger.projections.memories.memories import MEMORIES
 from ledger.store.log import log
 from ledger.store.models.presenting import present
@@ -13,6 +14,7 @@ from ledger.wire.beliefs import Belief
 from ledger.wire.codec import decode
 from ledger.wire.common import Record
 from ledger.wire.memories import Memory
+from ledger.wire.relationships import Relationship
 from ledger.wire.time import Time
 
 
@@ -20,7 +22,7 @@ class ShownEvent(Struct, frozen=True):
     """One event, with its record as that command left it. `pinned` is given if it set that."""
 
     type: str
-    record: Belief | Memory
+    record: Belief | Memory | Relationship
     successor: Belief | None
     reason: str | None
     pinned: bool | None
@@ -51,7 +53,7 @@ def _changes(view: View, positions: Sequence[int]) -> list[ShownEvent]:
     changes = []
     for event in log.at(view.connection, view.head.tenant_id, positions) if positions else ():
         table = view.catalog.table_of_type.get(event.type)
-        if event.body is None or table is None or table not in (BELIEFS, MEMORIES):
+        if event.body is None or table is None or table not in (BELIEFS, MEMORIES, RELATIONSHIPS):
             continue
         body, then = decode(_Body, event.body), view.at_position(event.position)
         if (record := then.find(table, body.id)) is not None:

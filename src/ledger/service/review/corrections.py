@@ -1,4 +1,4 @@
-"""Put a belief or a memory right."""
+"""Put a belief, a memory or a relationship right, or forget it."""
 
 from collections.abc import Sequence
 
@@ -12,8 +12,9 @@ from ledger.domain.core.values import same
 from ledger.domain.corrections.forgetting import is_standing
 from ledger.domain.intake.review import Remedy, remedies_for
 from ledger.projections.beliefs.beliefs import BELIEFS
+from ledger.projections.beliefs.relationships import RELATIONSHIPS
 from ledger.projections.memories.memories import MEMORIES
-from ledger.service.beliefs import beliefs
+from ledger.service.beliefs import beliefs, relationships
 from ledger.service.corrections import corrections
 from ledger.service.engine.use_cases import reads, writes
 from ledger.service.engine.write import Write
@@ -27,9 +28,12 @@ from ledger.wire.corrections import NewCorrection
 from ledger.wire.errors import ConflictError, NotFoundError, ValidationError
 from ledger.wire.intake import IntakeItem
 from ledger.wire.memories import Memory, MemoryRetraction
+from ledger.wire.relationships import Relationship, RelationshipRetraction
 from ledger.wire.time import Time
 
 _CHANGES_SHOWN = 10
+
+Target = Belief | Memory | Relationship
 
 
 class Correction(Input, kw_only=True):
@@ -41,7 +45,6 @@ class Correction(Input, kw_only=True):
     value: Json = None
     valid_from: Time | None = None
     restore_previous: bool = False
-    with_linked: bool = False
 
 
 class TargetQuery(Input):
@@ -54,19 +57,22 @@ class TargetQuery(Input):
 class Correctable(Struct, frozen=True):
     """A record, with what correcting it would touch.
 
-    A retraction may restore `previous`, or forget the record.
+    A retraction may restore `previous`.
 
-    Forgetting takes the `linked` facts and memories with it, and turns down the `held` proposals.
+    Forgetting takes the `linked` records with it, and turns down the `held` proposals. The
+    `loosened` facts stay, although a turn that they came from goes.
     """
 
-    record: Belief | Memory
+    record: Target
     previous: Belief | None
-    linked: list[Belief | Memory]
     position: int
+    linked: Sequence[Target] = ()
     held: Sequence[IntakeItem] = ()
+    loosened: Sequence[Belief] = ()
+    session_items: int = 0
 
     @property
-    def records(self) -> list[Belief | Memory]:
+    def records(self) -> list[Target]:
         return [self.record, *filter(None, [self.previous]), *self.linked]
 
 
@@ -95,15 +101,11 @@ def correct(write: Write, record_id: str, command: Correction) -> Time:
         raise ConflictError("it has changed since you looked")
     if command.remedy not in remedies_for(record, write.caller.credential.role, write.scope):
         raise ConflictError(f"as it stands, you cannot {command.remedy} it")
-    reason, with_linked = command.reason, command.with_linked
-    if isinstance(record, Memory):
-        forget = MemoryRetraction(reason=reason, with_facts=with_linked)
-        memories.retract.function(write, record_id, forget)
+    reason = command.reason
+    if command.remedy == "forget":
+        forgetting.forget(write, record, reason)
     elif command.remedy == "retract":
-        retraction = Retraction(
-            reason=reason, restore_previous=command.restore_previous, with_turns=with_linked
-        )
-        beliefs.retract.function(write, record_id, retraction)
+        _retract(write, record, command)
     elif command.remedy in ("pin", "unpin"):
         pinned = command.remedy == "pin"
         write.emit(
@@ -114,12 +116,23 @@ def correct(write: Write, record_id: str, command: Correction) -> Time:
     return write.now
 
 
-def _supersede(write: Write, belief: Belief, command: Correction) -> None:
+def _retract(write: Write, record: Target, command: Correction) -> None:
+    reason = command.reason
+    if isinstance(record, Memory):
+        memories.retract.function(write, record.id, MemoryRetraction(reason=reason))
+    elif isinstance(record, Relationship):
+        relationships.retract.function(write, record.id, RelationshipRetraction(reason=reason))
+    else:
+        retraction = Retraction(reason=reason, restore_previous=command.restore_previous)
+        beliefs.retract.function(write, record.id, retraction)
+
+
+def _supersede(write: Write, record: Target, command: Correction) -> None:
     """A form that is sent with the value that it showed is a slip."""
-    if same(command.value, belief.value):
+    if isinstance(record, Belief) and same(command.value, record.value):
         raise ValidationError("is the value that it has already", field="value")
     correction = NewCorrection(
-        id=belief.id,
+        id=record.id,
         value=command.value,
         changed=command.remedy == "replace",
         valid_from=command.valid_from,
@@ -129,21 +142,26 @@ def _supersede(write: Write, belief: Belief, command: Correction) -> None:
 
 
 def _target(view: View, record_id: str) -> Correctable:
-    record = view.find(BELIEFS, record_id) or view.find(MEMORIES, record_id)
+    record = (
+        view.find(BELIEFS, record_id)
+        or view.find(MEMORIES, record_id)
+        or view.find(RELATIONSHIPS, record_id)
+    )
     if record is None:
-        raise NotFoundError(f"no belief or memory has the id {record_id}; it may have been erased")
+        raise NotFoundError(
+            f"no belief, memory or relationship has the id {record_id}; it may have been erased"
+        )
     previous = view.find(BELIEFS, record.supersedes or "") if isinstance(record, Belief) else None
-    going = [
-        other
-        for other in forgetting.plan(view, record).taken
-        if other.id != record_id and is_standing(other) and not is_session_item(other)
-    ]
+    plan = forgetting.plan(view, record)
+    going = [other for other in plan.taken if other.id != record_id and is_standing(other)]
     return Correctable(
         record,
         previous if previous and previous.status != "retracted" else None,
-        [other for other in going if isinstance(other, Belief | Memory)],
         view.position,
+        [other for other in going if isinstance(other, Target) and not is_session_item(other)],
         [other for other in going if isinstance(other, IntakeItem)],
+        [fact for fact in plan.loosened if is_standing(fact)],
+        sum(map(is_session_item, going)),
     )
 
 
@@ -153,10 +171,13 @@ def _then(view: View, record_id: str, seen: int) -> Correctable:
 
 def _version(found: Correctable, remedy: Remedy) -> list[object]:
     """A repeat or a recall changes nothing that a correction depends on."""
-    if remedy != "retract":
-        found = replace(found, linked=[], held=())
-    return [
-        *((one.id, one.status, one.superseded_by, one.pinned) for one in found.records),
-        *((one.valid_to, one.project) for one in found.records if isinstance(one, Belief)),
-        *(one.id for one in found.held),
-    ]
+    if remedy != "forget":
+        found = replace(found, linked=(), held=())
+    return [*map(_state, found.records), *(item.id for item in found.held)]
+
+
+def _state(record: Target) -> tuple[object, ...]:
+    if isinstance(record, Relationship):
+        return record.id, record.status, record.valid_to
+    state = (record.id, record.status, record.superseded_by, record.pinned)
+    return (*state, record.valid_to, record.project) if isinstance(record, Belief) else state
