@@ -33,6 +33,8 @@ def test_each_message_is_embedded_once_and_users_share_no_vectors(api, embedded)
     ines.get("/v1/context", query=ASKED)
     said = [{"role": "user", "content": ASKED}, {"role": "assistant", "content": REPLY}]
     ines.post("/v1/messages", {"messages": said})
+    api.ledger.embedder.wait_for_ahead()
+    assert REPLY in embedded
     ines.get("/v1/context", query=NEXT)
     assert embeddings.catch_up(api.ledger, api.tenant_id) == 2
     assert [embedded.count(text) for text in (ASKED, REPLY, NEXT)] == [1, 1, 1]

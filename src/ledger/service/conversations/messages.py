@@ -26,6 +26,7 @@ from ledger.service.extraction.waiting import with_extraction
 from ledger.service.memories import forgetting, late_echoes, summaries
 from ledger.service.memories.masked_turns import as_shown
 from ledger.service.memories.memories import defaults_of
+from ledger.service.process.recent_vectors import OwnedText
 from ledger.store.models.presenting import present_page
 from ledger.store.models.view import View
 from ledger.wire import endpoints
@@ -39,9 +40,20 @@ from ledger.wire.memories import Memory
 def add(ledger: Ledger, caller: Caller, request: NewMessages) -> Reply[Added]:
     """Store the user's and the assistant's turns as memories, apart from those already stored."""
     request, count = masked(request, ledger.settings, partial(ledger.view, caller))
+    ledger.embedder.ahead(_last_exchange(caller, request))
     stored = ledger.run(caller, store, request)
     counted = replace(stored, value=replace(stored.value, masked=count))
     return with_extraction(ledger, caller, request, counted)
+
+
+def _last_exchange(caller: Caller, request: NewMessages) -> list[OwnedText]:
+    """What the next search will want the vectors of, even if the whole history was sent."""
+    tenant_id, user_id = caller.credential.tenant_id, request.user_id or caller.scope.user_id
+    return [
+        OwnedText(tenant_id, message.user_id or user_id, text)
+        for message in request.messages[-2:]
+        if message.role in ("user", "assistant") and (text := rules.text_of(message.content))
+    ]
 
 
 @writes("messages.store")

@@ -3,7 +3,8 @@
 import time
 from collections import defaultdict
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import suppress
 from threading import Lock, Thread
 from typing import NamedTuple
 
@@ -13,13 +14,14 @@ from ledger.recall.arrays import Floats
 from ledger.recall.embedders import EmbedderError, RefusedError
 from ledger.recall.refusals import Splitter, VectorOrRefusal
 from ledger.service.process import faults
-from ledger.service.process.recent_vectors import RecentVectors
+from ledger.service.process.recent_vectors import OwnedText, RecentVectors
 from ledger.settings import Settings
 from ledger.settings.recall import Embed
 from ledger.store.db import forks
 from ledger.wire.recall import EmbedderStatus
 
 _RECENT_VECTORS = 1000
+_CALLS_AHEAD, _CHAT_SECONDS = 2, 60
 _RETRY_SECONDS = 5
 _RELOAD_SECONDS = 60
 _LONGEST_RETRY_SECONDS = 600
@@ -82,6 +84,7 @@ class Embedder:
         self._loader: Thread | None = None
         self._awaited_until = -float("inf")
         self._starting = Lock()
+        self._ahead: list[Future[None]] = []
         self._splitter = Splitter(self.vectors)
         self._calls = ThreadPoolExecutor(2 * settings.pool_size, "ledger-embedder")
 
@@ -144,7 +147,7 @@ class Embedder:
         self.last_query, seconds = time.monotonic(), self._settings.embedder_wait_seconds
         try:
             if self.in_process:
-                return self._on_two_cores(texts)
+                return self._at_once(texts)
             call = self._calls.submit(tracing.carried(lambda: self._at_once(texts)))
             try:
                 return call.result(seconds)
@@ -154,6 +157,24 @@ class Embedder:
         except EmbedderError as error:
             self._fault = Fault.of(error)
             raise
+
+    def ahead(self, texts: list[OwnedText]) -> None:
+        """Begin on texts that a search is about to need, and put their vectors in `recent`.
+
+        A local model runs without the interpreter's lock, so the request goes on meanwhile.
+        Nothing begins unless there have been searches lately, nor while enough is under way.
+        """
+        if not self.in_process or time.monotonic() - self.last_query > _CHAT_SECONDS:
+            return
+        # Once Python is exiting, it starts no more threads.
+        with self._starting, suppress(RuntimeError):
+            self._ahead = [call for call in self._ahead if not call.done()]
+            if len(self._ahead) < _CALLS_AHEAD:
+                self._ahead.append(self._calls.submit(tracing.carried(lambda: self._keep(texts))))
+
+    def wait_for_ahead(self) -> None:
+        """A text that failed there is only missing from `recent`, so its search tries again."""
+        wait([*self._ahead])
 
     def status(self, tenant_id: int = 0) -> EmbedderStatus:
         if self.model is None:
@@ -166,15 +187,8 @@ class Embedder:
             return EmbedderStatus("idle", self.model, "the model is loaded on first use")
         return EmbedderStatus("ready", self.model)
 
-    def _on_two_cores(self, texts: list[str]) -> list[VectorOrRefusal]:
-        """A local model runs without the interpreter's lock, so another thread takes half."""
-        if not (half := len(texts) // 2):
-            return self._at_once(texts)
-        try:
-            rest = self._calls.submit(tracing.carried(lambda: self._at_once(texts[half:])))
-        except RuntimeError:  # Python is exiting, and starts no more threads.
-            return self._at_once(texts)
-        return self._at_once(texts[:half]) + rest.result()
+    def _keep(self, texts: list[OwnedText]) -> None:
+        self.recent.keep(texts, list(self.recent.each(texts, self._at_once)))
 
     def _at_once(self, texts: list[str]) -> list[VectorOrRefusal]:
         return list(self._splitter.each(texts, insist=False))

@@ -57,7 +57,7 @@ class IndexCache:
 
     @contextmanager
     def held(self, key: IndexKey) -> Iterator[Index | None]:
-        """Sole use of an index as it is, which may be behind the log. It is good for a guess."""
+        """Sole use of an index as it is, if there is one. It may be behind the log."""
         entry = self._entries.get(key) or CachedIndex()
         with entry.lock:
             yield entry.index

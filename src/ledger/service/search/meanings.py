@@ -40,6 +40,16 @@ class QueryVectors(NamedTuple):
     fresh: dict[int, Floats]
 
 
+def embed_ahead(ledger: Ledger, caller: Caller, query: str) -> None:
+    """Begin what `embed` will do, if the whole query turns out to be its topic."""
+    owner = caller.credential.tenant_id, caller.scope.user_id
+    ledger.embedder.ahead([OwnedText(*owner, text) for text in _readings(ledger, query)])
+
+
+def _readings(ledger: Ledger, topic: str) -> list[str]:
+    return [text for one in readings_of(topic) if (text := ledger.embedder.legible(one))]
+
+
 def embed(
     ledger: Ledger, caller: Caller, topic: str, fresh: Sequence[Indexed]
 ) -> QueryVectors | None:
@@ -49,7 +59,7 @@ def embed(
     """
     embedder = ledger.embedder
     assert embedder.model is not None
-    if not (readings := [text for one in readings_of(topic) if (text := embedder.legible(one))]):
+    if not (readings := _readings(ledger, topic)):
         return None
     groups, room = [readings], _FRESH_PIECES
     for record in fresh:
@@ -63,6 +73,7 @@ def embed(
         for user_id, group in zip(users, groups, strict=True)
         for text in group
     ]
+    embedder.wait_for_ahead()
     try:
         outcomes = list(embedder.recent.each(texts, embedder.promptly))
         embeddings.confirm(ledger, tenant_id, embedder.promptly)

@@ -26,7 +26,7 @@ from ledger.service.engine.use_cases import Reply, serves
 from ledger.service.memories.memory_uses import note_served
 from ledger.service.search import embeddings, hits, indexes
 from ledger.service.search.indexes import asks_past
-from ledger.service.search.meanings import embed, meaning_of, too_new
+from ledger.service.search.meanings import embed, embed_ahead, meaning_of, too_new
 from ledger.service.search.reinforcement import reinforce
 from ledger.settings import Settings
 from ledger.store.models.view import View
@@ -62,11 +62,15 @@ class _Reading:
 
 
 class _Search(NamedTuple, Generic[T]):
-    """Which rows of an index are searched, and how they become hits."""
+    """Which rows of an index are searched, and how they become hits.
+
+    is_message: the query is a chat's message, so its vector will be needed whatever its topic is.
+    """
 
     select: Callable[[View, Index], Mask]
     answer: Callable[[View, Index, Mask, _Reading, Meaning | None], list[T]]
     knowledge: bool = False
+    is_message: bool = False
 
 
 @serves(endpoints.RECALL)
@@ -131,7 +135,7 @@ def leads(
 
     reading = _Reading(query, _time_of(ledger, caller, query))
     with tracing.span("ledger.recall") as span:
-        found, position = _search(ledger, caller, reading, _Search(select, answer))
+        found, position = _search(ledger, caller, reading, _Search(select, answer, is_message=True))
         span.set_attributes({"ledger.hits": len(found), "ledger.position": position})
     return found
 
@@ -166,6 +170,8 @@ def _search(
     query, embedder = reading.query, ledger.embedder
     if embedder.in_process:
         embeddings.warm_up(ledger, caller.credential.tenant_id, _WARM_UP_SECONDS)
+    if search.is_message:
+        embed_ahead(ledger, caller, query.query)
     with indexes.current(ledger, caller, query, knowledge=search.knowledge) as (view, index):
         if not (visible := search.select(view, index)).any():
             return [], view.position
