@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from ledger.domain.beliefs.items import is_unindexed
 from ledger.domain.core.markup import MARKUP
@@ -20,6 +21,16 @@ BYTES_PER_TOKEN = 3
 _MOST_OMITTED = 10**9
 
 
+class Composition(NamedTuple):
+    """A context and how it came about. `printed` has its lines in the order of its text."""
+
+    context: Context
+    layout: Layout
+    printed: list[Line]
+    budgets: tuple[Budget, Budget]
+    material: Material
+
+
 def estimate_tokens(text: str) -> int:
     return -(-len(text.encode()) // BYTES_PER_TOKEN)
 
@@ -28,9 +39,18 @@ def context_of(
     identity: Identity,
     format: ContextFormat = "xml",
     max_tokens: int = 2000,
-    material: Material = Material(),  # noqa: B008 - it is frozen
-    max_ids: int = 1000,
 ) -> Context:
+    """From an identity alone."""
+    return compose(identity, format, max_tokens, Material()).context
+
+
+def compose(
+    identity: Identity,
+    format: ContextFormat,
+    max_tokens: int,
+    material: Material,
+    max_ids: int = 1000,
+) -> Composition:
     """`max_ids` keeps the ids few enough to cite."""
     markup = MARKUP[format]
     layout, lines = Layout(markup, identity.signals.trajectory), _lines(identity, material)
@@ -46,7 +66,7 @@ def context_of(
 
     fixed = Budget(layout, room, max_ids, material.as_shown, material.sources)
     _choose_standing(fixed, lines)
-    standing, ids = layout.print(list(fixed.lines.values()))
+    standing, shown = layout.print(list(fixed.lines.values()))
 
     start, end = markup.section("relevant", {"today": material.today} if material.today else {})
     unused = len(root) - len(markup.opening(total) + markup.closing(total))
@@ -59,7 +79,7 @@ def context_of(
     rest = [line for line in lines if not (fixed.has(line) or line.ids[0] in material.known)]
     chosen = Choice(budget, rest, material).lines() if budget.room > 0 else []
 
-    def printed() -> tuple[str, list[str]]:
+    def printed() -> tuple[str, list[Line]]:
         return layout.print(sources.added_to(chosen, fixed.lines.values(), material.known))
 
     body, more = printed()
@@ -71,18 +91,24 @@ def context_of(
     is_dated = bool(standing and material.today) and room >= 0
     relevant = start + body + end if body or is_dated else ""
 
-    ids = [*dict.fromkeys(ids + more)]
+    shown += more
+    ids = [*dict.fromkeys(name for line in shown for name in line.ids)]
     omitted = total - len(ids)
     text = markup.opening(omitted) + standing + relevant + markup.closing(omitted)
-    return Context(text, ids, identity.position, omitted, estimate_tokens(text), standing, relevant)
+    tokens = estimate_tokens(text)
+    context = Context(text, ids, identity.position, omitted, tokens, standing, relevant)
+    return Composition(context, layout, shown, (fixed, budget), material)
 
 
 def _choose_standing(budget: Budget, lines: Sequence[Line]) -> None:
     """Nothing here depends on the query or the time. A predicate has all its values or none."""
     pinned = [line for line in lines if line.section == "pinned"]
+    budget.because("pinned")
     budget.take_each([line] for line in pinned if line.is_own)
     facts = [line for line in lines if line.is_own and is_fact(line)]
+    budget.because("fact")
     budget.take_each(slots_of(facts), budget.room // 2)
+    budget.because("pinned")
     budget.take_each([line] for line in pinned)
 
 

@@ -1,6 +1,7 @@
 """Takes lines into a part of a context for as long as they fit its bytes."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Literal
 
 from msgspec.structs import replace
 
@@ -10,6 +11,11 @@ from ledger.domain.search.context_sources import Sources
 
 Part = Callable[[int], str]
 """Gives what bears on the query in a memory's text, in at most so many characters."""
+
+Reason = Literal[
+    "pinned", "fact", "match", "needed", "urgent", "note", "history", "room", "latest", "knowledge"
+]
+"""The step of the choice that took a line. A match has with it what is `needed` to read it."""
 
 _SHORTEST_PART, _SHORTEST_ONLY_PART = 150, 60
 _LEAST_MARKUP_BYTES, _LEAST_USEFUL_BYTES = 4, 30
@@ -37,6 +43,20 @@ class Budget:
         self._frames: set[object] = set()
         self._sources, self._quoted = sources, set[tuple[str, str]]()
         self.reserved = 0
+        self._steps: dict[int, tuple[Reason, str | None]] = {}
+
+    def because(self, reason: Reason, match_id: str | None = None) -> None:
+        """Note why the next lines are taken."""
+        self._steps[len(self.lines)] = reason, match_id
+
+    def reasons(self) -> dict[str, Reason]:
+        """Why each line was taken, by its first id."""
+        reasons: dict[str, Reason] = {}
+        reason, match_id = self._steps.get(0, ("room", None))
+        for place, (name, line) in enumerate(self.lines.items()):
+            reason, match_id = self._steps.get(place, (reason, match_id))
+            reasons[name] = reason if match_id is None or match_id in line.ids else "needed"
+        return reasons
 
     def has(self, line: Line) -> bool:
         return line.ids[0] in self.lines

@@ -86,17 +86,21 @@ class Choice:
         notes = [line for line in own if is_fact(line) or _is_note(line)]
 
         self._take(good[:_BEST_HITS])
+        budget.because("urgent")
         budget.take_each([line] for line in _urgent(own))
+        budget.because("note")
         budget.take_each(([line] for line in notes), room // _NOTES)
         self._take([match for match in good if not self._by_id[match.id].is_own])
         is_whole = self._material.is_whole and self._take_history()
         self._take(filter(self._is_worth_showing, filter(self._may_fit, found)))
+        budget.because("room")
         budget.take_each([line] for line in own if line.said is None or _is_note(line))
         if not is_whole:
             is_asked = self._material.matches is not None
             self._take_latest(room // _LATEST_TURNS if is_asked else room)
         # A page that the query did not find is of no use, but a short fact may be.
         unasked = (line for line in self._common if self._material.matches is None or not line.said)
+        budget.because("knowledge")
         budget.take_each(([line] for line in unasked), self._knowledge_room)
         return list(budget.lines.values())
 
@@ -138,6 +142,7 @@ class Choice:
             characters = self._whole_room if self._is_roomy else max(int(share), _SHORTEST_SHARE)
             before, is_own = budget.room, self._by_id[match.id].is_own
             most = before if is_own or self._is_roomy else self._knowledge_room
+            budget.because("match", match.id)
             budget.take_cut(self._group(match), self._parts(match), characters, most)
             if not is_own:
                 self._knowledge_room -= before - budget.room
@@ -158,6 +163,7 @@ class Choice:
         """None is skipped for its size, or an old statement could show without what changed it."""
         budget, floor = self._budget, self._budget.room - most_bytes
         characters = max(self._whole_room // _BEST_TEXT, _SHORTEST_SHARE)
+        budget.because("latest")
         for *asking, turn in _latest_turns(self._own):
             cuts = [(turn, _beginning), *((question, _ending) for question in asking)]
             parts: dict[str, Part] = {
@@ -170,6 +176,7 @@ class Choice:
 
     def _take_history(self) -> bool:
         """All of the user's memories, uncut, if they fit."""
+        self._budget.because("history")
         return self._budget.take_whole([line for line in self._own if line.said is not None])
 
 

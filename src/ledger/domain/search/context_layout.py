@@ -45,8 +45,8 @@ class Layout:
             return self._markup.turn(clock + (said.speaker or _NOTE), line.attributes, line.text)
         return self._markup.line(line.kind, line.names, _attributes(line), line.text)
 
-    def print(self, lines: Sequence[Line]) -> tuple[str, list[str]]:
-        """The text, and the ids in its order."""
+    def print(self, lines: Sequence[Line]) -> tuple[str, list[Line]]:
+        """The text, and the lines in its order."""
         framed = _by_slot([line for line in lines if _in_timeline(line) is None])
         framed.sort(key=lambda line: self._frame(line).place)
         parts = []
@@ -63,7 +63,7 @@ class Layout:
         for day, conversations in zip(dates, days, strict=True):
             framed += [line for turns in conversations for _, line in turns]
             parts += [self._markup.day(day), self._conversations(conversations)]
-        return "".join(parts), [record_id for line in framed for record_id in line.ids]
+        return "".join(parts), framed
 
     def _conversations(self, conversations: Sequence[Sequence[tuple[Utterance, Line]]]) -> str:
         """Where a day's conversations overlap, each turn has its time, to show which is later."""

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from ledger.domain.knowledge.briefings import one_line
 from ledger.domain.people.signals import require_user
-from ledger.domain.search.context import context_of
+from ledger.domain.search.context import Composition, compose
 from ledger.domain.search.context_budget import Part
 from ledger.domain.search.context_choice import LONG_CHARACTERS, Match, Material
 from ledger.domain.search.context_lines import Line
@@ -46,6 +46,16 @@ _MARK_CHARACTERS = 200
 @task()
 def build(ledger: Ledger, caller: Caller, query: ContextQuery) -> Reply[Context]:
     """Write what is known of a user as XML or Markdown, within a budget of tokens."""
+    made = composed(ledger, caller, query)
+    if not asks_past(query):
+        served = set(made.context.ids)
+        memories = (record for record in made.material.records if isinstance(record, Memory))
+        note_served(ledger, caller, (memory for memory in memories if memory.id in served))
+    return Reply(made.context, made.context.position)
+
+
+def composed(ledger: Ledger, caller: Caller, query: ContextQuery) -> Composition:
+    """It only reads, so nothing counts as used."""
     user_id = require_user(query.user_id or caller.scope.user_id)
     caller = replace(caller, scope=caller.scope.narrowed(user_id, None))
     digests = set(query.without.split("-")) if query.without else set()
@@ -75,10 +85,7 @@ def build(ledger: Ledger, caller: Caller, query: ContextQuery) -> Reply[Context]
     )
     identity = replace(identity, omitted=identity.omitted + read.unread)
     most_ids = ledger.settings.limits.batch_items
-    context = context_of(identity, query.format, query.max_tokens, material, most_ids)
-    if not asks_past(query):
-        note_served(ledger, caller, (stored[name] for name in context.ids if name in stored))
-    return Reply(context, context.position)
+    return compose(identity, query.format, query.max_tokens, material, most_ids)
 
 
 def _leads(ledger: Ledger, caller: Caller, query: ContextQuery, known_turns: int) -> list[Lead]:
