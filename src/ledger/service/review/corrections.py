@@ -86,6 +86,10 @@ def target(view: View, record_id: str, query: TargetQuery) -> tuple[Correctable,
     if query.seen is None:
         return found, []
     records = {one.id: one for one in _then(view, record_id, query.seen).records + found.records}
+    # The reason for a change is kept with the value that it brought.
+    if isinstance(found.record, Belief) and found.record.superseded_by:
+        successor = view.find(BELIEFS, found.record.superseded_by)
+        records |= {successor.id: successor} if successor else {}
     return found, changes.since(view, list(records.values()), query.seen, _CHANGES_SHOWN)
 
 
