@@ -14,7 +14,7 @@ from ops.installation import Installation
 from tests.support.api import HTTP
 from tests.support.site import Site
 
-PAGE = 8192
+PAGE = 4096
 BELIEF = {"subject": "s", "predicate": "p", "value": "new"}
 
 

@@ -29,7 +29,6 @@ _SCRUB_WAIT_SECONDS = 2
 _CACHE_BYTES = 32 * 1024 * 1024
 _FULL_FSYNC = "fullfsync = ON"  # On macOS, a plain fsync leaves the data in the drive's cache.
 _WRITER_PRAGMAS = (
-    "page_size = 8192",  # Of a new file. Rows near 1 kB waste less of it than of the default.
     "journal_mode = WAL",
     "synchronous = FULL",
     _FULL_FSYNC,
