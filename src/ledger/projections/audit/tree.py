@@ -63,8 +63,7 @@ class Tree:
             raise ConflictError(
                 f"the log lacks an event between {self.size + 1} and {size}; run `ledger verify`"
             )
-        for index, leaf in enumerate(_leaves(headers), self.size):
-            self._append(0, index, leaf)
+        self._extend(0, self.size, list(_leaves(headers)))
         self.size = size
 
     def root(self, size: int) -> bytes:
@@ -90,12 +89,16 @@ class Tree:
         middle = start + (1 << (width - 1).bit_length() - 1)
         return node_hash(self.subtree(start, middle), self.subtree(middle, end))
 
-    def _append(self, level: int, index: int, node: bytes) -> None:
-        number = index // _WIDTH
-        tile = self.grown[level, number] = self._tile(level, number)
-        tile.append(node)
-        if len(tile) == _WIDTH:
-            self._append(level + _HEIGHT, number, root_of(tile))
+    def _extend(self, level: int, start: int, nodes: list[bytes]) -> None:
+        """Add the nodes of a level from `start` on, and those above the tiles that they fill."""
+        first, above = start // _WIDTH, []
+        for number in range(first, (start + len(nodes) - 1) // _WIDTH + 1):
+            tile = self.grown[level, number] = self._tile(level, number)
+            tile += nodes[max(number * _WIDTH - start, 0) : (number + 1) * _WIDTH - start]
+            if len(tile) == _WIDTH:
+                above.append(root_of(tile))
+        if above:
+            self._extend(level + _HEIGHT, first, above)
 
     def _tile(self, level: int, number: int) -> list[bytes]:
         if (level, number) not in self._tiles:
@@ -125,9 +128,10 @@ def _project(batch: Batch) -> None:
     # A batch's entries lack the erased events, so the headers are read from the log.
     tree = Tree(batch.target, batch.after)
     tree.grow_to(batch.upto)
-    batch.pending.upserts[tiles] += [
-        (*batch.target[1:], *place, b"".join(hashes)) for place, hashes in tree.grown.items()
-    ]
+    for (level, number), hashes in tree.grown.items():
+        is_stored = number * _WIDTH < batch.after >> level
+        rows = batch.pending.upserts[tiles] if is_stored else batch.pending.inserts[tiles]
+        rows.append((*batch.target[1:], level, number, b"".join(hashes)))
 
 
 PROJECTION = Projection("tree", version=1, tables=[tiles], project=_project, inline=False)

@@ -43,9 +43,13 @@ _OF_TENANT = sa.select(builds).where(_b.tenant_id == TENANT).order_by(_b.name, _
 _THIS = sa.and_(
     _b.tenant_id == TENANT, _b.name == sa.bindparam("model"), _b.generation == GENERATION
 )
-_LOCK = _OF_TENANT.where(
-    one_of(_b.name, "models"), _b.state == sa.bindparam("wanted")
-).with_for_update()
+_THESE = sa.and_(one_of(_b.name, "models"), _b.state == sa.bindparam("wanted"))
+_LOCK = _OF_TENANT.where(_THESE).with_for_update()
+_MOVE = (
+    sa.update(builds)
+    .where(_b.tenant_id == TENANT, _THESE)
+    .values(position=sa.bindparam("upto"), error=sa.null())
+)
 _DELETE = sa.delete(builds).where(_THIS)
 _EVERY = sa.select(builds)
 
@@ -107,22 +111,22 @@ def advance(
     The events are read once for all the builds. Those that are furthest behind go first, until
     they have caught up with the next. The caller holds them.
     """
-    after = min(build.position for build in group)
+    tenant_id, after = group[0].tenant_id, min(build.position for build in group)
     if head <= after:
         return list(group)
     behind = [build for build in group if build.position == after]
     ahead = [build for build in group if build.position > after]
     projections = [catalog.projections[build.name] for build in behind]
     limit = min([head, *(build.position for build in ahead)])
-    upto, stored = _next_events(connection, group[0].tenant_id, projections, after, limit, size)
+    upto, stored = _next_events(connection, tenant_id, projections, after, limit, size)
     entries = catalog.entries(stored)
     present = {row[2] for row in stored}
     for build, projection in zip(behind, projections, strict=True):
         if not projection.types or not present.isdisjoint(projection.types):
             catalog.fold(projection, _target(connection, build), after, upto, entries)
-    moved = [build._replace(position=upto, error=None) for build in behind]
-    connection.upsert(builds, moved)
-    return sorted(moved + ahead)
+    names, state = [build.name for build in behind], behind[0].state
+    connection.run(_MOVE, tenant=tenant_id, models=names, wanted=state, upto=upto)
+    return sorted([*ahead, *(build._replace(position=upto, error=None) for build in behind)])
 
 
 def _next_events(
@@ -138,7 +142,7 @@ def _next_events(
     upto, types = min(limit, after + reach * size), set[str]()
     for projection in projections:
         if projection.types is None:
-            return upto, log.between(connection, tenant_id, after, upto)
+            return upto, log.all_to_project(connection, tenant_id, after, upto)
         types.update(projection.types)
     stored = log.to_project(connection, tenant_id, after, upto, sorted(types), size + 1)
     return (stored[-1][0] - 1, stored[:-1]) if len(stored) > size else (upto, stored)

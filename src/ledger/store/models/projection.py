@@ -152,7 +152,7 @@ class Catalog:
             table: UnitOfWork(target.connection, table, *target[1:]) for table in projection.records
         }
         unit_of = {event: unit for table, unit in units.items() for event in table.events}
-        own = [entry for entry in entries if type(entry.event) in unit_of]
+        own = [entry for entry in entries if type(entry.event) in unit_of] if units else []
         for entry in own:
             if entry.record <= after:
                 unit_of[type(entry.event)].want_record(entry.record)
