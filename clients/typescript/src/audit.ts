@@ -4,7 +4,7 @@ import { type Caller, type Options, PAGE_SIZE, totalOf } from "./calls.js";
 import { type LoggedEvent, typed } from "./events.js";
 import { EventStream, type Filter, filterOf, type StreamOptions } from "./following.js";
 
-type EventsOptions = Omit<Options<"GET /v1/events">, keyof Filter> & Filter;
+type EventsOptions = Omit<Options<"GET /v1/events">, keyof Filter | "subscription"> & Filter;
 
 export const audit = (caller: Caller) => ({
   /** Read the log's last position, and how far each read model and subscription has come. */

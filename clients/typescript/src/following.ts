@@ -30,6 +30,7 @@ export function filterOf({ types, userId }: Filter) {
 
 /** How a subscription's reading differs from that of a stream. */
 export interface Following {
+  subscription: string;
   /** False ends it when it has caught up, and at an outage. */
   waits: boolean;
   whenIdle(): Promise<void>;
@@ -67,7 +68,8 @@ export class EventStream implements AsyncIterable<LoggedEvent> {
     const { signal } = this.#options;
     const waits = this.#following?.waits ?? true;
     const read = () => {
-      const fields = { ...this.#options, after: this.position, limit: PAGE_SIZE };
+      const subscription = this.#following?.subscription;
+      const fields = { ...this.#options, after: this.position, limit: PAGE_SIZE, subscription };
       return this.#caller.sendUnnoted("GET /v1/events", fields, this.#caller.scope);
     };
     let pauseMs = SHORTEST_PAUSE_MS;

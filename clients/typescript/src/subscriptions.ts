@@ -55,7 +55,7 @@ export async function subscribe(
     if (stream.position > saved) await (follow ? patiently(attempt, signal) : attempt());
     saveAt = performance.now() + SAVE_EVERY_MS;
   };
-  const following = { waits: follow, whenIdle: save };
+  const following = { subscription: name, waits: follow, whenIdle: save };
   const stream: EventStream = new EventStream(caller, { ...reading, after: saved }, following);
 
   let hasFailed = false;

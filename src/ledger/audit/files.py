@@ -17,8 +17,11 @@ def read(path: Path) -> bytes | None:
         raise UnavailableError(f"cannot read {path}: {error.strerror}") from None
 
 
-def write(path: Path, data: bytes, *, replace: bool = True) -> None:
-    """Readable by the owner alone. Without `replace`, the first of two writers wins."""
+def write(path: Path, data: bytes, *, replace: bool = True, durable: bool = True) -> None:
+    """Readable by the owner alone. Without `replace`, the first of two writers wins.
+
+    Without `durable` it does not wait for the disk, so a power cut can leave the file empty.
+    """
     try:
         for folder in reversed(path.parents):
             if not folder.is_dir():
@@ -29,12 +32,14 @@ def write(path: Path, data: bytes, *, replace: bool = True) -> None:
             with os.fdopen(handle, "wb") as file:
                 file.write(data)
                 file.flush()
-                os.fsync(handle)
+                if durable:
+                    os.fsync(handle)
             with suppress(FileExistsError):
                 (os.replace if replace else os.link)(draft, path)
         finally:
             draft.unlink(missing_ok=True)
-        sync_folder(path.parent)
+        if durable:
+            sync_folder(path.parent)
     except OSError as error:
         raise UnavailableError(f"cannot write {path}: {error.strerror}") from None
 

@@ -79,6 +79,7 @@ class Subscriber:
     def _start(self, after: int | None) -> Steps[None]:
         fields = {**self._follower.filter, "after": after}
         begun = yield from self._follower.send(endpoints.SUBSCRIPTIONS_START, fields, self._name)
+        self._follower.filter = {**self._follower.filter, "subscription": self._name}
         self._follower.position = self._saved = begun.position
         self._save_at = time.monotonic() + _SAVE_EVERY_SECONDS
 

@@ -80,10 +80,17 @@ class HistoryLine(Struct, frozen=True):
 
 
 class EventQuery(Input):
+    """Which events to read.
+
+    A subscription gives its name as `subscription`. It is then refused with 409 if the log has
+    lost events that it had read.
+    """
+
     after: Position = 0
     limit: Limit = 100
     types: Text | None = None
     user_id: Name | None = None
+    subscription: Name | None = None
 
 
 class EventPage(Struct, frozen=True):

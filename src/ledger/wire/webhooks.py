@@ -27,7 +27,8 @@ class Webhook(Struct, frozen=True, kw_only=True):
 
     It has been told of everything up to `position`, and `lag` counts the events after that. While
     it is `retrying`, `failures` counts the attempts at the next message, and `error` says why the
-    last one failed. It is `gone` once the receiver has answered 410.
+    last one failed. It is `gone` once the receiver has answered 410, or a restore has lost events
+    that it was sent.
     """
 
     id: str

@@ -63,6 +63,27 @@ def test_a_filter_that_matches_little_reads_little(api, monkeypatch):
         assert ([line["position"] for line in page["items"]], page["read_to"]) == ([501], 501)
 
 
+def test_a_user_with_many_records_costs_no_more_in_a_longer_log(api, monkeypatch):
+    def believe(user, count):
+        facts = [
+            {"subject": f"user:{user}", "predicate": f"p{n}", "value": n} for n in range(count)
+        ]
+        return api.post("/v1/assertions/batch", {"items": facts})["items"]
+
+    def counting(connection, tenant_id, positions, at=outlines.at):
+        headers.extend(positions)
+        return at(connection, tenant_id, positions)
+
+    first, headers = believe("ines", 30)[0], []
+    believe("odo", 500)
+    api.post(f"/v1/assertions/{first['id']}/retract")
+    monkeypatch.setattr(events, "STRETCH_EVENTS", 20)
+    monkeypatch.setattr(outlines, "at", counting)
+    page = api.get("/v1/events", user_id="ines", after=30)
+    assert ([line["position"] for line in page["items"]], page["read_to"]) == ([531], 531)
+    assert len(headers) == 20
+
+
 @pytest.mark.parametrize("types", ["beliefs.*", "belief", "belief.*,", "belief.asser*"])
 def test_a_type_that_does_not_exist_is_refused(api, types):
     for path in ("/v1/events", "/v1/events/stream"):

@@ -792,12 +792,14 @@ export interface Takes {
     limit?: number | undefined;
     types?: string | undefined;
     userId?: string | undefined;
+    subscription?: string | undefined;
   };
   "GET /v1/events/stream": {
     after?: number | undefined;
     limit?: number | undefined;
     types?: string | undefined;
     userId?: string | undefined;
+    subscription?: string | undefined;
   };
   "GET /v1/exports": {
     userId?: string | undefined;

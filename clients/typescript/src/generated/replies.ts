@@ -1842,7 +1842,7 @@ export interface Verdict {
   correct: boolean;
 }
 
-/** A URL that is told of events. Only the reply that registers it has its `secret`. It has been told of everything up to `position`, and `lag` counts the events after that. While it is `retrying`, `failures` counts the attempts at the next message, and `error` says why the last one failed. It is `gone` once the receiver has answered 410. */
+/** A URL that is told of events. Only the reply that registers it has its `secret`. It has been told of everything up to `position`, and `lag` counts the events after that. While it is `retrying`, `failures` counts the attempts at the next message, and `error` says why the last one failed. It is `gone` once the receiver has answered 410, or a restore has lost events that it was sent. */
 export interface Webhook {
   id: string;
   url: string;

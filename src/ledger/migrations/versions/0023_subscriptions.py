@@ -10,6 +10,7 @@ def upgrade() -> None:
     create_table(
         "subscriptions",
         key="tenant_id int, name text",
-        columns="position int, types text?, user_hash text?, updated_at int, error text?",
+        columns="position int, types text?, user_hash text?, began_at int, updated_at int, "
+        "error text?",
     )
     create_index("events_by_type", "events", "tenant_id type position", "version <> 0")

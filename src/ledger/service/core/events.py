@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from ledger.domain.audit.erasure import LogErased
 from ledger.domain.core.event_types import matching
+from ledger.service.core import bookmarks
 from ledger.service.engine.use_cases import reads, serves
 from ledger.store.db.sizes import PIECE_BYTES, events_within
 from ledger.store.log import log, outlines
@@ -17,7 +18,8 @@ from ledger.wire.errors import ValidationError
 from ledger.wire.log import EventPage, EventQuery
 
 STRETCH_EVENTS = 5000
-"""The most events, or records of a user, that one piece looks through to find that user's."""
+"""The most events that one piece looks through to find a user's."""
+_RARE_ONE_IN = 100
 
 
 @serves(endpoints.EVENTS, endpoints.EVENTS_STREAM)
@@ -45,7 +47,8 @@ def rest_of(query: EventQuery, given: int, read_to: int, head: int) -> EventQuer
 
 
 def read(view: View, query: EventQuery) -> EventPage:
-    """One piece of `events`. Its bytes and its work are bounded, so it may be short or empty."""
+    """One piece of `events`. Its bytes are bounded, so it may be short or empty."""
+    bookmark = bookmarks.checked(view, query.subscription) if query.subscription else 0
     if query.after > view.position:
         raise ValidationError(f"is past the head, {view.position}", field="after")
     connection, tenant_id = view.connection, view.head.tenant_id
@@ -53,6 +56,8 @@ def read(view: View, query: EventQuery) -> EventPage:
     shown = events_within(connection, tenant_id, found[: query.limit], PIECE_BYTES) if found else []
     if len(shown) < len(found) or len(shown) == query.limit:
         read_to = shown[-1]
+    if query.subscription and read_to > bookmark:
+        bookmarks.move(view, query.subscription, read_to)
     stored = log.at(connection, tenant_id, shown) if shown else []
     return EventPage([event.line() for event in stored], read_to)
 
@@ -84,20 +89,25 @@ def _of_user(
 ) -> tuple[list[int], int]:
     """The log does not say whose an event is, since that must be erasable. The read models do.
 
-    So this starts from the user's records or from the next events, whichever are fewer.
+    So this starts from the user's records if they are few, or if their events turn out to be rare
+    in the next stretch of the log. Otherwise it gives those in that stretch.
     """
     connection, tenant_id = view.connection, view.head.tenant_id
     most = min(STRETCH_EVENTS, view.position - query.after)
-    records = _few_records_of(view, user_id, types, most)
-    if records is not None:
-        own = outlines.of_records(connection, tenant_id, records, query.after)
-        erasures = _first(view, [LogErased.TYPE], query.after, query.limit)
-        return sorted(erasures + [e.position for e in own if e.type in types]), view.position
-    stretch = outlines.at(connection, tenant_id, _first(view, types, query.after, STRETCH_EVENTS))
-    owned = _owned_among(view, user_id, stretch)
-    found = [event for event in stretch if event.record in owned or event.type == LogErased.TYPE]
-    read_to = stretch[-1].position if len(stretch) == STRETCH_EVENTS else view.position
-    return [event.position for event in found], read_to
+    records = _records_of(view, user_id, types, most + 1)
+    if len(records) > most:
+        following = _first(view, types, query.after, STRETCH_EVENTS)
+        stretch = outlines.at(connection, tenant_id, following)
+        owned = _owned_among(view, user_id, stretch)
+        found = [e.position for e in stretch if e.record in owned or e.type == LogErased.TYPE]
+        if len(stretch) < STRETCH_EVENTS:
+            return found, view.position
+        if len(found) >= min(query.limit, STRETCH_EVENTS / _RARE_ONE_IN):
+            return found, stretch[-1].position
+        records = _records_of(view, user_id, types, view.position)
+    own = outlines.of_records(connection, tenant_id, records, query.after)
+    erasures = _first(view, [LogErased.TYPE], query.after, query.limit)
+    return sorted(erasures + [e.position for e in own if e.type in types]), view.position
 
 
 def _first(view: View, types: list[str], after: int, most: int) -> list[int]:
@@ -109,18 +119,16 @@ def _first(view: View, types: list[str], after: int, most: int) -> list[int]:
     return [event.position for event in following if event.type in types]
 
 
-def _few_records_of(
-    view: View, user_id: str, types: Collection[str], most: int
-) -> list[int] | None:
-    """None if the user has more than `most` records that events of these types can be about."""
+def _records_of(view: View, user_id: str, types: Collection[str], most: int) -> list[int]:
+    """Up to `most` of the user's records that events of these types can be about."""
     records: list[int] = []
     for table in view.catalog.tables:
         if any(event.TYPE in types for event in table.events):
             owned = view.rows(table).where(user_id=user_id).through("user")
-            rows = owned.values(table.c.record, limit=most + 1 - len(records))
+            rows = owned.values(table.c.record, limit=most - len(records))
             records += [record for (record,) in rows]
-            if len(records) > most:
-                return None
+            if len(records) == most:
+                break
     return records
 
 

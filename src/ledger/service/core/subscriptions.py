@@ -3,6 +3,7 @@
 from bisect import bisect_right
 
 from ledger.domain.audit.erasure import LogErased
+from ledger.service.core import bookmarks
 from ledger.service.core.events import types_in
 from ledger.service.engine.callers import Caller
 from ledger.service.engine.ledger import Ledger
@@ -38,6 +39,8 @@ def start(write: Write, name: str, command: SubscriptionStart) -> Subscription:
     view = write.view()
     connection, tenant_id = view.connection, view.head.tenant_id
     _require_own(name)
+    if command.after != 0:
+        bookmarks.checked(view, name)
     _require_reached(view, command.after or 0, "after")
     types_in(view, command.types)
     types = command.types and ",".join(sorted({part.strip() for part in command.types.split(",")}))
@@ -53,7 +56,9 @@ def start(write: Write, name: str, command: SubscriptionStart) -> Subscription:
                 "events; start it again with `after` 0, or use another name"
             )
         position = known.position
-    stored = Stored(name, position, types, user, write.now.micros)
+    now = write.now.micros
+    began_at = now if known is None or command.after == 0 else known.began_at
+    stored = Stored(name, position, types, user, began_at, now)
     subscriptions.put(connection, tenant_id, stored)
     return presented(connection, view.head, [stored])[0]
 
@@ -69,6 +74,7 @@ def advance(
     if command.position < command.after:
         raise ValidationError("is before `after`", field="position")
     with ledger.view(caller) as view:
+        bookmarks.checked(view, name)
         _require_reached(view, command.position, "position")
     change = (command.after, command.position, view.now.micros, command.error)
     with ledger.database.write() as connection:
@@ -96,6 +102,7 @@ def delete(write: Write, name: str) -> Subscription:
     _require_own(name)
     found = _get(view, name)
     subscriptions.remove(view.connection, view.head.tenant_id, name)
+    bookmarks.remove(view, name)
     return found
 
 

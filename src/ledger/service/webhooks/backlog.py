@@ -9,7 +9,7 @@ from ledger.domain.core.event_types import matching
 from ledger.domain.webhooks import messages
 from ledger.domain.webhooks.messages import Message
 from ledger.domain.webhooks.notices import SOURCES
-from ledger.service.core import events
+from ledger.service.core import bookmarks, events
 from ledger.service.engine.ledger import Ledger
 from ledger.service.webhooks import notices
 from ledger.store.tables import subscriptions, webhooks
@@ -44,7 +44,24 @@ def due(ledger: Ledger) -> list[Due]:
 
 
 def next_page(ledger: Ledger, which: Due) -> Page | None:
-    """None if the webhook has been deleted."""
+    """None if the webhook has been deleted, or must end because the log has lost events."""
+    try:
+        return _read_page(ledger, which)
+    except bookmarks.LostEventsError as error:
+        _end(ledger, which, str(error))
+        return None
+
+
+def _end(ledger: Ledger, which: Due, error: str) -> None:
+    tenant_id, name = ledger.local(which.tenant).credential.tenant_id, which.subscription
+    with ledger.database.write() as connection:
+        if (found := subscriptions.find(connection, tenant_id, name)) is not None:
+            stays = (found.position, found.position)
+            subscriptions.advance(connection, tenant_id, name, *stays, ledger.clock(), error)
+            webhooks.schedule(connection, tenant_id, name, failures=0, due_at=None)
+
+
+def _read_page(ledger: Ledger, which: Due) -> Page | None:
     caller = ledger.local(which.tenant)
     with ledger.view(caller) as view:
         found = webhooks.find(view.connection, view.head.tenant_id, which.subscription)
@@ -54,7 +71,11 @@ def next_page(ledger: Ledger, which: Due) -> Page | None:
         patterns = [*(subscription.types or "*").split(","), LogErased.TYPE]
         wanted = matching(patterns, [*view.catalog.types, *SOURCES])
         types = ",".join(SOURCES.get(kind, kind) for kind in wanted)
+        bookmark = bookmarks.checked(view, which.subscription)
         page = events.read(view, EventQuery(subscription.position, _PAGE_EVENTS, types))
+        # Its position is restored with the log, so losing events that it passed over does no harm.
+        if page.items and page.items[-1].position > bookmark:
+            bookmarks.move(view, which.subscription, page.items[-1].position)
     noticed = defaultdict(list)
     for notice in filter(SOURCES.__contains__, wanted):
         target = webhook.reflex_target

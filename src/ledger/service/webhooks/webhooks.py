@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from ledger.audit.restore_notes import RevocationNote
 from ledger.domain.core.event_types import matching
 from ledger.domain.webhooks import addresses, messages, notices
+from ledger.service.core import bookmarks
 from ledger.service.engine import restore_notes
 from ledger.service.engine.use_cases import reads, serves, writes
 from ledger.service.engine.write import Write
@@ -44,7 +45,7 @@ def create(write: Write, command: NewWebhook) -> Webhook:
     secret = secrets.token_bytes(messages.SECRET_BYTES)
     webhook = webhooks.Stored(name, str(url), secret, command.reflex_target, now, 0, due_at=0)
     types = ",".join(dict.fromkeys(pattern.strip() for pattern in command.types))
-    subscription = subscriptions.Stored(name, view.position, types, None, now)
+    subscription = subscriptions.Stored(name, view.position, types, None, now, now)
     subscriptions.put(connection, tenant_id, subscription)
     webhooks.add(connection, tenant_id, webhook)
     return replace(_presented(view, webhook, subscription), secret=messages.shown_secret(secret))
@@ -67,6 +68,7 @@ def delete(write: Write, webhook_id: str) -> Webhook:
     if found is None:
         raise NotFoundError(f"no webhook has the id {webhook_id}")
     webhooks.remove(view.connection, view.head.tenant_id, name)
+    bookmarks.remove(view, name)
     note = RevocationNote(revoked_at=write.now, webhook=name)
     restore_notes.keep(view.connection, write.settings, view.head, note, write.now.micros)
     return _presented(view, *found)

@@ -16,6 +16,7 @@ subscriptions = sa.Table(
     required("position"),
     optional("types", TEXT),
     optional("user_hash", TEXT),
+    required("began_at"),
     required("updated_at"),
     optional("error", TEXT),
 )
@@ -25,12 +26,14 @@ class Stored(NamedTuple):
     """A subscription that has handled every event up to `position`.
 
     `types` and `user_hash` are its filter. The user is a keyed hash, so no name is kept here.
+    `began_at` is when it was made, or last started again from the beginning.
     """
 
     name: str
     position: int
     types: str | None
     user_hash: str | None
+    began_at: int
     updated_at: int
     error: str | None = None
 
