@@ -50,6 +50,7 @@ START_ONE = [
     "mcp --test",
     "migrate",
 ]
+HOOK = ["hook", "hook send", "hook pause", "hook resume"]
 SERVE = ["serve", "demo"]
 LISTINGS = ("keys list --json", "export")
 USE_THE_URL = ("bootstrap", "mcp", "reclassify")
@@ -108,7 +109,7 @@ def test_every_command_has_a_case():
                 yield name
             yield from (f"{name} {one}" for one in (names(command) if is_group else ()))
 
-    lines = [f"{one} " for one in (*NEED_A_LEDGER, *MAKE_NOTHING, *START_ONE, *SERVE)]
+    lines = [f"{one} " for one in (*NEED_A_LEDGER, *MAKE_NOTHING, *START_ONE, *SERVE, *HOOK)]
     for name in names(command_line):
         assert any(line.startswith(f"{name} ") for line in lines), name
 
@@ -118,6 +119,14 @@ def test_only_a_command_that_starts_a_ledger_makes_one(place):
         result = place.run(line, exit_of(line, place, 1))
         assert "there is no ledger in" in result.stderr or "pg_dump" in result.stderr, line
         assert result.stdout == "" and place.is_untouched(), line
+
+
+def test_the_hook_makes_no_ledger_until_it_has_an_event(place):
+    for line in HOOK:
+        place.run(line)
+    place.run("hook send --tenant typo")
+    place.run("hook send --unknown", exits=2)
+    assert "there is no ledger" in place.run("verify", exits=1).stderr
 
 
 def test_a_dry_run_needs_no_ledger_and_makes_none(place):

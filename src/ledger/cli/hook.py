@@ -28,6 +28,8 @@ class _NeverBlocking(click.Group):
         try:
             return super().invoke(ctx)
         except click.UsageError as error:
+            if ctx.invoked_subcommand is not None:  # People run those, and assistants do not.
+                raise
             raise _shown(error) from None
 
 
@@ -82,14 +84,13 @@ def _output(config: Path | None, tenant: str) -> dict[str, object]:
 
 
 @hook.command()
-@click.pass_context
-def send(context: click.Context) -> None:
+@tenant_option
+def send(tenant: str) -> None:
     """Send the turns that wait, and fail if they cannot be sent."""
     from ledger.hook import events
     from ledger.hook.channel import HookChannel
 
-    assert context.parent is not None
-    with closing(HookChannel(context.parent.params["tenant"])) as channel:
+    with closing(HookChannel(tenant)) as channel:
         events.send(channel)
     click.echo("No turn is waiting.")
 

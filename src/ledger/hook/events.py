@@ -163,7 +163,7 @@ def _without_context(error: LedgerError) -> HookReply:
 def _send_in_background(channel: HookChannel) -> None:
     """Opening a ledger takes a second, and a server may hang. The prompt waits for neither."""
     subprocess.Popen(
-        [sys.executable, "-P", "-m", "ledger", "hook", "--tenant", channel.tenant, "send"],
+        [sys.executable, "-P", "-m", "ledger", "hook", "send", "--tenant", channel.tenant],
         stdin=subprocess.DEVNULL,
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,
