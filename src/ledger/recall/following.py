@@ -23,7 +23,8 @@ from ledger.store.models.records import RecordTable
 from ledger.store.models.rows import Rows
 from ledger.store.models.view import View
 
-_CHUNK_RECORDS = 5000
+_CHUNK_RECORDS = 500
+"""With more in memory at once, Python's collector keeps looking through all that is."""
 _FEW_ROWS = 1000
 _EVENTS_PER_ROW = 10
 _INDEXED: Sequence[RecordTable[Any]] = (MEMORIES, BELIEFS, RELATIONSHIPS)

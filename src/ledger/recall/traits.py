@@ -30,14 +30,15 @@ class Traits(NamedTuple):
 
 def traits_of(record: Indexed, text: str, words: Sequence[str]) -> Traits:
     role, about_user = _role_of(record), is_about_its_user(record)
+    has_question = cues.has_question(text)
     return Traits(
         len(words),
         about_user or len(text) > LONG_CHARACTERS,
         about_user,
         role == "user",
         role == "assistant",
-        cues.has_question(text),
-        cues.ends_in_question(text),
+        has_question,
+        has_question and cues.ends_in_question(text),
         cues.tells_time(words),
         cues.is_first_person(words),
         cues.count_names(text),

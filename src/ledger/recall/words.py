@@ -30,6 +30,7 @@ _SYLLABLE_AND_PARTICLE = re.compile("[\uac00-\ud7a3][은는이가을를에도의
 _ACCENTS = re.compile("[\u00ad\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u200b-\u200d\u2060\ufeff]")
 _PLAIN_LETTERS = str.maketrans({"ł": "l", "ø": "o", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe"})
 _LONGEST_STEMMED = 40
+_EMPTY_DIGEST = blake2b(digest_size=8)
 _STEMMERS = {"LATIN": "english", "CYRILLIC": "russian", "GREEK": "greek", "ARABIC": "arabic"}
 
 # In an agent's memory nearly everything is about "the user", so that word says nothing either.
@@ -100,8 +101,9 @@ def _spelled_out(text: str) -> str:
 
 def term_for(*parts: str) -> int:
     """The same number in every process, so that an index can be saved."""
-    text = "\0".join(parts).encode(errors="surrogatepass")
-    return int.from_bytes(blake2b(text, digest_size=8).digest(), signed=True)
+    digest = _EMPTY_DIGEST.copy()  # That is quicker than making one.
+    digest.update("\0".join(parts).encode("utf-8", "surrogatepass"))
+    return int.from_bytes(digest.digest(), signed=True)
 
 
 @lru_cache(maxsize=100_000)
@@ -110,7 +112,7 @@ def term_of(word: str) -> int:
     if word in STOP_WORDS:
         # Else "use" and "us", or "willing" and "will", would be one.
         return term_for("common", word)
-    return term_for("stem", stem_of(word))
+    return term_for("stem", stem_of(word) if word.isalpha() else word)
 
 
 @lru_cache(maxsize=20_000)
