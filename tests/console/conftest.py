@@ -73,9 +73,10 @@ def _model():
 
 @pytest.fixture(scope="session")
 def full_site(new_database, _model):
-    """On each database, with JWT and an extractor."""
+    """On each database, with JWT, an extractor, and webhooks to loopback."""
     extractor = {"extractor": "tiny", "extractor_url": f"{_model.url}/v1"}
-    with new_database() as place, Site(*place, **JWT_SETTINGS, **extractor) as site:
+    settings = {**JWT_SETTINGS, **extractor, "webhook_allowed_hosts": "127.0.0.1"}
+    with new_database() as place, Site(*place, **settings) as site:
         yield site
 
 

@@ -30,11 +30,13 @@ CASES = {
     "GET /hits": Case(given={"q": "bees"}),
     "GET /subject": Case(given={"name": SUBJECT}),
     "GET /users": Case(shows=False),
-    "GET /user": Case(given={"id": USER}),
+    "GET /user": Case(given={"id": USER, "q": "bees"}),
     "GET /thread": Case(given={"name": "talk"}),
     "GET /turns/{id:str}": Case("turn"),
     "GET /beliefs/{id:str}": Case("belief"),
     "GET /records/{id:str}": Case("signal"),
+    "GET /documents": Case(),
+    "GET /document": Case(given={"key": "notes", "user": USER}),
     "GET /signals": Case(given={"user": USER}),
     "GET /decisions": Case(),
     "GET /decisions/{id:str}": Case("decision"),
@@ -94,6 +96,7 @@ def visitors(admin):
 def test_a_stranger_is_shown_what_an_empty_ledger_would_show(site, api):
     world = World(api)
     world.ines.believe(SUBJECT, "timezone", "UTC")
+    world.ines.call("PUT", "/v1/documents/notes", {"text": MARKER})
     said = {"thread": "talk", "messages": [{"role": "user", "content": MARKER}]}
     world.ids["turn"] = world.ines.post("/v1/messages", said)["items"][0]["id"]
     candidate = {"subject": SUBJECT, "predicate": "timezone", "value": MARKER}

@@ -29,9 +29,11 @@ def demo(host: str, port: int, tenant: str) -> None:
         f"  {url}/console/sign-in#key={key}\n\n"
         "Then:\n\n"
         "  1. Open the decision “By boat to Mill Pond”, to see what Crumb knew at the time.\n"
-        "  2. Open user:badger, and drag the time control back a week.\n"
-        "  3. Under Calibration, see which policy has earned the right to act alone.\n"
-        "  4. Under Conflicts, decide whether Captain Otter has moved.\n"
+        "  2. Follow “Mill Pond” to the reply that saw it, and to all that the model was given.\n"
+        "  3. Under Users, open badger, and ask “Where should my cake go?”.\n"
+        "  4. Drag the time control back a week, and watch that context change.\n"
+        "  5. Under Calibration, see which policy has earned the right to act alone.\n"
+        "  6. Under Conflicts, decide whether Captain Otter has moved.\n"
     )
     click.echo(f"Serving at {url}; Ctrl-C stops.", err=True)
     server.serve(address, port, 1)

@@ -11,6 +11,7 @@ from ledger.console.pages import (
     conflicts,
     corrections,
     decisions,
+    documents,
     erasure,
     holds,
     log,
@@ -25,7 +26,7 @@ from ledger.service.audit.erasure import erase
 from ledger.service.browsing.log import search
 from ledger.service.engine.use_cases import UseCase
 
-_READING = (subjects, users, records, signals, decisions, log)
+_READING = (subjects, users, documents, records, signals, decisions, log)
 _WRITING = (conflicts, corrections, status, holds, retention, erasure)
 SCREENS = [screen for module in (*_READING, *_WRITING) for screen in module.SCREENS]
 
@@ -42,6 +43,7 @@ SECTIONS = [
     MenuEntry("Overview", ""),
     MenuEntry("Users", "/users"),
     MenuEntry("Subjects", "/subjects"),
+    MenuEntry("Documents", "/documents"),
     MenuEntry("Signals", "/signals"),
     MenuEntry("Decisions", "/decisions"),
     MenuEntry("Calibration", "/calibration"),

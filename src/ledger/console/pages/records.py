@@ -1,7 +1,7 @@
 """The page of a belief, and that of any other record."""
 
 from ledger.console.visit import ROOT, PageResult, Paging, Redirect, Screen, Shown, Visit, url
-from ledger.service.browsing import records, subjects, threads
+from ledger.service.browsing import records, replies, subjects, threads
 from ledger.service.browsing.records import RecordsQuery
 from ledger.wire.beliefs import Belief
 from ledger.wire.common import PagedPast, Past, Text
@@ -15,10 +15,11 @@ _SOURCES = 25
 class BeliefPaging(Paging, kw_only=True):
     """The cursors of a belief's page.
 
-    `cursor` is for the history, and `cited` for the decisions.
+    `cursor` is for the history, `cited` for the decisions, and `seen` for the replies.
     """
 
     cited: Text | None = None
+    seen: Text | None = None
 
 
 async def belief(visit: Visit, belief_id: str, given: BeliefPaging) -> Shown:
@@ -42,6 +43,9 @@ async def belief(visit: Visit, belief_id: str, given: BeliefPaging) -> Shown:
         history=await visit.ask(
             records.history, belief_id, PagedPast(as_of=as_of, cursor=given.cursor, limit=25)
         ),
+        replies=await visit.ask(
+            replies.that_saw, belief_id, PagedPast(as_of=as_of, cursor=given.seen, limit=10)
+        ),
         reach=await visit.ask(
             records.reach, belief_id, PagedPast(as_of=as_of, cursor=given.cited, limit=25)
         ),
@@ -60,10 +64,12 @@ async def record(visit: Visit, record_id: str, given: Paging) -> PageResult:
     if found is None:
         return Shown("not_yet.html", span=span, kind=today.kind, record=today.record)
     is_memory = isinstance(found.record, Memory)
+    is_reply = is_memory and found.record.role == "assistant"
     return Shown(
         "record.html",
         span=span,
         found=found,
+        given=await visit.ask(replies.given, record_id, Past(as_of=as_of)) if is_reply else None,
         turn=await visit.ask(threads.turn, record_id, Past(as_of=as_of)) if is_memory else None,
         history=await visit.ask(
             records.history, record_id, PagedPast(as_of=as_of, cursor=given.cursor, limit=25)

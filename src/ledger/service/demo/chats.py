@@ -19,11 +19,12 @@ _ROLES: tuple[MessageRole, ...] = ("user", "assistant")
 
 
 class DemoTurn:
-    """A turn, and what a model would propose on reading it."""
+    """A turn, and what a model would propose on reading it. A reply `saw` some records."""
 
-    def __init__(self, text: str, *facts: Json) -> None:
+    def __init__(self, text: str, *facts: Json, saw: list[str] | None = None) -> None:
         self.text = text
         self.facts = facts
+        self.saw = saw
 
 
 def fact(predicate: str, value: str, quote: str, replaces: str | None = None) -> Json:
@@ -36,7 +37,13 @@ def chat(
     stage: Stage, user: str, agent: str, thread: str, said: Sequence[DemoTurn]
 ) -> list[Belief]:
     """The user and the agent speak by turns. Gives the user's beliefs that hold afterwards."""
-    sent = [Message(role=role, content=one.text) for role, one in zip(cycle(_ROLES), said)]
+    position = stage.view().position
+    sent = [
+        Message(role=role, content=turn.text)
+        if turn.saw is None
+        else Message(role=role, content=turn.text, evidence=turn.saw, seen_position=position)
+        for role, turn in zip(cycle(_ROLES), said)
+    ]
     request = NewMessages(messages=sent, thread=thread, user_id=user, agent_id=agent, extract=False)
     passage = Passage(
         [SourceTurn(one) for one in stage.run(messages.store, request).items], [], room=0

@@ -1,7 +1,7 @@
 """Five weeks at the Thimblewick Bakery, whose customers are animals and whose agent is Crumb.
 
-Badger chats with Crumb, which then misreads his address, sends his birthday cake to a pond, and is
-put right.
+Badger chats with Crumb, which then misreads his address, promises him a boat, sends his birthday
+cake to a pond, and is put right.
 """
 
 import random
@@ -135,6 +135,15 @@ class _Story:
         self.feel("badger", "excitement", 0.5, "Loves the new burrow")
 
     def order_the_cake(self) -> None:
+        known = ("allergy", "favourite_cake", "location", "reached_by")
+        self.talk(
+            "the-birthday",
+            DemoTurn("Three tiers for my birthday, please. Can you bring it round? Must dash!"),
+            DemoTurn(
+                "One blackberry sponge, no hazelnuts, by boat to Mill Pond.",
+                saw=[self.ids[BADGER, predicate] for predicate in known],
+            ),
+        )
         self.feel("badger", "excitement", 0.9, "Ordered a three-tier birthday cake")
         self.feel("otter", "excitement", 0.6, "Has been invited to Badger's party")
 
