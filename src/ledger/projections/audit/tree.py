@@ -55,10 +55,12 @@ class Tree:
         self._tiles: dict[tuple[int, int], list[bytes]] = {}
         self._subtrees: dict[tuple[int, int], bytes] = {}
 
-    def grow_to(self, size: int) -> None:
+    def grow_to(self, size: int, stored: Sequence[Row] = ()) -> None:
+        """`stored` are the log's rows from here to there, if the caller has them."""
         if size <= self.size:
             return
-        headers = self._target.run(_HEADERS, after=self.size, upto=size)
+        headers = [row[:6] for row in stored]
+        headers = headers or self._target.run(_HEADERS, after=self.size, upto=size)
         if len(headers) != size - self.size:
             raise ConflictError(
                 f"the log lacks an event between {self.size + 1} and {size}; run `ledger verify`"
@@ -125,9 +127,9 @@ def _leaves(headers: Sequence[Row]) -> Iterable[bytes]:
 
 
 def _project(batch: Batch) -> None:
-    # A batch's entries lack the erased events, so the headers are read from the log.
+    # A batch's entries lack the erased events, so the headers come from the log's rows.
     tree = Tree(batch.target, batch.after)
-    tree.grow_to(batch.upto)
+    tree.grow_to(batch.upto, batch.stored)
     for (level, number), hashes in tree.grown.items():
         is_stored = number * _WIDTH < batch.after >> level
         rows = batch.pending.upserts[tiles] if is_stored else batch.pending.inserts[tiles]

@@ -150,10 +150,11 @@ def work_on(ledger: Ledger, *group: Build) -> Iterator[Progress]:
         if is_asked or ended - last_write < _QUIET_AFTER_SECONDS:
             size = min(_BUSY_STEP_EVENTS + 2 * written, 5 * _STEP_EVENTS)
             rest_after(started, lambda: _BUSY_SHARE_OF_TIME)
+        elif ledger.database.side_lanes:
+            size = 3 * _STEP_EVENTS  # No write waits for a step, unless it is the last.
         else:
             size = _STEP_EVENTS
-            if not ledger.database.side_lanes:
-                time.sleep(0.002)  # All share one lock: let another process have a turn.
+            time.sleep(0.002)  # All share one lock: let another process have a turn.
     if failures:
         raise failures[0]
 

@@ -51,11 +51,12 @@ _RANGE = _STORED.where(
     _e.position > sa.bindparam("after"), _e.position <= sa.bindparam("upto")
 ).order_by(_e.position)
 _RANGE_OF_TYPES = _RANGE.where(one_of(_e.type, "types")).limit(sa.bindparam("most", type_=INTEGER))
-_UNSEALED = [
-    sa.null().label(name) if name in ("body_hash", "salt") else _e[name] for name in Stored._fields
-]
-_TO_PROJECT = _RANGE_OF_TYPES.with_only_columns(*_UNSEALED)
-_ALL_TO_PROJECT = _RANGE.with_only_columns(*_UNSEALED)
+_TO_PROJECT = _RANGE_OF_TYPES.with_only_columns(
+    *(
+        sa.null().label(name) if name in ("body_hash", "salt") else _e[name]
+        for name in Stored._fields
+    )
+)
 _LATER = sa.select(_e.position).where(_OF_TENANT, _e.record != _e.position)
 # The sum keeps the planner off the index of positions.
 _LATER_OF_TYPES = sa.select(_e.position, _e.record).where(
@@ -129,8 +130,8 @@ def to_project(
 
 
 def all_to_project(connection: Connection, tenant_id: int, after: int, upto: int) -> list[Row]:
-    """As `to_project`, for events of any type."""
-    return connection.run(_ALL_TO_PROJECT, tenant=tenant_id, after=after, upto=upto)
+    """As `between`, but quicker: plain rows."""
+    return connection.run(_RANGE, tenant=tenant_id, after=after, upto=upto)
 
 
 def stream(connection: Connection, tenant_id: int, after: int, upto: int) -> Iterator[Stored]:

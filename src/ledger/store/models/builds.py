@@ -121,9 +121,10 @@ def advance(
     upto, stored = _next_events(connection, tenant_id, projections, after, limit, size)
     entries = catalog.entries(stored)
     present = {row[2] for row in stored}
+    whole = stored if any(projection.types is None for projection in projections) else ()
     for build, projection in zip(behind, projections, strict=True):
         if not projection.types or not present.isdisjoint(projection.types):
-            catalog.fold(projection, _target(connection, build), after, upto, entries)
+            catalog.fold(projection, _target(connection, build), after, upto, entries, whole)
     names, state = [build.name for build in behind], behind[0].state
     connection.run(_MOVE, tenant=tenant_id, models=names, wanted=state, upto=upto)
     return sorted([*ahead, *(build._replace(position=upto, error=None) for build in behind)])

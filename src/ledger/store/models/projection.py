@@ -42,7 +42,10 @@ def in_target(table: sa.FromClause) -> Condition:
 
 
 class Batch(NamedTuple):
-    """The events after the position `after` up to `upto`, less the erased ones."""
+    """The events after the position `after` up to `upto`, less the erased ones.
+
+    stored: their rows in the log, erased ones too, if all of those have been read anyway.
+    """
 
     target: Target
     after: int
@@ -50,6 +53,7 @@ class Batch(NamedTuple):
     entries: Sequence[Entry]
     units: dict[RecordTable[Any], UnitOfWork[Any]]
     pending: Pending
+    stored: Sequence[Row] = ()
 
     def steps(self, table: RecordTable[R]) -> Sequence[Step[R]]:
         return self.units[table].steps if table in self.units else ()
@@ -145,7 +149,13 @@ class Catalog:
         return entries
 
     def fold(
-        self, projection: Projection, target: Target, after: int, upto: int, entries: list[Entry]
+        self,
+        projection: Projection,
+        target: Target,
+        after: int,
+        upto: int,
+        entries: list[Entry],
+        stored: Sequence[Row] = (),
     ) -> None:
         """Project events that are already in the log."""
         units = {
@@ -163,7 +173,7 @@ class Catalog:
                 for entry in own[start : start + size]:
                     unit_of[type(entry.event)].apply(entry)
                 pending = Pending()
-                save(projection, Batch(target, after, upto, entries, units, pending))
+                save(projection, Batch(target, after, upto, entries, units, pending, stored))
                 pending.write(target.connection)
 
 
