@@ -36,5 +36,5 @@ def _give_own_stemmer(folder: Path) -> None:
 
 def with_these_benchmarks(code: dict[str, str]) -> dict[str, str]:
     """Variables that import today's `ops`, and the `ledger` that `code` chooses, if any."""
-    paths = [code["PYTHONPATH"]] if code else []
+    paths = filter(None, [(code or os.environ).get("PYTHONPATH")])
     return code | {"PYTHONPATH": os.pathsep.join([str(_REPOSITORY), *paths])}

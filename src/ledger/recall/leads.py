@@ -120,7 +120,8 @@ def _is_statement(index: Index) -> Mask:
     """A user's memory, unless it is the assistant's or no more than a question."""
     only_asks = (index["ends_in_question"] > 0) & (index["length"] <= 2 * _SHORT_IMPERSONAL_WORDS)
     mask: Mask = index.of_kind("memory") & (index["user"] != NONE) & (index["by_assistant"] == 0)
-    return mask & ~only_asks
+    mask &= ~only_asks
+    return mask
 
 
 def _questions(index: Index, visible: Mask) -> Integers:
@@ -199,7 +200,8 @@ class _Matters:
         rows = np.unique(search(among, count))
         cosines = np.vecdot(self._of(rows), direction)
         order = np.argsort(-cosines)[:count]
-        return rows[order[cosines[order] >= least]]
+        nearest: Integers = rows[order[cosines[order] >= least]]
+        return nearest
 
     def _of(self, rows: Integers) -> Floats:
         """Zeros for a row that has no vector."""

@@ -43,7 +43,7 @@ class Search(NamedTuple):
     """What a query led to, the user's index, and how many turns the prompt already has."""
 
     leads: Sequence[Lead]
-    index: Index
+    searched: Index
     known_turns: int
 
 
@@ -114,7 +114,7 @@ def _beside_matches(
     view: View, user_id: str, query: ContextQuery, most: int, search: Search
 ) -> tuple[list[Memory], int]:
     """As `_newest`, at a cost that hardly grows with the history."""
-    index, asked = search.index, RecallQuery(query="", user_id=user_id, kinds=["memory"])
+    index, asked = search.searched, RecallQuery(query="", user_id=user_id, kinds=["memory"])
     rows = index.visible(asked, view.scope.agent_id, view.now) & index.near(query.project)
     rows &= index["of_document"] == 0
     latest = min(max(query.max_tokens // _TOKENS_PER_LATEST_TURN, _LEAST_LATEST_TURNS), most)
