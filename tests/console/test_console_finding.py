@@ -174,7 +174,7 @@ def test_a_week_of_rising_frustration_shows_in_a_longer_window(tab, lite):
         api.post("/v1/signals", {"user_id": "ines", **felt})
     sign_in(tab, api, "/console/signals")
     tile = tab.locator(".tiles > div").first
-    expect(tile).to_contain_text("Stable")
+    expect(tile).to_contain_text("Mood steady")
     link(tab, "7 days").click()
-    expect(tile).to_contain_text(re.compile("Cooling.*over the last 7 days"))
+    expect(tile).to_contain_text(re.compile("Mood worsening.*over the last 7 days"))
     expect(tab.locator("text.trend").last).to_have_text("↘")

@@ -102,10 +102,11 @@ def test_calibration_shows_the_apis_figures_for_each_policy(story):
 def test_each_days_trajectory_is_the_one_that_the_api_gave_that_night(story):
     shown = Console(story).read("/signals", user="badger")
     days = re.findall(r"(\d+) Mar 2026, 00:00 \d+ \S+ (\w+)", shown)
-    assert {trajectory for _, trajectory in days} == {"neutral", "stable", "cooling", "warming"}
-    for day, trajectory in days:
+    meant = dict(unknown="neutral", steady="stable", worsening="cooling", improving="warming")
+    assert {mood for _, mood in days} == set(meant)
+    for day, mood in days:
         night = f"2026-03-{int(day):02}T23:59:59Z"
-        assert story.get("/v1/signals", user_id="badger", as_of=night)["trajectory"] == trajectory
+        assert story.get("/v1/signals", user_id="badger", as_of=night)["trajectory"] == meant[mood]
 
 
 def test_a_decision_outlives_its_erased_evidence(lite):

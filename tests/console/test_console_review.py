@@ -25,7 +25,7 @@ def begin(tab, remedy, reason="she said so"):
 @pytest.mark.parametrize(
     ("action", "told", "holds"),
     [
-        ("Keep", "Tartu was turned down", "Oslo"),
+        ("Keep", "Tartu was turned down.*Oslo still holds", "Oslo"),
         ("Replace", "Oslo ends on .* gives way to Tartu", "Tartu"),
         ("Correct", "Ghent is marked as never true.*Tartu is believed from .* to ", "Oslo"),
     ],
@@ -103,9 +103,9 @@ def test_held_proposals_are_reviewed_and_each_extractors_record_is_shown(desk):
     expect(food).to_contain_text(re.compile("extractor tiny.*I like it spicy.*not in the", re.S))
     expect(food.get_by_role("button", name="Correct")).to_have_count(0)
     expect(pet).to_contain_text(re.compile("Holds now.*pinned.*no longer true", re.S))
-    answer(food, "Replace")
+    answer(food, "Accept")
     expect(food.get_by_role("status")).to_contain_text("curry is believed")
-    answer(pet, "Replace")
+    answer(pet, "Accept")
     expect(pet.get_by_role("status")).to_contain_text("cat ends on")
     assert chat.values() == ["Boston", "curry"]
 

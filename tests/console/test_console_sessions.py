@@ -15,6 +15,10 @@ def sign_in(client, headers=None, **form):
     return httpx.post(address, data=form, headers=headers, trust_env=False, verify=False)
 
 
+def cookie_of(client):
+    return f"ledger_session_{httpx.URL(client.url).port}"
+
+
 def is_signed_in(console):
     return console.get("/erasure").url.path != "/console/sign-in"
 
@@ -22,7 +26,7 @@ def is_signed_in(console):
 def test_the_cookie_is_hidden_from_scripts_and_is_no_api_key(lite):
     api = lite.tenant()
     reply = sign_in(api, key=f" {api.key}\n")
-    cookie, session = reply.headers["set-cookie"], reply.cookies["ledger_session"]
+    cookie, session = reply.headers["set-cookie"], reply.cookies[cookie_of(api)]
     assert {"HttpOnly", "SameSite=lax"} <= set(cookie.split("; "))
     assert [one.path for one in reply.cookies.jar] == ["/console"]
     assert "Secure" not in cookie and api.key not in cookie
@@ -59,20 +63,20 @@ def test_a_session_ends_after_twelve_hours_or_on_signing_out(lite, story):
 
 def test_signing_out_ends_every_copy_of_the_cookie(api):
     console, other = Console(api), Console(api)
-    session = console.http.cookies["ledger_session"]
+    session = console.http.cookies[cookie_of(api)]
     console.post("/sign-out")
     assert is_signed_in(other)
     for copy in (session, session[:-1] + chr(ord(session[-1]) + 1)):
-        console.http.headers["Cookie"] = f"ledger_session={copy}"
+        console.http.headers["Cookie"] = f"{cookie_of(api)}={copy}"
         assert not is_signed_in(console)
 
 
 def test_a_cookie_that_was_changed_is_no_session(lite, story):
     console = Console(story)
-    sealed = console.http.cookies["ledger_session"].partition(".")[2]
+    sealed = console.http.cookies[cookie_of(story)].partition(".")[2]
     for session in (f"{lite.tenant().tenant_id:x}.{sealed}", f"1.{sealed}", story.key, "f.a"):
         console.http.cookies.clear()
-        console.http.headers["Cookie"] = f"ledger_session={session}"
+        console.http.headers["Cookie"] = f"{cookie_of(story)}={session}"
         assert not is_signed_in(console)
 
 

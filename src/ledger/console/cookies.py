@@ -1,6 +1,7 @@
 """The session cookie, and the checks that a form came from the console itself."""
 
 import hmac
+import re
 from hashlib import sha256
 from urllib.parse import urlsplit
 
@@ -11,26 +12,35 @@ from ledger.console.visit import ROOT
 from ledger.wire.errors import AuthenticationError, ForbiddenError
 
 # A browser drops a cookie of over 4,096 bytes without a word, so a long session takes several.
-_NAMES = ("ledger_session", "ledger_session_2", "ledger_session_3", "ledger_session_4")
+_SUFFIXES = ("", "_2", "_3", "_4")
 _PIECE_BYTES = 4000
+_PORT = re.compile(r":([0-9]{1,5})$")
 
 
 def session_of(request: HttpRequest) -> str:
-    return "".join(request.cookies.get(name, "") for name in _NAMES)
+    return "".join(request.cookies.get(name, "") for name in _names(request))
 
 
 def holding(request: HttpRequest, session: str, seconds: int) -> list[Cookie]:
     """The cookies that put this session, which may be empty, in place of the request's."""
-    if len(session) > len(_NAMES) * _PIECE_BYTES:
+    if len(session) > len(_SUFFIXES) * _PIECE_BYTES:
         raise AuthenticationError("the token is too long for a browser to keep")
     pieces = {
-        name: session[place * _PIECE_BYTES :][:_PIECE_BYTES] for place, name in enumerate(_NAMES)
+        name: session[place * _PIECE_BYTES :][:_PIECE_BYTES]
+        for place, name in enumerate(_names(request))
     }
     return [
         _cookie(request, name, piece, seconds if piece else 0)
         for name, piece in pieces.items()
         if piece or name in request.cookies
     ]
+
+
+def _names(request: HttpRequest) -> list[str]:
+    """A host's ports share their cookies, so each server's have its port in their names."""
+    port = _PORT.search(request.headers.get("host", ""))
+    stem = f"ledger_session_{port[1]}" if port else "ledger_session"
+    return [stem + suffix for suffix in _SUFFIXES]
 
 
 def _cookie(request: HttpRequest, name: str, value: str, seconds: int) -> Cookie:

@@ -48,8 +48,9 @@ _WITHOUT_OFFSET = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d(?P<seconds>:\d\d(\.\d+)
 def router(ledger: Ledger) -> Router:
     @get("/sign-in")
     async def sign_in_page(request: HttpRequest) -> Response[str]:
-        target = _query(request).get("next")
-        return _page(request, Shown("sign_in.html", next=cookies.within_console(target)))
+        query = _query(request)
+        target = cookies.within_console(query.get("next"))
+        return _page(request, Shown("sign_in.html", next=target, unsaved="unsaved" in query))
 
     @post("/sign-in")
     async def open_session(request: HttpRequest) -> Response[str]:
@@ -96,13 +97,15 @@ def _static_files() -> Router:
 def _handler(ledger: Ledger, screen: Screen) -> HTTPRouteHandler:
     async def handle(request: HttpRequest) -> Response[str]:
         session = cookies.session_of(request)
+        form = await _form(request) if screen.method == "POST" else {}
+        form_page = request.state.form_page = cookies.within_console(form.pop("form_page", None))
         visit = request.state.visit = await _visit(ledger, request, session)
         if screen.method == "POST":
-            visit.given = await _form(request)
+            visit.given, visit.form_page = form, form_page
             cookies.require_token(session, visit.given.pop("csrf_token", ""))
             visit.caller = replace(visit.caller, idempotency_key=_submission(visit))
         else:
-            visit.given = _query(request)
+            visit.given, visit.form_page = _query(request), _address(request)
         visit.travels = screen.travels
         if "as_of" in visit.given:
             visit.as_of = _moment(visit.given.pop("as_of"))
@@ -202,14 +205,31 @@ def _refuse(request: HttpRequest, raised: Exception) -> Response[str]:
 
 def _problem(request: HttpRequest, error: LedgerError) -> Shown:
     title = HTTPStatus(error.status).phrase
-    return Shown("problem.html", title=title, error=error, request_id=request_id(request))
+    is_refused_form = request.method == "POST" and error.status < HTTPStatus.INTERNAL_SERVER_ERROR
+    return Shown(
+        "problem.html",
+        title=title,
+        error=error,
+        request_id=request_id(request),
+        form_page=links.top(request) + _form_page(request) if is_refused_form else None,
+    )
 
 
 def _to_sign_in(request: HttpRequest) -> Response[str]:
+    if request.method == "POST":
+        return _redirect(request, url(SIGN_IN, next=_form_page(request), unsaved="true"))
+    target = _address(request)
+    return _redirect(request, url(SIGN_IN, next=None if target.rstrip("/") == ROOT else target))
+
+
+def _form_page(request: HttpRequest) -> str:
+    """The page that the request's form is on."""
+    return str(request.state.get("form_page", ROOT))
+
+
+def _address(request: HttpRequest) -> str:
     query = quote(request.scope["query_string"], safe="%=&+:")
-    target = _path(request) + (f"?{query}" if query else "")
-    is_worth_returning = request.method == "GET" and target.rstrip("/") != ROOT
-    return _redirect(request, url(SIGN_IN, next=target if is_worth_returning else None))
+    return _path(request) + (f"?{query}" if query else "")
 
 
 def _path(request: HttpRequest) -> str:

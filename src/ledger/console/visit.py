@@ -75,6 +75,7 @@ class Visit:
 
     `root` and `path` are links to the console and to this screen. They are relative, so that they
     hold behind a proxy's prefix. `once` tells this page's forms from those of any other.
+    `form_page` is the address from which they can be had again.
     """
 
     ledger: Ledger
@@ -84,6 +85,7 @@ class Visit:
     seal: Seal
     root: str
     path: str
+    form_page: str = ROOT
     given: dict[str, str] = field(default_factory=dict)
     errors: dict[str, str] = field(default_factory=dict)
     as_of: Time | None = None

@@ -1,7 +1,7 @@
 """Values as text for people. Nothing here makes markup, so all that it gives is escaped."""
 
 from collections.abc import Callable, Iterable, Mapping
-from itertools import pairwise
+from itertools import pairwise, takewhile
 from typing import Any
 
 import msgspec
@@ -13,14 +13,17 @@ from ledger.service.browsing.standings import Fate
 from ledger.wire.codec import decode, encode
 from ledger.wire.common import Json, Record
 from ledger.wire.relationships import Relationship
-from ledger.wire.time import Time
+from ledger.wire.time import SECOND, Time
 
 _NOTHING = "–"
 _MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
 _TELLING_FIELDS = (
     *("subject", "predicate", "value", "from_subject", "relationship_type", "to_subject"),
     *("question", "choice", "name", "type", "content", "action", "reason", "reference"),
+    *("email", "orcid", "label", "extractor", "actual"),
 )
+_BRIEF_CHARACTERS = 140
+_AROUND_CHARACTERS = 40
 
 
 def text(value: Json) -> str:
@@ -29,9 +32,33 @@ def text(value: Json) -> str:
     return value if isinstance(value, str) else encode(value).decode()
 
 
-def brief(value: Json, length: int = 140) -> str:
+def brief(value: Json, length: int = _BRIEF_CHARACTERS) -> str:
     whole = text(value)
     return whole if len(whole) <= length else f"{whole[: length - 1]}…"
+
+
+def parted(value: Json, other: Json) -> tuple[str, str, str]:
+    """The start that it shares with the other, what differs, and the end that it shares."""
+    own, theirs = text(value), text(other)
+    start = _shared(own, theirs)
+    end = len(own) - _shared(own[start:][::-1], theirs[start:][::-1])
+    return own[:start], own[start:end], own[end:]
+
+
+def _shared(own: str, theirs: str) -> int:
+    return sum(takewhile(bool, map(str.__eq__, own, theirs)))
+
+
+def brief_beside(value: Json, others: Iterable[Json]) -> tuple[str, str, str]:
+    """As `brief`, but cut so as to show the difference from the other that starts most alike."""
+    whole, around = text(value), _AROUND_CHARACTERS
+    if len(whole) <= _BRIEF_CHARACTERS:
+        return whole, "", ""
+    parts = (parted(value, other) for other in others if text(other) != whole)
+    start, middle, end = max(parts, key=lambda one: len(one[0]), default=("", "", ""))
+    if len(start) <= 2 * around:
+        return brief(whole), "", ""
+    return f"{start[:around]}…{start[-around:]}", brief(middle), brief(end, around)
 
 
 def indented(json: str) -> str:
@@ -44,6 +71,11 @@ def day(time: Time, year: bool = True) -> str:
 
 def when(time: Time) -> str:
     return f"{day(time)}, {time:%H:%M}"
+
+
+def is_about(time: Time | None, other: Time | None) -> bool:
+    """Whether a person would call them the same moment."""
+    return time is not None and other is not None and abs(time.micros - other.micros) < SECOND
 
 
 def end(valid_to: Time, with_clock: bool = True) -> str:
@@ -101,14 +133,19 @@ def sentence(edge: Relationship) -> str:
 
 
 def fields(record: Record) -> dict[str, Json]:
-    """Those that have a value."""
-    named = msgspec.structs.asdict(record)
+    """Those that have a value, under their names in the API."""
+    values = msgspec.structs.astuple(record)
+    named = dict(zip(record.__struct_encode_fields__, values, strict=True))
     return {name: value for name, value in named.items() if value not in (None, (), [], {})}
 
 
 def gist(named: Mapping[str, Json]) -> str:
     """A record or an event's body in one line."""
     parts = [brief(named[name], 80) for name in _TELLING_FIELDS if named.get(name) is not None]
+    if named.get("recipient") is not None:
+        parts.append(f"shared with {brief(named['recipient'], 80)}")
+    if named.get("days") is not None and named.get("kind") is not None:
+        parts.append(f"each {text(named['kind'])} after {named['days']} days")
     if isinstance(named.get("correct"), bool):
         parts.append("right" if named["correct"] else "wrong")
     return " · ".join(parts)
@@ -117,6 +154,7 @@ def gist(named: Mapping[str, Json]) -> str:
 FILTERS: dict[str, Callable[..., Any]] = {
     **{one.__name__: one for one in (text, brief, indented, day, when, share, score, counted)},
     **{one.__name__: one for one in (percent, end, tone, only, marked, fields, gist, sign_of)},
+    **{one.__name__: one for one in (parted, brief_beside, is_about)},
     "body": lambda json: decode(dict[str, Json], json),
     "sentence": sentence,
     "time": Time.of,

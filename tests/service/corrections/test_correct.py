@@ -32,6 +32,16 @@ def test_it_keeps_the_confidence_closes_conflicts_and_names_other_copies(ada, ch
     assert answers == ["replace" if changed else "correct", "keep"]
 
 
+def test_what_has_changed_was_true_for_some_time(ada):
+    ends = {"from_subject": "user:ada", "relationship_type": "works_at", "to_subject": "org:mill"}
+    for old in (ada.believe("user:ada", "location", "Dover"), ada.post("/v1/relationships", ends)):
+        refusal = correct(ada, old, "x", 422, changed=True, valid_from=old["valid_from"])
+        assert "after the old value began" in str(refusal) and old["id"] not in str(refusal)
+        correct(ada, old, "x", changed=True, valid_from=old["valid_from"][:10])
+    assert ada.values("user:ada") == ["x"]
+    assert [edge["to_subject"] for edge in ada.items("/v1/relationships")] == ["x"]
+
+
 def test_a_value_that_holds_is_not_made_again(ada):
     tea, coffee = (ada.believe("user:ada", "likes", drink) for drink in ("tea", "coffee"))
     assert correct(ada, tea, "Coffee")["id"] == correct(ada, coffee, "coffee")["id"] == coffee["id"]

@@ -1,8 +1,5 @@
 """Candidates and proposals that are held, for a person to settle, and each extractor's record."""
 
-from itertools import takewhile
-from typing import Literal
-
 from ledger.console.visit import (
     ROOT,
     Nothing,
@@ -32,7 +29,7 @@ class ConflictsQuery(Paging, kw_only=True):
     `settled` is a conflict that has just been resolved. It is shown alone.
     """
 
-    show: Literal["waiting", "unresolved", "resolved"] = "waiting"
+    show: conflicts.Listed = "waiting"
     settled: Id | None = None
 
 
@@ -45,7 +42,8 @@ async def listing(visit: Visit, given: ConflictsQuery) -> Shown:
         resolved = given.show == "resolved"
         query = IntakeQuery(status="conflict", resolved=resolved, cursor=given.cursor, limit=_PAGE)
         page = await visit.ask(intake.query, query)
-    return await _cards(visit, [item.id for item in page.items], show=given.show, page=page)
+    ids, count = [item.id for item in page.items], await visit.ask(conflicts.count, given.show)
+    return await _cards(visit, ids, show=given.show, page=page, count=count)
 
 
 async def resolve(visit: Visit, item_id: str, answer: conflicts.Ruling) -> PageResult:
@@ -65,20 +63,8 @@ async def _cards(visit: Visit, ids: list[str], **context: object) -> Shown:
         "conflicts.html",
         cases=await visit.ask(conflicts.cases, CaseQuery(ids)),
         may_resolve=visit.may(conflicts.settle),
-        parted=_parted,
         **context,
     )
-
-
-def _parted(text: str, other: str) -> tuple[str, str, str]:
-    """The start that it shares with the other, what differs, and the end that it shares."""
-    start = _shared(text, other)
-    end = len(text) - _shared(text[start:][::-1], other[start:][::-1])
-    return text[:start], text[start:end], text[end:]
-
-
-def _shared(text: str, other: str) -> int:
-    return len(list(takewhile(bool, map(str.__eq__, text, other))))
 
 
 async def extractors(visit: Visit, _given: Nothing) -> Shown:

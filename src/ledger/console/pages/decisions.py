@@ -5,6 +5,7 @@ from typing import Literal
 from msgspec.structs import asdict
 
 from ledger.console.visit import Nothing, Paging, Screen, Shown, Visit
+from ledger.domain.core.validity import end_meant
 from ledger.service.browsing import decisions, subjects
 from ledger.service.browsing.decisions import AccuracyTarget, PolicyQuery
 from ledger.service.decisions.decisions import get, query
@@ -13,7 +14,10 @@ from ledger.wire.decisions import DecisionFilter, DecisionQuery
 from ledger.wire.reflex import ReflexQuery
 from ledger.wire.time import Time
 
-_TYPED = ("question", "policy", "subject", "user", "min_confidence", "max_confidence", "evidence")
+_TYPED = (
+    *("question", "policy", "subject", "user", "min_confidence", "max_confidence", "evidence"),
+    *("first_day", "last_day"),
+)
 
 
 class DecisionFilters(Paging, kw_only=True):
@@ -26,6 +30,8 @@ class DecisionFilters(Paging, kw_only=True):
     max_confidence: Fraction | None = None
     automated: bool | None = None
     evidence: Id | None = None
+    first_day: Time | None = None
+    last_day: Time | None = None
 
     def at(self, as_of: Time | None) -> DecisionFilter:
         return DecisionFilter(
@@ -39,6 +45,8 @@ class DecisionFilters(Paging, kw_only=True):
             max_confidence=self.max_confidence,
             automated=self.automated,
             evidence=self.evidence,
+            from_=self.first_day,
+            to=end_meant(self.last_day),
         )
 
 

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from ledger.console.visit import ROOT, Redirect, Screen, Shown, Visit, url
 from ledger.domain.core.inputs import from_values
+from ledger.service.engine import rebuilds
 from ledger.service.review import erasures
 from ledger.service.review.erasures import Confirmation, Preview, PreviewQuery
 from ledger.wire.common import Input, Position, Text
@@ -35,8 +36,11 @@ class ErasureForm(Input, kw_only=True):
 
 
 class Asked(Struct):
+    """A preview that was asked for when the log stood at `position`. Back may ask for it again."""
+
     form: ErasureForm
     refusal: str | None = None
+    position: int | None = None
 
 
 class Done(Struct):
@@ -69,28 +73,36 @@ async def page(visit: Visit, given: ErasureStep) -> Shown:
             field = "owner"
         is_own_field = field in ("thread", "owner", "keep", "reference")
         visit.errors[field if is_own_field else "name"] = error.cause
-    done = visit.seal.open(Done, given.done)
-    return Shown("erasure.html", form=form, preview=preview, refusal=asked.refusal, done=done)
+    since = asked.position
+    return Shown(
+        "erasure.html",
+        form=form,
+        preview=preview,
+        refusal=asked.refusal,
+        is_outdated=since is not None and await visit.ask(erasures.has_erased_since, since),
+        done=visit.seal.open(Done, given.done),
+    )
 
 
 async def submit(visit: Visit, form: ErasureForm) -> Redirect:
     visit.require(erasures.erase)
     if form.start or not (form.previewed and form.typed):
-        return _to_preview(visit, form)
+        return await _to_preview(visit, form)
     if normalize("NFC", form.typed) != normalize("NFC", form.name or "").strip():
-        return _to_preview(visit, form, "that is not the same name")
+        return await _to_preview(visit, form, "that is not the same name")
     try:
         result = await visit.ask(erasures.erase, Confirmation(_command(form), form.previewed))
     except (ConflictError, ValidationError) as error:
-        return _to_preview(visit, form, error.cause)
+        return await _to_preview(visit, form, error.cause)
     held = [(one.reference, len(one.ids)) for one in result.held]
     with_keys = form.by == "user_id" and form.thread is None
     done = Done(result.records, result.events, held, result.scrub_pending, with_keys)
     return Redirect(url(f"{ROOT}/erasure", done=visit.seal.close(done)))
 
 
-def _to_preview(visit: Visit, form: ErasureForm, refusal: str | None = None) -> Redirect:
-    asked = Asked(replace(form, typed=None, previewed=None), refusal)
+async def _to_preview(visit: Visit, form: ErasureForm, refusal: str | None = None) -> Redirect:
+    position = (await visit.ask(rebuilds.status)).position
+    asked = Asked(replace(form, typed=None, previewed=None), refusal, position)
     return Redirect(url(f"{ROOT}/erasure", asked=visit.seal.close(asked)))
 
 

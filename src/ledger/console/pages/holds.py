@@ -11,6 +11,9 @@ from ledger.wire.common import Id, Input, Name, Position, Text
 from ledger.wire.errors import ValidationError
 from ledger.wire.holds import Hold, HoldQuery, NewHold
 
+_RECORDS_NAMED = 5
+"""So many of a hold's records are shown in words, and the rest by their ids."""
+
 
 class HoldsQuery(Paging, kw_only=True):
     """The query of the holds page. `changed` is the hold that has just been placed or released.
@@ -31,17 +34,19 @@ class HoldForm(Input, kw_only=True):
 
 async def listing(visit: Visit, given: HoldsQuery) -> Shown:
     query = HoldQuery(released=given.released, cursor=given.cursor, limit=50)
-    page, changed, covered = await visit.ask(holds.query, query), None, None
+    page = await visit.ask(holds.query, query)
     found = await visit.ask(records.find, RecordsQuery(ids=[*filter(None, [given.changed])]))
-    for one in found.values():
-        if isinstance(one.record, Hold):
-            changed, covered = one.record, await visit.ask(holds.count_covered, one.record.id)
+    changed = next((one.record for one in found.values() if isinstance(one.record, Hold)), None)
+    shown = [*page.items, *filter(None, [changed])]
+    standing = {hold.id for hold in shown if hold.released_at is None}
+    named = [record_id for hold in shown for record_id in hold.ids[:_RECORDS_NAMED]]
     return Shown(
         "holds.html",
         page=page,
         released=given.released,
         changed=changed,
-        covered=covered,
+        covered=await visit.ask(holds.count_covered, list(standing)),
+        named=await visit.ask(records.find, RecordsQuery(ids=named)),
         erased=given.erased,
     )
 

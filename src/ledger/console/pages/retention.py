@@ -7,8 +7,8 @@ from ledger.domain.core.inputs import from_values
 from ledger.service.audit import retention
 from ledger.service.browsing import records
 from ledger.service.browsing.records import RecordsQuery
-from ledger.service.review.retention import RuleChange, change_rule
-from ledger.wire.common import Id, Input
+from ledger.service.review.retention import RuleChange, change_rule, holds_version
+from ledger.wire.common import Id, Input, Text
 from ledger.wire.errors import ConflictError
 from ledger.wire.retention import (
     RetainedKind,
@@ -38,10 +38,12 @@ class RetentionForm(Terms, kw_only=True):
     """
 
     seen: Id | None = None
+    seen_holds: Text | None = None
 
 
 async def page(visit: Visit, given: Trial, refusal: str | None = None) -> Shown:
     rules, preview = await visit.ask(retention.query), None
+    holds = await visit.ask(holds_version)
     if period := _period(given):
         rule = Retention(kind=given.kind, days=period.days, with_derived=period.with_derived)
         [preview] = (
@@ -54,13 +56,16 @@ async def page(visit: Visit, given: Trial, refusal: str | None = None) -> Shown:
         rules={one.kind: one for one in rules.items},
         terms=given,
         preview=preview,
+        holds=holds,
         changed=[one.record for one in found.values() if isinstance(one.record, RetentionRule)],
         refusal=refusal,
     )
 
 
 async def submit(visit: Visit, form: RetentionForm) -> PageResult:
-    change = RuleChange(kind=form.kind, seen=form.seen, period=_period(form))
+    change = RuleChange(
+        kind=form.kind, seen=form.seen, seen_holds=form.seen_holds, period=_period(form)
+    )
     try:
         rule = await visit.ask(change_rule, change)
     except ConflictError as error:

@@ -10,7 +10,7 @@ from ledger.wire.decisions import DecisionQuery
 
 
 class Directory(Paging, kw_only=True):
-    start: Name | None = None
+    q: Name | None = None
 
 
 class UserQuery(Paging, kw_only=True):
@@ -36,7 +36,7 @@ class Thread(Paging, kw_only=True):
 
 
 async def listing(visit: Visit, given: Directory) -> Shown:
-    query = PagedPast(as_of=visit.as_of, cursor=given.cursor or given.start, limit=50)
+    query = users.UserSearch(as_of=visit.as_of, containing=given.q, cursor=given.cursor, limit=50)
     page = await visit.ask(users.query, query)
     return Shown("users.html", span=await visit.ask(subjects.span), page=page)
 
@@ -82,7 +82,7 @@ async def turn(visit: Visit, memory_id: str, _given: Nothing) -> Redirect:
 
 
 SCREENS = [
-    Screen("GET", "/users", listing, Directory, travels=True, typed=("start",)),
+    Screen("GET", "/users", listing, Directory, travels=True, typed=("q",)),
     Screen("GET", "/user", user, UserQuery, travels=True),
     Screen("GET", "/thread", thread, Thread, travels=True),
     Screen("GET", "/turns/{id:str}", turn, travels=True),

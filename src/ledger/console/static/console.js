@@ -63,6 +63,8 @@ function connectTimeControl(form) {
 
 fillKey();
 addEventListener("hashchange", fillKey);
+// Back may restore a page from memory, with records that have since been erased.
+addEventListener("pageshow", (event) => event.persisted && location.reload());
 document.querySelectorAll("#time").forEach(connectTimeControl);
 
 // On a narrow screen the menu scrolls sideways.

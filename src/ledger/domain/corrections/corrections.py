@@ -30,14 +30,43 @@ from ledger.wire.relationships import NewRelationship, Relationship
 from ledger.wire.time import Time
 
 
-def supersession_of(command: NewCorrection, belief: Belief) -> Supersession:
+def supersession_of(command: NewCorrection, belief: Belief, now: Time) -> Supersession:
+    valid_from = command.valid_from
+    if command.changed and belief.status == "active":
+        valid_from = time_of_change(command, belief, now)
+        if valid_from.micros >= end_of(belief.valid_to):
+            raise ValidationError("must be before the old value ended", field="valid_from")
     return Supersession(
         value=command.value,
         confidence=belief.confidence,
         correction=not command.changed,
-        valid_from=command.valid_from or UNSET,
+        valid_from=valid_from or UNSET,
         reason=command.reason,
     )
+
+
+def time_of_change(command: NewCorrection, old: Belief | Relationship, now: Time) -> Time:
+    """What has changed was true for some time, so the change comes after its start."""
+    time = _time_meant(command, old, now)
+    if old.valid_from is not None and time <= old.valid_from:
+        raise ValidationError(
+            f"must be after the old value began, on {old.valid_from:%Y-%m-%d at %H:%M} UTC; "
+            "if that value was never true, correct it instead",
+            field="valid_from",
+        )
+    return time
+
+
+def _time_meant(command: NewCorrection, old: Belief | Relationship, now: Time) -> Time:
+    """Today's date means now, if the old value also began today."""
+    given = command.valid_from
+    if given is None:
+        return now
+    is_today = given.is_date and given.date() == now.date()
+    if is_today and given.micros <= start_of(old.valid_from):
+        return now
+    # As an end, a date alone would include the day on which the new value begins.
+    return Time.from_micros(given.micros)
 
 
 def changes_nothing(command: NewCorrection, belief: Belief, now: Time) -> bool:
@@ -131,7 +160,7 @@ def follow_text(
         return []
     if not command.changed:
         return [BeliefRetracted(id=fact.id, owner=owner, reason=command.reason)]
-    end = command.valid_from or now
+    end = _time_meant(command, fact, now)
     if start_of(fact.valid_from) < end.micros < end_of(fact.valid_to):
         return [BeliefEnded(id=fact.id, owner=owner, valid_to=end)]
     return []
@@ -144,13 +173,14 @@ def relationship_for(command: NewCorrection, old: Relationship, now: Time) -> Ne
         raise ConflictError(f"{old.id} has ended already")
     if to_subject == old.to_subject:
         raise ValidationError("is what the relationship ends at already", field="value")
+    start = time_of_change(command, old, now) if command.changed else command.valid_from
     return NewRelationship(
         from_subject=old.from_subject,
         to_subject=to_subject,
         relationship_type=old.relationship_type,
         inverse_type=old.inverse_type,
         confidence=old.confidence,
-        valid_from=command.valid_from or (now if command.changed else old.valid_from),
+        valid_from=start or old.valid_from,
         valid_to=None if command.changed else old.valid_to,
     )
 

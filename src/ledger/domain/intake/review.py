@@ -35,10 +35,13 @@ def remedies_for(record: Record, role: Role, scope: Scope) -> list[Remedy]:
     return ["correct", "replace", "retract", "forget", "unpin" if record.pinned else "pin"]
 
 
-def actions_for(item: IntakeItem, against: Belief | None) -> list[IntakeAction]:
-    if item.resolution is not None:
+def overrulings_for(item: IntakeItem, against: Belief | None) -> list[IntakeAction]:
+    """The answers worth offering beside `keep`. A proposal has an act of its own to accept."""
+    if item.resolution is not None or (item.act == "forget" and against is None):
         return []
-    return ["keep", "replace", "correct"] if _can_correct(item, against) else ["keep", "replace"]
+    if item.extractor is None and _can_correct(item, against):
+        return ["replace", "correct"]
+    return ["replace"]
 
 
 def _can_correct(item: IntakeItem, against: Belief | None) -> bool:
@@ -46,9 +49,16 @@ def _can_correct(item: IntakeItem, against: Belief | None) -> bool:
     if against is None:
         return False
     if against.status == "retracted":
-        return item.extractor is None
-    is_repeat = item.act != "end" and likeness(item.value) == likeness(against.value)
-    return not (against.corrected or is_repeat)
+        return True
+    return not (against.corrected or likeness(item.value) == likeness(against.value))
+
+
+def loses_its_start(item: IntakeItem, result: Belief | None) -> bool:
+    """Whether it gives a start, and the belief that results from it begins on a later day."""
+    start = item.attributes.valid_from if item.attributes else None
+    if not isinstance(start, Time) or result is None or item.act == "end":
+        return False
+    return result.valid_from is not None and result.valid_from.date() > start.date()
 
 
 def times_at_stake(item: IntakeItem, against: Belief | None) -> list[Time]:

@@ -9,10 +9,10 @@ import sqlalchemy as sa
 
 from ledger.domain.core.validity import FOREVER
 from ledger.projections.beliefs.beliefs import BELIEFS, known_of
-from ledger.projections.beliefs.beliefs import PROJECTION as BELIEF_MODEL
 from ledger.projections.decisions.calibration import PROJECTION as CALIBRATION
 from ledger.projections.decisions.calibration import cells
 from ledger.projections.decisions.decisions import DECISIONS
+from ledger.projections.intake.intake import INTAKE
 from ledger.projections.memories.memories import MEMORIES, active
 from ledger.store.db.sql import INTEGER, TEXT, one_of
 from ledger.store.models.projection import in_target
@@ -22,6 +22,7 @@ from ledger.store.models.view import View
 from ledger.wire.beliefs import Belief
 from ledger.wire.common import Page
 from ledger.wire.decisions import Decision
+from ledger.wire.intake import IntakeItem
 from ledger.wire.memories import Memory
 
 T = TypeVar("T")
@@ -32,14 +33,6 @@ STRETCH_RECORDS = 5000
 _OF_ANOTHER = BELIEFS.c.subject != sa.bindparam("own", type_=TEXT)
 _THREAD, _LAST_TURN = MEMORIES.c.thread, sa.func.max(MEMORIES.c.record)
 _IN_A_THREAD, _IN_NO_THREAD, _LATEST = _THREAD.is_not(None), _THREAD.is_(None), _LAST_TURN.desc()
-
-assert BELIEFS.link_table is not None
-_sources = BELIEFS.link_table
-_DERIVED = sa.select(_sources.c.record).where(
-    in_target(_sources),
-    one_of(_sources.c.target, "sources"),
-    _sources.c.relation == sa.literal_column("'derives'"),
-)
 
 assert DECISIONS.link_table is not None
 _links = DECISIONS.link_table
@@ -60,9 +53,29 @@ def counted_page(first: Callable[[int], list[T]], cursor: str | None, limit: int
 
 def derived_from(view: View, ids: Sequence[str], limit: int) -> list[Belief]:
     """The newest beliefs that name, or once named, any of these as a source."""
-    linked = view.target(BELIEF_MODEL).run(_DERIVED, sources=list(ids))
-    found = view.rows(BELIEFS).at([record for (record,) in linked])
-    return heapq.nlargest(limit, found, key=lambda one: one.position)
+    return heapq.nlargest(limit, _derived(view, BELIEFS, ids), key=lambda one: one.position)
+
+
+def proposed_from(view: View, ids: Sequence[str]) -> list[IntakeItem]:
+    """The intake items that name any of these as a source, oldest first."""
+    return sorted(_derived(view, INTAKE, ids), key=lambda one: one.position)
+
+
+def _derived(view: View, table: RecordTable[R], ids: Sequence[str]) -> list[R]:
+    target = view.target(view.catalog.projection_of[table])
+    linked = target.run(_select_derived(table), sources=list(ids))
+    return view.rows(table).at([record for (record,) in linked])
+
+
+@cache
+def _select_derived(table: RecordTable[Any]) -> sa.Select[Any]:
+    links = table.link_table
+    assert links is not None
+    return sa.select(links.c.record).where(
+        in_target(links),
+        one_of(links.c.target, "sources"),
+        links.c.relation == sa.literal_column("'derives'"),
+    )
 
 
 def about_others(

@@ -1,8 +1,7 @@
 """Which subjects, slots and users there are. It has no table of its own."""
 
 import heapq
-import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby, islice
 from operator import itemgetter
@@ -10,8 +9,9 @@ from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
+from ledger.domain.core.likeness import folded_text
+from ledger.domain.core.name_search import has_words, words_sought
 from ledger.domain.core.scope import USER_PREFIX, WHOLE_TENANT
-from ledger.domain.core.unicode import normalize
 from ledger.domain.slot_keys import slot_key
 from ledger.projections.beliefs.beliefs import BELIEFS, holding
 from ledger.projections.beliefs.relationships import RELATIONSHIPS
@@ -31,11 +31,12 @@ _STEP_SUBJECTS = 2000
 _FIRST_NAME = "\x01"
 """No name is empty or has a NUL. So this is the least, and the next after a name ends in it."""
 _NAMING = ("display_name", "name")
-_ACCENTS = re.compile("[\u0300-\u036f]")
 _SUBJECT, _COUNT, _NEWEST = BELIEFS.c.subject, sa.func.count(), sa.func.max(BELIEFS.c.record)
-# The databases know the case of A to Z only, so they leave other letters to `_plain`.
+_BARE_SUBJECT = sa.func.replace(_SUBJECT, sa.literal_column("''''"), sa.literal_column("''"))
+"""Without its apostrophes."""
+# The databases know the case of A to Z only, so they leave other letters to `has_words`.
 _MAY_BE_SPELT = sa.or_(
-    _SUBJECT.ilike(sa.bindparam("pattern", type_=TEXT), escape="/"), beyond_ascii(_SUBJECT)
+    _BARE_SUBJECT.ilike(sa.bindparam("pattern", type_=TEXT), escape="/"), beyond_ascii(_SUBJECT)
 )
 
 
@@ -55,18 +56,39 @@ def subjects(view: View, start: str, limit: int, among: Sequence[str] | None) ->
 
 
 def slots(view: View, subject: str, cursor: str | None, limit: int, most: int) -> Page[Group]:
-    """A subject's slots, in no useful order, each with up to `most` of its beliefs."""
-    start = read_cursor(cursor)[0] if cursor else 0
-    groups = _groups(view, BELIEFS, "slot_key", start, most, subject=subject)
-    found = list(islice(groups, limit + 1))
-    return Page(found[:limit], write_cursor(found[-1].key) if len(found) > limit else None)
+    """A subject's slots by predicate, each with up to `most` of its beliefs."""
+    groups = list(unordered_slots(view, subject, most))
+    firsts = view.rows(BELIEFS).among("record", [group.records[0] for group in groups])
+    rows = firsts.values(BELIEFS.c.record, BELIEFS.c.predicate)
+    predicates = {record: folded_text(predicate) for record, predicate in rows}
+    groups.sort(key=lambda group: (predicates[group.records[0]], group.key))
+    keys, first = [group.key for group in groups], read_cursor(cursor)[0] if cursor else None
+    start = keys.index(first) if first in keys else 0
+    end = start + limit
+    return Page(groups[start:end], write_cursor(keys[end]) if len(keys) > end else None)
 
 
-def users(view: View, start: str, limit: int) -> list[str]:
+def unordered_slots(view: View, subject: str, most: int) -> Iterator[Group]:
+    return _groups(view, BELIEFS, "slot_key", 0, most, subject=subject)
+
+
+def users(view: View, start: str) -> Iterator[str]:
     """By id, those with a belief, a memory, a signal or a decision."""
     tables: list[RecordTable[Any]] = [BELIEFS, MEMORIES, SIGNALS, DECISIONS]
     each = (_groups(view, table, "user_id", start or _FIRST_NAME, 0) for table in tables)
-    return _first_distinct(heapq.merge(*(map(itemgetter(0), one) for one in each)), limit)
+    merged = heapq.merge(*(map(itemgetter(0), one) for one in each))
+    return (user_id for user_id, _same in groupby(merged))
+
+
+def users_called(view: View, text: str, start: str) -> Iterator[str]:
+    """By id, those who have the text's words in their id or in a name that holds."""
+    words, every = words_sought(text), users(view, start)
+    while step := {USER_PREFIX + user_id: user_id for user_id in islice(every, _STEP_SUBJECTS)}:
+        names = _names(holding(view).among("predicate", _NAMING).among("subject", list(step)))
+        named = {subject for subject, name in names if has_words(name, words)}
+        for subject, user_id in step.items():
+            if subject in named or has_words(user_id, words):
+                yield user_id
 
 
 def has_several_users(view: View) -> bool:
@@ -98,9 +120,10 @@ def name_of(view: View, subject: str) -> str | None:
 
 
 def called(view: View, text: str, start: str, limit: int) -> dict[str, str | None]:
-    """The subjects that have the text in them or in a name that holds, with that name."""
-    sought = _plain(text)
-    spelt = list(islice(_spelt_with(view, sought, start), limit))
+    """The subjects that have the text's words in them or in a name that holds, with that name."""
+    if not (words := words_sought(text)):
+        return {}
+    spelt = list(islice(_spelt_with(view, words, start), limit))
     found: dict[str, str | None] = dict.fromkeys(spelt)
     end = spelt[-1] if len(spelt) == limit else None
 
@@ -109,26 +132,21 @@ def called(view: View, text: str, start: str, limit: int) -> dict[str, str | Non
 
     for step in _steps(naming, start):
         names = _names(naming().among("subject", step))
-        found |= {subject: name for subject, name in names if sought in _plain(name)}
+        found |= {subject: name for subject, name in names if has_words(name, words)}
         if len(found) >= len(spelt) + limit:
             break
     return dict(sorted(found.items())[:limit])
-
-
-def _plain(text: str) -> str:
-    """Equal for texts that differ only in case and accents."""
-    apart = normalize("NFKD", normalize("NFKD", text).casefold())
-    return normalize("NFC", _ACCENTS.sub("", apart))
 
 
 def _names(rows: Rows[Belief]) -> list[tuple[str, str]]:
     return [(one.subject, one.value) for one in rows.all() if isinstance(one.value, str)]
 
 
-def _spelt_with(view: View, sought: str, start: str) -> Iterator[str]:
+def _spelt_with(view: View, words: Sequence[str], start: str) -> Iterator[str]:
+    sought = max(words, key=len)
     pattern = f"%{sought.translate({ord(one): f'/{one}' for one in '/%_'})}%"
     for step in _steps(lambda: view.rows(BELIEFS).filter(_MAY_BE_SPELT, pattern=pattern), start):
-        yield from (one for one in step if sought in _plain(one))
+        yield from (one for one in step if has_words(one, words))
 
 
 def _steps(rows: Callable[[], Rows[Belief]], start: str) -> Iterator[list[str]]:
@@ -166,7 +184,3 @@ def _groups(
 
 def _after(key: Any) -> Any:
     return key + (_FIRST_NAME if isinstance(key, str) else 1)
-
-
-def _first_distinct(ordered: Iterable[str], limit: int) -> list[str]:
-    return [name for name, _same in islice(groupby(ordered), limit)]

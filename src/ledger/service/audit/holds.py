@@ -52,11 +52,14 @@ def query(view: View, query: HoldQuery) -> Page[Hold]:
 
 
 @reads("admin", whole_tenant=True)
-def count_covered(view: View, hold_id: str) -> int:
-    """Count the records that a hold covers today, apart from itself."""
-    hold = view.get(HOLDS, hold_id)
-    owned = owned_by(view, hold.user_id, outline=True) if hold.user_id else []
-    return len(_positions_under(view, [hold])[hold.id] | {one.record.position for one in owned}) - 1
+def count_covered(view: View, hold_ids: list[str]) -> dict[str, int]:
+    """Count the records that each of these holds covers today, apart from itself."""
+    holds = [view.get(HOLDS, hold_id) for hold_id in hold_ids]
+    positions = _positions_under(view, holds)
+    for hold in holds:
+        owned = owned_by(view, hold.user_id, outline=True) if hold.user_id else []
+        positions[hold.id].update(one.record.position for one in owned)
+    return {hold_id: len(covered) - 1 for hold_id, covered in positions.items()}
 
 
 class Cover:

@@ -2,6 +2,7 @@
 
 import heapq
 from collections.abc import Iterable
+from itertools import islice
 from typing import Annotated
 
 from msgspec import Meta, Struct
@@ -125,7 +126,7 @@ def span_of(view: View, subject: str) -> TimeRange:
         *view.rows(RELATIONSHIPS).where(to_subject=subject).all(limit=most),
     ]
     beliefs: list[int] = []
-    for key, own, is_whole in directory.slots(view, subject, None, _SLOTS, most).items:
+    for key, own, is_whole in islice(directory.unordered_slots(view, subject, most), _SLOTS):
         rows = view.rows(BELIEFS).where(subject=subject, slot_key=key)
         beliefs += own if is_whole else [b.position for b in rows.all(order="valid_to", limit=most)]
     firsts = [*(record.position for record in records), *heapq.nlargest(most, beliefs)]
@@ -147,14 +148,13 @@ def _some_of(view: View, subject: str, key: int, only_holding: bool) -> tuple[li
 def _slots(view: View, found: dict[int, tuple[list[Belief], bool]]) -> list[SlotHistory]:
     every = [one for beliefs, _partial in found.values() for one in beliefs]
     standing = {one.belief.id: one for one in standings(view, every)}
-    made = [
+    return [
         SlotHistory(
             key, [standing[one.id] for one in sorted(own, key=lambda one: one.position)], partial
         )
         for key, (own, partial) in found.items()
         if own
     ]
-    return sorted(made, key=lambda one: (one.standings[0].belief.predicate, one.key))
 
 
 def _times(view: View, positions: Iterable[int]) -> dict[int, Time]:

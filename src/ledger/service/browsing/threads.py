@@ -15,6 +15,7 @@ from ledger.store.models.rows import write_cursor
 from ledger.store.models.view import View
 from ledger.wire.common import Page, PagedPast, Past
 from ledger.wire.conversations import ThreadQuery
+from ledger.wire.intake import IntakeItem
 from ledger.wire.memories import Memory
 
 _MOST_FACTS = 300
@@ -24,11 +25,13 @@ _TURNS_BEFORE = 2
 class ShownTurn(Struct, frozen=True):
     """A turn with the facts drawn from it.
 
+    `proposals` made no fact: they are held, were turned down, or ended a belief.
     `partial`: there are too many facts for one page, so it may have more.
     """
 
     memory: Memory
     facts: list[ShownBelief]
+    proposals: list[IntakeItem]
     partial: bool
     outdated: bool
     outdated_parts: list[str]
@@ -73,15 +76,24 @@ def place(view: View, memory_id: str, _query: Past) -> TurnLocation:
     return TurnLocation(turn, write_cursor(left_out[0].position) if left_out else None)
 
 
+def _made_no_fact(item: IntakeItem) -> bool:
+    if item.status == "conflict":
+        return item.resolution in (None, "keep") or item.act == "end"
+    return item.status == "accepted" and item.act == "end"
+
+
 def _with_facts(view: View, memories: Sequence[Memory]) -> list[ShownTurn]:
-    found = browsing.derived_from(view, [one.id for one in memories], _MOST_FACTS + 1)
+    ids = [one.id for one in memories]
+    found = browsing.derived_from(view, ids, _MOST_FACTS + 1)
+    items = [item for item in browsing.proposed_from(view, ids) if _made_no_fact(item)]
     facts = standings(view, [one for one in found[:_MOST_FACTS][::-1] if not is_unindexed(one)])
     stale = what_is_outdated(view, memories)
     return [
         ShownTurn(
             memory,
             [one for one in facts if memory.id in one.belief.derived_from],
-            partial=len(found) > _MOST_FACTS,
+            [item for item in items[-_MOST_FACTS:] if memory.id in item.derived_from],
+            partial=max(len(found), len(items)) > _MOST_FACTS,
             outdated=memory.id in stale,
             outdated_parts=stale[memory.id].parts if memory.id in stale else [],
         )

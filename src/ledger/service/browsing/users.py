@@ -1,5 +1,7 @@
 """Find users, and read what the ledger has of one."""
 
+from itertools import islice
+
 from msgspec import Struct
 
 from ledger.domain.core.scope import USER_PREFIX
@@ -10,8 +12,12 @@ from ledger.service.engine.use_cases import reads
 from ledger.store.models.presenting import present_page
 from ledger.store.models.view import View
 from ledger.wire.beliefs import Belief
-from ledger.wire.common import Page, PagedPast, Past
+from ledger.wire.common import Name, Page, PagedPast, Past
 from ledger.wire.memories import Memory
+
+
+class UserSearch(PagedPast, kw_only=True):
+    containing: Name | None = None
 
 
 class User(Struct, frozen=True):
@@ -21,9 +27,11 @@ class User(Struct, frozen=True):
 
 
 @reads()
-def query(view: View, query: PagedPast) -> Page[User]:
+def query(view: View, query: UserSearch) -> Page[User]:
     """List, by id, the users who have a belief, a memory, a signal or a decision."""
-    ids = directory.users(view, query.cursor or "", query.limit + 1)
+    start, text = query.cursor or "", query.containing
+    found = directory.users_called(view, text, start) if text else directory.users(view, start)
+    ids = list(islice(found, query.limit + 1))
     following = ids[-1] if len(ids) > query.limit else None
     return Page([_named(view, one) for one in ids[: query.limit]], following)
 

@@ -35,7 +35,6 @@ from ledger.wire.intake import IntakeResolution
 from ledger.wire.memories import Memory, NewMemory
 from ledger.wire.relationships import Relationship, RelationshipEnd, RelationshipRetraction
 from ledger.wire.secrets import mask
-from ledger.wire.time import Time
 
 
 @serves(endpoints.FORGET)
@@ -81,7 +80,8 @@ def _correct_belief(write: Write, old: Belief, command: NewCorrection) -> Correc
     if rules.changes_nothing(command, old, write.now):
         new_id, events = old.id, rules.confirm(old, command.reason)
     else:
-        _id, succession = beliefs.succession(write, old, rules.supersession_of(command, old))
+        change = rules.supersession_of(command, old, write.now)
+        _id, succession = beliefs.succession(write, old, change)
         new_id, events = rules.by_a_person(old, succession, relatives, write.now)
     write.emit(events)
     new, resolved = write.written(BELIEFS, new_id), []
@@ -163,7 +163,9 @@ def _correct_relationship(write: Write, old: Relationship, command: NewCorrectio
     except ValidationError as error:
         raise ValidationError(error.cause, field="value") from None
     if command.changed:
-        ending = RelationshipEnd(valid_to=_instant(command), reason=command.reason)
+        ending = RelationshipEnd(
+            valid_to=rules.time_of_change(command, old, write.now), reason=command.reason
+        )
         relationships.end.function(write, old.id, ending)
     else:
         relationships.retract.function(write, old.id, RelationshipRetraction(reason=command.reason))
@@ -179,8 +181,3 @@ def _correct_relationship(write: Write, old: Relationship, command: NewCorrectio
     )
     write.emit([event])
     return Corrected(event.id, old.id, [], [])
-
-
-def _instant(command: NewCorrection) -> Time | None:
-    """As an end, a date alone would include the day on which the new one begins."""
-    return None if command.valid_from is None else Time.from_micros(command.valid_from.micros)

@@ -98,7 +98,7 @@ def resolve(write: Write, item_id: str, command: IntakeResolution) -> IntakeItem
     """Settle a conflict: keep what is believed, replace it from now on, or correct it."""
     item = write.get_to_change(INTAKE, item_id)
     if rules.needs_resolving(item, command):
-        belief = None if command.action == "keep" else _overrule(write, item, command)
+        belief = None if command.action == "keep" else overrule(write, item, command)
         against = item.belief_id
         others = write.unit(INTAKE).find(OPEN_AGAINST, (against,)) if against else []
         resolved = rules.resolve(item, others, command, belief.id if belief else None)
@@ -212,7 +212,7 @@ def _admit(
     return verdict, belief
 
 
-def _overrule(write: Write, item: IntakeItem, command: IntakeResolution) -> Belief | None:
+def overrule(write: Write, item: IntakeItem, command: IntakeResolution) -> Belief | None:
     """It is judged against what stands today, which may not be what it first clashed with."""
     if item.extractor is not None:
         return Proposals(write, item.extractor).overrule(item, command.action == "correct")

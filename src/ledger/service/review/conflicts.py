@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from hashlib import sha256
+from typing import Literal
 
 from msgspec import Struct
 
@@ -11,21 +12,24 @@ from ledger.domain.intake import review as rules
 from ledger.domain.intake.proposal_effects import spellings
 from ledger.domain.slot_keys import slot_key, value_key
 from ledger.projections.beliefs.beliefs import BELIEFS, holding
-from ledger.projections.intake.intake import INTAKE
+from ledger.projections.intake.intake import INTAKE, pending
 from ledger.service.beliefs import predicates
 from ledger.service.engine.use_cases import reads, writes
 from ledger.service.engine.write import Write
 from ledger.service.intake import intake
 from ledger.service.review import changes
 from ledger.service.review.changes import ShownEvent
+from ledger.service.review.rehearsals import Rehearsal
 from ledger.store.models.presenting import present, present_all
 from ledger.store.models.view import View
 from ledger.wire.beliefs import Belief
 from ledger.wire.codec import encode
 from ledger.wire.common import Id, Input, Text
-from ledger.wire.errors import ConflictError
+from ledger.wire.errors import ConflictError, ForbiddenError, NotFoundError, ValidationError
 from ledger.wire.intake import IntakeAction, IntakeItem, IntakeResolution
 from ledger.wire.time import Time
+
+Listed = Literal["waiting", "unresolved", "resolved"]
 
 
 class CaseQuery(Input):
@@ -40,20 +44,32 @@ class Ruling(Input):
     seen: Text | None = None
 
 
+class Option(Struct, frozen=True):
+    """An answer that can work, and the `changes` that it would make if it were given at `at`.
+
+    `loses_start`: the value would hold from a later day than the item gives.
+    """
+
+    action: IntakeAction
+    changes: list[ShownEvent]
+    at: Time
+    loses_start: bool = False
+
+
 class Case(Struct, frozen=True, kw_only=True):
     """A conflict, with all that a person needs to resolve it.
 
     `against` is the belief that the item first clashed with, which a correction is about.
 
     `holding` hold now in the item's place, and `others` at another time that it concerns.
-    `changes` are what its resolution did.
+    `options` are the answers beside `keep`, and `changes` are what its resolution did.
     """
 
     item: IntakeItem
     against: Belief | None
     holding: list[Belief]
     others: list[Belief]
-    actions: list[IntakeAction]
+    options: list[Option]
     changes: list[ShownEvent]
 
     @property
@@ -61,7 +77,19 @@ class Case(Struct, frozen=True, kw_only=True):
         """A repeat of a belief changes nothing that an answer depends on."""
         beliefs = filter(None, [self.against, *self.holding, *self.others])
         states = [(b.id, b.status, b.corrected, b.valid_to, b.pinned) for b in beliefs]
-        return sha256(encode([states, len(self.holding)])).hexdigest()
+        effects = [
+            (option.action, option.loses_start, [change.type for change in option.changes])
+            for option in self.options
+        ]
+        return sha256(encode([states, len(self.holding), effects])).hexdigest()
+
+
+@reads()
+def count(view: View, listed: Listed) -> int:
+    """Count the conflicts in one list."""
+    if listed == "waiting":
+        return pending(view, None).count()
+    return view.rows(INTAKE).where(status="conflict", resolved=int(listed == "resolved")).count()
 
 
 @reads()
@@ -90,15 +118,29 @@ def _case(view: View, item: IntakeItem) -> Case:
         one for time in rules.times_at_stake(item, against) for one in _in_place(view, item, time)
     ]
     others = {one.id: one for one in [*first, *then] if one not in now}
+    options = (_option(view, item, action) for action in rules.overrulings_for(item, against))
     changed_at = None if item.resolution == "keep" else item.resolved_at
     return Case(
         item=present(view, INTAKE, item),
         against=against and present(view, BELIEFS, against),
         holding=present_all(view, BELIEFS, now),
         others=present_all(view, BELIEFS, list(others.values())),
-        actions=rules.actions_for(item, against),
+        options=[option for option in options if option is not None],
         changes=changes.made_at(view, changed_at) if changed_at else [],
     )
+
+
+def _option(view: View, item: IntakeItem, action: IntakeAction) -> Option | None:
+    """None if the answer would be refused."""
+    if item.act == "forget":
+        # Forgetting queries what it has just written, which a rehearsal cannot do.
+        return Option(action, [], view.now)
+    rehearsal = Rehearsal(view)
+    try:
+        result = intake.overrule(rehearsal, item, IntakeResolution(action=action))
+    except (ConflictError, ForbiddenError, NotFoundError, ValidationError):
+        return None
+    return Option(action, rehearsal.changes(), rehearsal.now, rules.loses_its_start(item, result))
 
 
 def _in_place(view: View, item: IntakeItem, time: Time) -> list[Belief]:
