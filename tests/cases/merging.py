@@ -1,11 +1,12 @@
 import json
 from hashlib import sha256
 
-from tests.cases import MARKER, USER, Call
+from tests.cases import AGENT, MARKER, USER, Call
 
 
 def _request(content):
-    body = {"id": "rem_1_ab", "owner": {}, "content": content, "due_at": "2026-01-02T00:00:00Z"}
+    owner = {"agent_id": AGENT}
+    body = {"id": "rem_1_ab", "owner": owner, "content": content, "due_at": "2026-01-02T00:00:00Z"}
     event = {
         "position": 1,
         "record": 1,

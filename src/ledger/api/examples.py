@@ -108,6 +108,7 @@ _PARAMETERS: dict[Endpoint[Any], _Fields] = {
     e.SIGNALS_SERIES: _INES,
     e.DECISIONS_GET: {"id": "d1"},
     e.DECISIONS_REPLAY: {"id": "d1"},
+    e.CALIBRATION_ESTIMATE: {"question": "route", "confidence": 0.9},
     e.CONTEXT: _INES,
     e.EXPORT: _INES,
     e.MESSAGES_QUERY: {**_INES, "thread": "t1"},
