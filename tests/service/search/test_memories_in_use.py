@@ -2,6 +2,8 @@
 
 import pytest
 
+from ledger.service.browsing import contexts
+from ledger.wire.context import ContextQuery
 from ledger.wire.errors import UnavailableError
 from tests.support.memories import again, recall, remember, remember_all
 
@@ -38,6 +40,14 @@ def test_a_faded_memory_stays_for_thirty_days_after_any_use(api, clock, use, own
     assert consolidate(clerk, dry_run=True)["deleted"] == consolidate(clerk)["deleted"] == 1
     assert again(api, memory)["status"] == "active"
     clock.advance(days=800)
+    assert consolidate(api)["deleted"] == 1
+
+
+def test_looking_at_a_context_in_the_console_is_no_use(api, clock):
+    memory = remember(api, "the gate closes at six", user_id="ines")
+    clock.advance(days=400)
+    shown = api.run(contexts.explained, ContextQuery(user_id="ines", query="gate"))
+    assert shown.context.ids == [memory["id"]]
     assert consolidate(api)["deleted"] == 1
 
 

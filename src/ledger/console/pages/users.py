@@ -1,12 +1,21 @@
 """Users, and their conversations."""
 
+from typing import Annotated
+
+from msgspec import Meta
+
 from ledger.console.visit import ROOT, Nothing, Paging, Redirect, Screen, Shown, Visit, url
 from ledger.service.audit import disclosures
-from ledger.service.browsing import signals, subjects, threads, users
+from ledger.service.beliefs import relationships
+from ledger.service.browsing import contexts, signals, subjects, threads, users
 from ledger.service.browsing.subjects import SlotQuery
 from ledger.service.decisions import decisions
 from ledger.wire.common import Name, PagedPast, Past, Text
+from ledger.wire.context import ContextQuery
 from ledger.wire.decisions import DecisionQuery
+from ledger.wire.relationships import RelationshipQuery
+
+_USUAL_TOKENS = ContextQuery().max_tokens
 
 
 class Directory(Paging, kw_only=True):
@@ -16,13 +25,18 @@ class Directory(Paging, kw_only=True):
 class UserQuery(Paging, kw_only=True):
     """The query of a user's page.
 
-    `cursor` is for the facts, and each other list has one under its own name.
+    `cursor` is for the facts, and each other list has one under its own name. With `q` or
+    `tokens`, the page has the context for that question, as `agent` would get it.
     """
 
     id: Name
     others: Text | None = None
     threads: Text | None = None
     memories: Text | None = None
+    related: Text | None = None
+    q: Text | None = None
+    agent: Name | None = None
+    tokens: Annotated[int, Meta(ge=16, le=100_000)] | None = None
 
 
 class Thread(Paging, kw_only=True):
@@ -50,8 +64,20 @@ async def user(visit: Visit, given: UserQuery) -> Shown:
     who = await visit.ask(users.get, given.id, Past(as_of=as_of))
     facts = SlotQuery(as_of=as_of, only_holding=True, cursor=given.cursor, limit=50)
     made = DecisionQuery(as_of=as_of, user_id=who.id, limit=5)
+    edges = RelationshipQuery(as_of=as_of, user_id=who.id, cursor=given.related, limit=10)
+    asked = ContextQuery(
+        as_of=as_of,
+        user_id=who.id,
+        agent_id=given.agent,
+        query=given.q,
+        max_tokens=given.tokens or _USUAL_TOKENS,
+    )
+    is_asked = (given.q or given.tokens) and not visit.errors
     return Shown(
         "user.html",
+        tokens=asked.max_tokens,
+        prompt=await visit.ask(contexts.explained, asked) if is_asked else None,
+        edges=await visit.ask(relationships.query, edges),
         span=await visit.ask(subjects.span),
         user=who,
         may_disclose=visit.may(disclosures.document),
@@ -83,7 +109,7 @@ async def turn(visit: Visit, memory_id: str, _given: Nothing) -> Redirect:
 
 SCREENS = [
     Screen("GET", "/users", listing, Directory, travels=True, typed=("q",)),
-    Screen("GET", "/user", user, UserQuery, travels=True),
+    Screen("GET", "/user", user, UserQuery, travels=True, typed=("q", "agent", "tokens")),
     Screen("GET", "/thread", thread, Thread, travels=True),
     Screen("GET", "/turns/{id:str}", turn, travels=True),
 ]
