@@ -1,5 +1,6 @@
 """Whether somebody said when a belief began. Otherwise it only begins when it became known."""
 
+from ledger.domain.core.lineage import corrected_id
 from ledger.wire.beliefs import Belief
 from ledger.wire.relationships import Relationship
 from ledger.wire.time import MINUTE, Time
@@ -10,10 +11,11 @@ def has_a_given_start(record: Belief | Relationship) -> bool:
     if start is None or start == record.recorded_at:
         return False
     if isinstance(record, Relationship):
-        return True
-    if record.restates or start == record.said_at:
+        if corrected_id(record.metadata) is None:
+            return True
+    elif record.restates or start == record.said_at:
         return False
-    if record.extractor is None and record.supersedes is None:
+    elif record.extractor is None and record.supersedes is None:
         return True
     # The start may be that of an earlier turn or of a mistake. People name a day or a minute.
     return start.micros % MINUTE == 0 or start > record.recorded_at

@@ -12,6 +12,7 @@ from msgspec.structs import replace
 
 from ledger.domain.conversations import replies
 from ledger.domain.core.events import Event
+from ledger.domain.core.lineage import CORRECTS, corrected_id
 from ledger.domain.core.scope import USER_PREFIX, Owner
 from ledger.domain.ids import minted_id
 from ledger.domain.memories.memory_events import MemorySuperseded
@@ -155,10 +156,15 @@ def translated(
 
 def _reference_fields(event: Event) -> dict[str, Any]:
     names = (*ID_FIELDS, *_POSITION_FIELDS, "gains", "linked")
-    return {name: value for name in names if (value := getattr(event, name, None))}
+    fields = {name: value for name in names if (value := getattr(event, name, None))}
+    if corrected_id(metadata := getattr(event, "metadata", None) or {}):
+        fields["metadata"] = metadata
+    return fields
 
 
 def _named_in(name: str, value: Any) -> list[Reference]:
+    if name == "metadata":
+        return [value[CORRECTS]]
     if name == "gains":
         return [position for position, _gain in value]
     if name == "linked":
@@ -169,6 +175,9 @@ def _named_in(name: str, value: Any) -> list[Reference]:
 
 
 def _with_places(name: str, value: Any, places: Mapping[Reference, Place]) -> object:
+    if name == "metadata":
+        place = places.get(value[CORRECTS])
+        return value if place is None else value | {CORRECTS: place.id}
     if name == "gains":
         return tuple((places[old].position, gain) for old, gain in value if old in places)
     if name == "linked":

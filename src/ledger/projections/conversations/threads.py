@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import sqlalchemy as sa
 
+from ledger.domain.core.lineage import corrected_id, was_corrected_to
 from ledger.domain.core.scope import WHOLE_TENANT
 from ledger.projections.memories.memories import MEMORIES, active
 from ledger.store.db.sql import INTEGER
@@ -45,9 +46,19 @@ def has_several_users(view: View, thread: str) -> bool:
 
 
 def versions(view: View, turn: Memory) -> list[Memory]:
-    """A turn, and what it was before it was edited."""
+    """A turn or another memory, and what it was before it was corrected or edited."""
+    found = [turn]
+    while name := corrected_id(found[-1].metadata):
+        old = view.find(MEMORIES, name)
+        if old is None or not was_corrected_to(old, found[-1]):
+            break
+        found.append(old)
+    return found + _before_edits(view, found[-1])
+
+
+def _before_edits(view: View, turn: Memory) -> list[Memory]:
     if turn.first_position is None:
-        return [turn]
+        return []
     edits = view.rows(MEMORIES).where(edited_in=turn.thread, first_position=turn.first_position)
     found = [*view.rows(MEMORIES).at([turn.first_position]), *edits.all()]
-    return [turn, *(one for one in found if one.recorded_at < turn.recorded_at)]
+    return [version for version in found if version.recorded_at < turn.recorded_at]

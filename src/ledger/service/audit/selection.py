@@ -7,6 +7,7 @@ from typing import NamedTuple
 from ledger.domain.audit.erasure import names_a_person, require_one_owner
 from ledger.domain.beliefs.items import is_session_item, session_subject
 from ledger.domain.conversations.conversations import conversation_of
+from ledger.domain.core.lineage import is_from_thread
 from ledger.domain.core.scope import USER_PREFIX, Owner
 from ledger.domain.ids import position_in
 from ledger.projections.audit.holds import HOLDS
@@ -185,11 +186,7 @@ def _of_subject(view: View, subject: str, user_id: str | None) -> list[Found]:
 def _of_thread(view: View, user_id: str, thread: str) -> list[Found]:
     """Its turns, notes and session items, and the user's beliefs whose turns have expired."""
     memories = view.rows(MEMORIES).where(user_id=user_id).all()
-    seeds = [
-        Found(MEMORIES, memory)
-        for memory in memories
-        if thread in (memory.thread, memory.metadata.get("made_in_thread"))
-    ]
+    seeds = [Found(MEMORIES, memory) for memory in memories if is_from_thread(memory, thread)]
     going = {seed.record.id for seed in seeds}
     beliefs = view.rows(BELIEFS).where(user_id=user_id).all()
     agents = {name for belief in beliefs for name in (belief.agent_id, belief.written_by.agent_id)}

@@ -5,13 +5,17 @@ from typing import NamedTuple
 
 from ledger.domain.beliefs.belief_events import BeliefAsserted, BeliefCorrected, BeliefSuperseded
 from ledger.domain.beliefs.items import is_session_item
+from ledger.domain.beliefs.relationships import RelationshipEnded, RelationshipRetracted
 from ledger.domain.conversations.conversations import conversation_of
 from ledger.domain.conversations.replies import unpack
+from ledger.domain.core.events import Entry
 from ledger.domain.core.likeness import likeness
+from ledger.domain.core.lineage import corrected_id
 from ledger.domain.corrections.wordings import Wordings
 from ledger.domain.memories.memory_events import TurnRecorded
 from ledger.projections.beliefs.beliefs import BELIEFS
 from ledger.projections.beliefs.doubts import former_sources
+from ledger.projections.beliefs.relationships import RELATIONSHIPS
 from ledger.projections.conversations import replies, threads
 from ledger.projections.memories.memories import MEMORIES
 from ledger.service.memories.echoes import terms_of
@@ -23,6 +27,7 @@ from ledger.wire.beliefs import Belief
 from ledger.wire.common import Record
 from ledger.wire.intake import IntakeItem
 from ledger.wire.memories import Memory
+from ledger.wire.relationships import Relationship
 
 _CHUNK_EVENTS = 500
 
@@ -92,27 +97,55 @@ def with_earlier_versions(view: View, fact: Belief) -> list[Belief]:
     return list(found.values())
 
 
-def with_a_reason_for(view: View, taken: Iterable[Found]) -> list[Found]:
-    """The beliefs that these replaced, where the reason for that is among their own events.
+def with_a_reason_for(view: View, taken: Sequence[Found]) -> list[Found]:
+    """The records that these replaced, where the reason for that is among their own events.
 
     A record has all of its events' bodies or none, so such a reason cannot go alone.
     """
-    beliefs = view.rows(BELIEFS).at([found.record.position for found in taken])
+    positions = [found.record.position for found in taken]
+    edges = [found.record.position for found in taken if found.table is RELATIONSHIPS]
+    explained = _beliefs_explaining(view, view.rows(BELIEFS).at(positions))
+    for edge in view.rows(RELATIONSHIPS).at(edges):
+        explained |= _relationships_explaining(view, edge)
+    return at_positions(view, explained) if explained else []
+
+
+def _beliefs_explaining(view: View, beliefs: Sequence[Belief]) -> set[int]:
     successors = {belief.id for belief in beliefs}
     replaced = {belief.supersedes for belief in beliefs if belief.supersedes} - successors
-    earlier = [belief.position for belief in view.in_tenant(replaced).values()]
-    if not earlier:
-        return []
-    connection, tenant_id = view.connection, view.head.tenant_id
-    stored = log.at(connection, tenant_id, log.positions_of(connection, tenant_id, earlier))
-    explained = {
+    return {
         entry.record
-        for entry in view.catalog.entries(stored)
+        for entry in _events_of(view, view.in_tenant(replaced).values())
         if isinstance(entry.event, BeliefSuperseded | BeliefCorrected)
         and entry.event.reason
         and entry.event.superseded_by in successors
     }
-    return at_positions(view, explained)
+
+
+def _relationships_explaining(view: View, edge: Relationship) -> set[int]:
+    """The one that it corrected, and that one's inverse, if their reason names its new end."""
+    name = corrected_id(edge.metadata)
+    old = view.find(RELATIONSHIPS, name) if name else None
+    if old is None or (old.user_id, old.from_subject) != (edge.user_id, edge.from_subject):
+        return set()
+    ends = {"from_subject": old.to_subject, "to_subject": old.from_subject}
+    opposite = view.rows(RELATIONSHIPS).where(**ends).all()
+    new_end = terms_of(edge.to_subject.rpartition(":")[2])
+    return {
+        entry.record
+        for entry in _events_of(view, [old, *opposite])
+        if isinstance(entry.event, RelationshipEnded | RelationshipRetracted)
+        and entry.event.owner.user_id == edge.user_id
+        and new_end & terms_of(entry.event.reason or "")
+    }
+
+
+def _events_of(view: View, records: Iterable[Record]) -> Iterable[Entry]:
+    if not (firsts := [record.position for record in records]):
+        return []
+    connection, tenant_id = view.connection, view.head.tenant_id
+    positions = log.positions_of(connection, tenant_id, firsts)
+    return view.catalog.entries(log.at(connection, tenant_id, positions))
 
 
 def heard_by_others(view: View, user_id: str, owned: Sequence[Found]) -> list[Record]:

@@ -5,6 +5,7 @@ from msgspec.structs import replace
 from ledger.domain.beliefs import relationships as relationship_rules
 from ledger.domain.beliefs.items import is_session_item
 from ledger.domain.core.inputs import check
+from ledger.domain.core.lineage import CORRECTS, metadata_in_place_of
 from ledger.domain.core.scope import owner_of
 from ledger.domain.corrections import corrections as rules
 from ledger.domain.corrections import forgetting as forgetting_rules
@@ -130,7 +131,7 @@ def _store_in_place_of(write: Write, old: Memory, text: str, command: NewCorrect
         request = NewMessages(
             messages=[said],
             project=old.project,
-            metadata=old.metadata,
+            metadata=metadata_in_place_of(old),
             user_id=old.user_id,
             agent_id=old.agent_id,
             shared=old.agent_id is None,
@@ -147,7 +148,7 @@ def _store_in_place_of(write: Write, old: Memory, text: str, command: NewCorrect
         pinned=old.pinned,
         tags=list(old.tags),
         project=old.project,
-        metadata=old.metadata,
+        metadata=metadata_in_place_of(old),
         visibility=old.visibility,
     )
     defaults, mint = defaults_of(write.settings), write.mint(MEMORIES)
@@ -173,7 +174,7 @@ def _correct_relationship(write: Write, old: Relationship, command: NewCorrectio
     if (holder := rules.holder_of(edge, old, same_ends, write.now)) is not None:
         return Corrected(holder.id, old.id, [], [])
     event = relationship_rules.relate(
-        replace(edge, metadata=old.metadata),
+        replace(edge, metadata={**old.metadata, CORRECTS: old.id}),
         owner_of(old),
         same_ends,
         write.now,
