@@ -21,6 +21,20 @@ def recalled(api, query):
     return api.post("/v1/recall", {"query": query})["items"]
 
 
+def test_a_back_end_that_names_a_user_recalls_the_teams_documents_too(api):
+    put(api, visibility="public")
+    for owner in ({"user_id": "ines"}, {"user_id": "odo", "visibility": "public"}, {}):
+        api.post("/v1/memories", {"content": "We deploy by hand.", **owner})
+    asked = {"query": "When do we deploy?", "user_id": "ines"}
+    hits = api.post("/v1/recall", asked)["items"]
+    assert {hit["memory"]["user_id"]: hit["content"] for hit in hits} == {
+        None: "Deploys\n\nWe deploy on Tuesdays.",
+        "ines": "We deploy by hand.",
+    }
+    used = [memory for memory in api.items("/v1/memories") if memory["access_count"]]
+    assert [memory["user_id"] for memory in used] == ["ines"]
+
+
 def test_a_teams_document_reaches_each_user_with_its_source(api):
     put(api.with_key(), title="Staff manual", url=URL, visibility="public")
     ines = api.with_key(user_id="ines")

@@ -1,12 +1,12 @@
 """From a ranking to hits. Each is read from the snapshot, so an index can show nothing stale."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import replace as changed
 from functools import cache, partial
 from typing import Any
 
 from msgspec.structs import replace
 
+from ledger.domain.core.scope import Scope
 from ledger.domain.memories.fading import final_score
 from ledger.domain.memories.memories import FOLLOWED_FROM
 from ledger.projections.beliefs import beliefs as belief_model
@@ -108,8 +108,7 @@ def with_current(view: View, index: Index, hits: list[Hit], query: RecallQuery) 
 
     Only the kinds and the project that are asked for keep such a belief out.
     """
-    own = changed(view, scope=view.scope.narrowed(query.user_id, None))
-    stale = what_is_outdated(own, (hit.memory for hit in hits if hit.memory is not None))
+    stale = what_is_outdated(view, (hit.memory for hit in hits if hit.memory is not None))
     if not stale:
         return hits
     wanted, found = index.visible(query, view.scope.agent_id, view.now), {h.id: h for h in hits}
@@ -140,7 +139,7 @@ def with_dates(view: View, hits: list[Hit], query: RecallQuery) -> list[Hit]:
     for hit in hits:
         record = hit.memory or hit.belief or hit.relationship
         assert record is not None
-        calendar = calendar_for(record.user_id or query.user_id or view.scope.user_id)
+        calendar = calendar_for(record.user_id or view.scope.user_id)
         if isinstance(record, Memory):
             day: str | None = calendar.day(record.occurred_at, record.utc_offset_minutes)
         else:
@@ -149,9 +148,13 @@ def with_dates(view: View, hits: list[Hit], query: RecallQuery) -> list[Hit]:
     return dated
 
 
-def positions_to_reinforce(hits: Sequence[Hit]) -> list[int]:
-    """What came only over a link is left out, or links would feed themselves."""
-    return [hit.memory.position for hit in hits if hit.memory is not None and hit.via is None]
+def positions_to_reinforce(hits: Sequence[Hit], scope: Scope) -> list[int]:
+    """What came only over a link is left out, or links would feed themselves.
+
+    So is tenant knowledge, which the scope's user only reads.
+    """
+    found = (hit.memory for hit in hits if hit.memory is not None and hit.via is None)
+    return [memory.position for memory in found if scope.sees(memory)]
 
 
 def _hit(record: Indexed, relevance: float, query: RecallQuery) -> Hit:

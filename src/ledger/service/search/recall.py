@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
+from msgspec import structs
 
 from ledger import tracing
 from ledger.domain.core.scope import WHOLE_TENANT, may_act_as
@@ -83,17 +84,21 @@ def recall(ledger: Ledger, caller: Caller, query: RecallQuery) -> Reply[Items[Hi
         with ledger.view(caller) as present:  # Before the whole tenant is indexed for nothing.
             require_one_user(present, query)
 
-    def select(view: View, index: Index) -> Mask:
-        require_one_user(view, query)
-        return index.filtered(index.visible(query, view.scope.agent_id, view.now), query)
+    # As for a context, naming a user searches all that they see, which includes tenant knowledge.
+    as_user = structs.replace(caller, scope=caller.scope.narrowed(query.user_id, None))
+    asked = structs.replace(query, user_id=None)
 
-    reading = _Reading(query, _time_of(ledger, caller, query))
+    def select(view: View, index: Index) -> Mask:
+        require_one_user(view, asked)
+        return index.filtered(index.visible(asked, view.scope.agent_id, view.now), asked)
+
+    reading = _Reading(asked, _time_of(ledger, caller, query))
     with tracing.span("ledger.recall") as span:
-        found, position = _search(ledger, caller, reading, _Search(select, _hits))
+        found, position = _search(ledger, as_user, reading, _Search(select, _hits))
         span.set_attributes({"ledger.hits": len(found), "ledger.position": position})
     if asks_past(query):
         return Reply(Items(found), position)
-    recalled = hits.positions_to_reinforce(found)
+    recalled = hits.positions_to_reinforce(found, as_user.scope)
     if recalled and query.reinforce and may_act_as(caller.credential.role, "writer"):
         position = ledger.run(caller, reinforce, Findings(recalled), query).position
     note_served(ledger, caller, (hit.memory for hit in found if hit.memory is not None))
