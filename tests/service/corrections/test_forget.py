@@ -156,6 +156,30 @@ def test_a_call_that_names_another_user_finds_nothing(api, ada):
     assert forget(api, fact, user_id="ada")["facts"] == [fact]
 
 
+@pytest.mark.parametrize("request_text", ["Forget my interview at Globex", "Forget that"])
+def test_a_forget_between_a_prompt_and_its_reply_takes_those_that_repeat_it(api, ada, request_text):
+    """A hook stores the two apart, and knows no evidence."""
+
+    def answer(client, text, thread):
+        messages = [{"role": "assistant", "content": text}]
+        added = client.post("/v1/messages", {"messages": messages, "thread": thread})
+        return [turn["id"] for turn in added["items"]]
+
+    ben = api.scoped("ben")
+    [told] = say(ada, "I am interviewing at Globex on Friday, so keep it short")
+    asked = say(ada, request_text, thread="u")
+    other, bens = say(ada, "Fix the checkout test", thread="v"), say(ben, "Who is Globex?")
+    forget(ada, told)
+    answer(ada, "I have forgotten your interview at Globex.", "u")
+    other += answer(ada, "The checkout test passes.", "v")
+    bens += answer(ben, "Globex is a company.", "t")
+
+    assert standing(ada) == (asked if request_text == "Forget that" else []) + other
+    assert "Globex" not in shown(ada, "Globex") and standing(ben) == bens
+    anew = say(ada, "Note that I joined Globex", thread="u") + answer(ada, "Globex, noted.", "u")
+    assert standing(ada)[-2:] == anew
+
+
 @pytest.mark.parametrize("way", ["forget", "retract"])
 def test_the_request_to_forget_and_its_reply_go_when_they_arrive_afterwards(ada, way):
     fact = believe(ada, "diagnosis", "epilepsy")

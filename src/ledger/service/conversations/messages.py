@@ -103,7 +103,11 @@ def store_turns(write: Write, request: NewMessages, *, is_import: bool = False) 
             if evidence_ids := turn.message.evidence:
                 known = citable.records
                 saw[event.id] = [known[name] for name in evidence_ids if name in known]
-    if late_echoes.forget_turns(write, saw):
+    has_forgotten = late_echoes.forget_turns(write, saw)
+    if is_thread and items and (asked := _answered_unseen(plan.turns[0][0], conversation)):
+        for part in items[: len(parts[0])]:
+            has_forgotten |= late_echoes.forget_exchange(write, part, asked.record)
+    if has_forgotten:
         items = [replace(item, status=write.written(MEMORIES, item.id).status) for item in items]
     skipped = len(request.messages) - len(plan.turns)
     return Added(items, skipped, evidence_dropped=replies.dropped(cited, citable))
@@ -116,6 +120,15 @@ def query(view: View, query: ThreadQuery) -> Page[Memory]:
     require_one_user(view, query)
     page = present_page(view, MEMORIES, threads.page(view, query))
     return Page([as_shown(turn, view.settings) for turn in page.items], page.next_cursor)
+
+
+def _answered_unseen(turn: rules.Turn, conversation: StoredConversation) -> StoredTurn | None:
+    """The stored turn that this one answers, if it is a reply that does not say what it saw."""
+    message = turn.message
+    if turn.role != "assistant" or message.evidence or message.seen_position is not None:
+        return None
+    last = conversation.at(conversation.length - 1) if conversation.length else ()
+    return last[-1] if last and last[-1].by_user else None
 
 
 def _replace(write: Write, versions: Sequence[StoredTurn]) -> rules.Placement:

@@ -24,6 +24,7 @@ from ledger.wire.memories import Memory
 
 _RETRACTIONS = (BeliefRetracted, MemoryRetracted, RelationshipRetracted)
 _LATEST_TURNS = 32
+_MOST_RETRACTIONS = 1000
 
 
 def forget_turns(write: Write, saw: Mapping[str, Sequence[Record]]) -> bool:
@@ -48,6 +49,24 @@ def forget_turns(write: Write, saw: Mapping[str, Sequence[Record]]) -> bool:
         going |= {turn.id: turn for turn in turns if words.are_given_away_by(turn.content, set())}
     if going:
         _forget_only(write, list(going.values()))
+    return bool(going)
+
+
+def forget_exchange(write: Write, reply: Memory, asked_at: int) -> bool:
+    """For a reply with no evidence, to a turn that an earlier command stored at `asked_at`.
+
+    Either goes if it repeats what its user has forgotten between the two. That may have been in
+    another chat, so the stricter test of words applies. Gives whether any turn went.
+    """
+    if not (gone := _forgotten_between(write, reply, asked_at)):
+        return False
+    words = Wordings(terms_of)
+    for record in gone:
+        words.add(record, is_incidental=isinstance(record, Memory) and replies.is_reply(record))
+    turns = [reply, *replies.answered_by(write.view(), reply)]
+    going = [turn for turn in turns if words.are_brought_up_by(turn.content, set(), set())]
+    if going:
+        _forget_only(write, going)
     return bool(going)
 
 
@@ -91,6 +110,24 @@ def _forgotten(write: Write, records: Iterable[Record]) -> dict[str, int]:
         for entry in view.catalog.entries(log.at(connection, tenant_id, list(last.values())))
         if isinstance(entry.event, _RETRACTIONS) and entry.event.forgotten
     }
+
+
+def _forgotten_between(write: Write, reply: Memory, after: int) -> list[Record]:
+    """What a merge brings as forgotten was forgotten long before."""
+    if after + 1 >= reply.position:
+        return []
+    end, types = write.appender, [event.TYPE for event in _RETRACTIONS]
+    span = (after, reply.position, types, _MOST_RETRACTIONS)
+    stored = log.first_of_types(end.connection, end.head.tenant_id, *span)
+    ids = {
+        event.id
+        for event in (entry.event for entry in end.catalog.entries(stored))
+        if getattr(event, "forgotten", False)
+        and event.owner.user_id == reply.user_id
+        and event.actor.merged_from is None
+    }
+    found = write.in_tenant(ids).values() if ids else ()
+    return [record for record in found if write.scope.sees(record) and not is_session_item(record)]
 
 
 def _has_replied_since(view: View, reply: Memory, position: int) -> bool:
