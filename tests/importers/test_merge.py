@@ -243,6 +243,70 @@ def test_a_forgotten_record_stands_at_no_moment_of_a_merge(api, laptop, ada, mon
 
 
 @pytest.mark.usefixtures("_stretches")
+def test_no_text_that_was_forgotten_or_deleted_leaves_the_laptop(api, laptop, ada):
+    me = laptop.me
+    say(me, "I have asthma.", id="m1")
+    [turn] = say(me, "I have bad asthma, and a dog.", id="m1", name="Asthmatic")
+    source = {"derived_from": [turn["id"]]}
+    fact = {"subject": "user:login", "predicate": "diagnosis", "value": "asthma", "confidence": 0.9}
+    proposal = {"correlation_id": "c", "default_agent": True, "candidates": [fact | source]}
+    me.post("/v1/intake", proposal)
+    [illness] = me.items("/v1/assertions")
+    me.believe("user:login", "pet", "dog", **source)
+    older = laptop.export()
+    me.post("/v1/forget", {"id": illness["id"], "reason": "my asthma is private"})
+    edge = {"from_subject": "user:login", "relationship_type": "sees", "to_subject": "asthma nurse"}
+    me.post("/v1/forget", {"id": me.post("/v1/relationships", edge)["id"]})
+    tagged = note(me, "Inhaler at 8.", tags=["asthma"], metadata={"why": "asthma"})
+    me.post("/v1/forget", {"id": tagged})
+    key = {"subject": "asthma", "predicate": "is", "object_value": "mild asthma"}
+    me.call("DELETE", f"/v1/knowledge/{me.post('/v1/knowledge', key)['id']}")
+    me.call("PUT", "/v1/documents/diary", {"text": "# Monday\nMy asthma was bad."})
+    me.call("DELETE", "/v1/documents/diary")
+
+    merged = laptop.merge(key=ada)
+    laptop.merge(older, key=ada)
+
+    assert merged["added"]["memory"] == 4 and len(ada.items("/v1/intake")) == 1
+    assert not re.search("asthma|diagnosis|inhaler", in_clear(api), re.IGNORECASE)
+    [dog] = ada.items("/v1/assertions")
+    assert (dog["value"], dog["doubted"], notes(ada)) == ("dog", False, {})
+    # As `ledger bootstrap` would send it, from the transcript.
+    assert say(ada, "I have bad asthma, and a dog.", id="m1", name="Asthmatic") == []
+    api.cli("verify")
+
+
+@pytest.mark.parametrize("since", ["2019-01-01", "2024-01-01"])
+def test_a_relationship_that_both_have_holds_once(laptop, ada, since):
+    def knows(client, user, other, **fields):
+        ends = {"from_subject": f"user:{user}", "to_subject": other}
+        return client.post("/v1/relationships", {"relationship_type": "knows", **ends, **fields})
+
+    for other in ("person:sam", "person:kim"):
+        knows(laptop.me, "login", other, valid_from="2020-01-01")
+    sam = knows(ada, "ada", "person:sam", valid_from=since)
+    ada.post("/v1/forget", {"id": knows(ada, "ada", "person:kim")["id"]})
+    laptop.merge()
+    assert [edge["id"] for edge in ada.items("/v1/relationships")] == [sam["id"]]
+    assert len(ada.items("/v1/relationships", valid_at="2021-01-01")) == 1
+
+
+@pytest.mark.parametrize(
+    "spoil",
+    [lambda text: text[:-40], lambda text: text.replace("Second", "Other")],
+    ids=["cut short", "changed"],
+)
+def test_a_file_that_is_bad_at_its_end_writes_nothing(api, laptop, monkeypatch, spoil):
+    monkeypatch.setattr(exports, "_STRETCH_EVENTS", 1)
+    note(laptop.me, "First.")
+    note(laptop.me, "Second.")
+    path = laptop.export()
+    path.write_text(spoil(path.read_text()))
+    api.cli("import", path, "--merge", "--user", "ada", exits=1)
+    assert api.items("/v1/events") == []
+
+
+@pytest.mark.usefixtures("_stretches")
 @pytest.mark.parametrize("since", ["2019-01-01", "2024-01-01"])
 def test_a_clash_of_values_becomes_a_conflict(laptop, ada, since):
     ada.believe("user:ada", "location", "Oslo", valid_from=since)

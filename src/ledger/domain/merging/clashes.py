@@ -1,4 +1,4 @@
-"""What becomes of a merged belief that meets one that was here. The one that was here stands."""
+"""What becomes of a merged fact that meets one that was here. The one that was here stands."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -12,6 +12,7 @@ from ledger.domain.beliefs.belief_events import (
 )
 from ledger.domain.beliefs.beliefs import is_void
 from ledger.domain.beliefs.contests import is_over
+from ledger.domain.beliefs.relationships import RelationshipEnded, RelationshipRetracted
 from ledger.domain.core.events import Event
 from ledger.domain.core.likeness import likeness
 from ledger.domain.core.scope import DEFAULT_AGENT, Owner, owner_of
@@ -20,9 +21,11 @@ from ledger.domain.ids import Mint
 from ledger.domain.intake.intake_events import IntakeDecided
 from ledger.wire.beliefs import Belief
 from ledger.wire.intake import HeldAttributes
+from ledger.wire.relationships import Relationship
 from ledger.wire.time import Time
 
 _CLASHED = "the ledger that it was merged into had another value"
+_COPIED = "the ledger that it was merged into had it already"
 
 
 class Settlement(NamedTuple):
@@ -50,6 +53,18 @@ def settle(merged: Belief, others: Sequence[Belief], now: Time, mint: Mint) -> S
     if is_over(merged, now) or (is_alike(merged, latest) and not is_over(latest, now)):
         return Settlement(ending)
     return Settlement(ending, conflict=_conflict(merged, latest, mint(after=1)))
+
+
+def fold(merged: Relationship, equals: Sequence[Relationship]) -> Event | None:
+    """A relationship gives way to an equal one from when that begins, if it lasts as long."""
+    owner = owner_of(merged)
+    for other in sorted(equals, key=lambda other: start_of(other.valid_from)):
+        start, lasts = other.valid_from, end_of(other.valid_to) >= end_of(merged.valid_to)
+        if other.status == "active" and lasts and start_of(start) < end_of(merged.valid_to):
+            if start is not None and start_of(start) > start_of(merged.valid_from):
+                return RelationshipEnded(id=merged.id, owner=owner, valid_to=start, reason=_COPIED)
+            return RelationshipRetracted(id=merged.id, owner=owner, reason=_COPIED)
+    return None
 
 
 def hand_over(merged: Belief, copy: Belief) -> list[Event]:

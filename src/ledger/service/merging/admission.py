@@ -2,9 +2,11 @@
 
 from functools import partial
 
+from ledger.domain.beliefs.belief_events import BeliefRestored
 from ledger.domain.core.scope import WHOLE_TENANT
 from ledger.domain.memories.memory_events import RecallRecorded, TurnRecorded
 from ledger.domain.merging import translation
+from ledger.domain.merging.blanks import is_blank
 from ledger.domain.merging.translation import FORWARD_FIELDS, SOURCE_FIELDS, Reference
 from ledger.service.engine.write import Write
 from ledger.service.merging.stretches import Incoming, Source, Stretch
@@ -15,6 +17,7 @@ from ledger.store.tables import erased_users
 _ERASED = "erased here"
 _REPEATS = "drawn from what was forgotten or erased here"
 _CHANGED = "a change to a record that has since been changed here"
+_NO_TEXT = "restores a record that came without its text"
 _SENT = "already sent to this ledger"
 _ALONE = "refers to a record that is not here"
 
@@ -57,6 +60,8 @@ class Admission:
         event, source, write = incoming.event, incoming.source, self._write
         if incoming.fault or source.table is not incoming.table:
             return f"not valid here ({incoming.fault or 'its record is of another kind'})"
+        if isinstance(event, BeliefRestored) and is_blank(source.here):
+            return _NO_TEXT
         if not event.STARTS_RECORD:
             return _CHANGED if source.changed and not is_retraction(incoming) else None
         if source.erased or self._is_of_an_erased_user(incoming):

@@ -3,16 +3,23 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import groupby
 from typing import IO
+
+from msgspec.structs import replace
 
 from ledger.audit.lines import ExportLine
 from ledger.audit.verify import Export
+from ledger.domain.beliefs.belief_events import BeliefRestored
 from ledger.domain.core.events import Event
-from ledger.domain.merging import translation
+from ledger.domain.intake.intake_events import IntakeDecided, IntakeResolved
+from ledger.domain.memories.memory_events import TurnRecorded
+from ledger.domain.merging import blanks, translation
 from ledger.domain.merging.translation import Reference
 from ledger.service.audit.export_import import require_whole, stored_of
 from ledger.service.merging.kinds import TABLE_OF
 from ledger.store.models.projection import Catalog
+from ledger.wire.codec import encode
 from ledger.wire.errors import ValidationError
 from ledger.wire.merges import ForeignEvent, ForeignRecord, NewMerge
 from ledger.wire.time import Time
@@ -25,7 +32,10 @@ _USERS_NAMED = 10
 
 @dataclass(slots=True)
 class _Outline:
-    """A record of the file. `last` is the position of its last event."""
+    """A record of the file. `last` is the position of its last event.
+
+    forgetting: that event, if it forgets the record. is_blank: its text is not sent.
+    """
 
     position: int
     id: str
@@ -34,7 +44,8 @@ class _Outline:
     user_id: str | None
     last: int
     before_last: int = 0
-    forgetting: ExportLine | None = None
+    forgetting: ForeignEvent | None = None
+    is_blank: bool = False
 
 
 class MergeFile:
@@ -45,12 +56,18 @@ class MergeFile:
         self._records: dict[int, _Outline] = {}
         self._erased: list[str] = []
         self._left_out: Counter[str] = Counter()
+        self._quoted: dict[int, list[Reference]] = {}
+        self._held: set[int] = set()
+        self._resolved_at: dict[int, str] = {}
+        self._forgets: set[str] = set()
+        """The times of the commands that forgot something."""
         export = Export(file)
         for line, event in self._events(export):
             self._note(line, event)
         self.report = export.report
         require_whole(self.report)
         self._by_id = {record.id: record for record in self._records.values()}
+        self._blank_quotes()
 
     def user_for(self, user_id: str, from_user: str | None) -> str | None:
         """Whose records are taken. Those of no user always are."""
@@ -85,7 +102,7 @@ class MergeFile:
             erasures.erased = self._erased[start : start + _STRETCH_EVENTS]
             yield erasures, 0
         stretch, reached = _Stretch(request()), 0
-        for line, event in self._events(Export(self._file)):
+        for line, event in self._for_user(user_id):
             record = self._records.get(line.record)
             if event is None or record is None or not _is_of(record, from_user):
                 continue
@@ -95,10 +112,11 @@ class MergeFile:
                 yield stretch.request, reached
                 stretch = _Stretch(request())
             named = (self._find(name) for _field, name in translation.references(event))
-            stretch.add(line, record, [own for own in named if own and _is_of(own, from_user)])
+            related = [own for own in named if own and _is_of(own, from_user)]
+            stretch.add(line, _as_sent(line, event, record), [record, *related])
             # What was forgotten is retracted as it arrives, and not when the merge gets that far.
             if record.forgetting and line.position == record.before_last:
-                stretch.request.events.append(_as_sent(record.forgetting, record))
+                stretch.request.events.append(record.forgetting)
             reached = line.position
         yield stretch.request, self.report.events
 
@@ -106,6 +124,19 @@ class MergeFile:
         for lines in export.events():
             events = {own.position: own.event for own in self._catalog.entries(stored_of(lines))}
             yield from ((line, events.get(line.position)) for line in lines)
+
+    def _for_user(self, user_id: str) -> Iterator[tuple[ExportLine, Event | None]]:
+        """The other ledger cannot work out a blank turn's digest, so that is done here."""
+        for _message, group in groupby(self._events(Export(self._file)), _message_or_position):
+            together = list(group)
+            parts = [event for _line, event in together if isinstance(event, TurnRecorded)]
+            digest = None
+            for line, event in together:
+                if isinstance(event, TurnRecorded) and self._records[line.record].is_blank:
+                    digest = digest or blanks.digest_for(user_id, parts)
+                    yield line, replace(event, digest=digest)
+                else:
+                    yield line, event
 
     def _note(self, line: ExportLine, event: Event | None) -> None:
         starts, table = line.position == line.record, TABLE_OF.get(line.type)
@@ -118,10 +149,37 @@ class MergeFile:
             self._records[line.record] = _Outline(
                 line.record, event.id, line.body_hash, table.kind, event.owner.user_id, line.record
             )
+            if isinstance(event, IntakeDecided):
+                self._held |= {line.record} if event.status == "conflict" else set()
+                self._quoted[line.record] = [name for _, name in translation.references(event)]
         elif record := self._records.get(line.record):
             record.user_id = record.user_id or event.owner.user_id
             record.before_last, record.last = record.last, line.position
-            record.forgetting = line if getattr(event, "forgotten", False) else None
+            self._note_change(line, event, record)
+
+    def _note_change(self, line: ExportLine, event: Event, record: _Outline) -> None:
+        record.forgetting = None
+        if line.type.endswith(".retracted"):
+            record.is_blank = True
+            if getattr(event, "forgotten", False):
+                record.forgetting = _as_sent(line, event, record)
+                self._forgets.add(line.recorded_at)
+        elif isinstance(event, BeliefRestored):
+            record.is_blank = event.status == "retracted"
+        elif isinstance(event, IntakeResolved):
+            self._held.discard(record.position)
+            self._quoted[record.position] += [event.belief_id] if event.belief_id else []
+            self._resolved_at[record.position] = line.recorded_at
+
+    def _blank_quotes(self) -> None:
+        """A settled proposal repeats its turn and its belief. One that a forget settled did too."""
+        for position, names in self._quoted.items():
+            if position not in self._held:
+                quoted = filter(None, map(self._find, names))
+                was_forgotten = self._resolved_at.get(position) in self._forgets
+                self._records[position].is_blank = was_forgotten or any(
+                    record.is_blank for record in quoted
+                )
 
     def _find(self, reference: Reference) -> _Outline | None:
         if isinstance(reference, str):
@@ -146,13 +204,13 @@ class _Stretch:
         is_full = fullness >= (4 if line.recorded_at == self._time else 1)
         return is_full and line.position > self._awaited
 
-    def add(self, line: ExportLine, record: _Outline, named: list[_Outline]) -> None:
-        for own in (record, *named):
+    def add(self, line: ExportLine, sent: ForeignEvent, named: list[_Outline]) -> None:
+        for own in named:
             self._awaited = max(self._awaited, own.position)
             if own.position < line.position and own.position not in self._named:
                 self.request.earlier.append(ForeignRecord(own.position, own.id, own.body_hash))
             self._named.add(own.position)
-        self.request.events.append(_as_sent(line, record))
+        self.request.events.append(sent)
         self._bytes, self._time = self._bytes + len(line.body or ""), line.recorded_at
 
 
@@ -160,14 +218,22 @@ def _is_of(record: _Outline, user_id: str | None) -> bool:
     return record.user_id in (None, user_id)
 
 
-def _as_sent(line: ExportLine, record: _Outline) -> ForeignEvent:
+def _message_or_position(pair: tuple[ExportLine, Event | None]) -> object:
+    line, event = pair
+    return blanks.message_of(event) if isinstance(event, TurnRecorded) else line.position
+
+
+def _as_sent(line: ExportLine, event: Event, record: _Outline) -> ForeignEvent:
+    version, body = line.version, line.body or ""
+    if record.is_blank:
+        version, body = event.VERSION, encode(blanks.blanked(event)).decode()
     return ForeignEvent(
         position=line.position,
         record=line.record,
         type=line.type,
-        version=line.version,
+        version=version,
         recorded_at=Time.of(line.recorded_at),
         body_hash=line.body_hash,
-        body=line.body or "",
+        body=body,
         last=line.position == record.last,
     )

@@ -4,19 +4,16 @@ from collections import defaultdict
 
 from msgspec.structs import replace
 
-from ledger.domain.conversations.conversations import conversation_of, digest_of
+from ledger.domain.conversations.conversations import conversation_of
 from ledger.domain.core.scope import Owner
 from ledger.domain.memories.memory_events import TurnRecorded
+from ledger.domain.merging.blanks import digest_for, message_of
 from ledger.projections.conversations.conversations import StoredConversation
 from ledger.projections.memories.memories import MEMORIES
 from ledger.service.engine.write import Write
 from ledger.service.merging.stretches import Stretch
 from ledger.store.log import log
-from ledger.wire.conversations import Message
 from ledger.wire.secrets import mask
-
-_Message = tuple[str, int, str]
-"""The parts of one long message share their conversation, place and digest."""
 
 
 class Turns:
@@ -25,11 +22,13 @@ class Turns:
     def __init__(self, write: Write, stretch: Stretch, user_id: str) -> None:
         self._write, self._view, self._stretch = write, write.view(), stretch
         self._user_id = user_id
-        parts: dict[_Message, dict[int, TurnRecorded]] = defaultdict(dict)
+        parts: dict[tuple[str, int, str], dict[int, TurnRecorded]] = defaultdict(dict)
         for incoming in stretch.incoming:
             if isinstance(turn := incoming.event, TurnRecorded) and not incoming.fault:
-                parts[_message(turn)][incoming.sent.position] = turn
-        self._digests = {message: self._digest([*own.values()]) for message, own in parts.items()}
+                parts[message_of(turn)][incoming.sent.position] = turn
+        self._digests = {
+            message: digest_for(user_id, [*own.values()]) for message, own in parts.items()
+        }
         digests = defaultdict(list)
         for message, own in parts.items():
             digests[self._name(next(iter(own.values())))].append(self._digests[message])
@@ -44,7 +43,7 @@ class Turns:
         """Whether this ledger was sent the same turn, even if it has since been erased."""
         conversation = self._stored[self._name(turn)]
         for stored in conversation.at(turn.place):
-            if stored.digest == self._digests[_message(turn)]:
+            if stored.digest == self._digests[message_of(turn)]:
                 memory = conversation.memory(stored)
                 if memory is None or not self._stretch.is_from_its_log(memory):
                     return True
@@ -61,7 +60,7 @@ class Turns:
             content=mask(turn.content)[0] if self._write.settings.mask_secrets else turn.content,
             conversation=name,
             place=self._places[slot],
-            digest=self._digests[_message(turn)],
+            digest=self._digests[message_of(turn)],
             extract=False,
             saw_other_users=False,
         )
@@ -77,14 +76,3 @@ class Turns:
 
     def _name(self, turn: TurnRecorded) -> str:
         return conversation_of(Owner(self._user_id, turn.owner.agent_id), turn.thread)
-
-    def _digest(self, parts: list[TurnRecorded]) -> str:
-        """A message that was edited back to an earlier text has that text twice."""
-        first, texts = parts[0], dict.fromkeys(part.content for part in parts)
-        name = first.speaker if first.named else None
-        message = Message(role=first.role, name=name, content="".join(texts))
-        return digest_of(message, Owner(self._user_id))
-
-
-def _message(turn: TurnRecorded) -> _Message:
-    return turn.conversation, turn.place, turn.digest
