@@ -162,7 +162,7 @@ def test_a_form_sent_after_its_session_says_so_and_signing_in_returns_to_it(desk
     for page, button in (
         (f"corrections/{item['belief_id']}?remedy=pin", "Pin"),
         ("conflicts?show=unresolved", "Replace"),
-        ("status", "Sign the log now"),
+        ("holds?released=true", "Place the hold"),
     ):
         tab.goto(page)
         address, before = tab.url, api.position
