@@ -5,12 +5,8 @@ docs/design/performance.md has the figures. The run that they come from missed t
     Work                                           Target    SQLite   PostgreSQL
     A turn at 2,000, against mem0                  <= 0.6    0.65
     The first context at 20,000, against 1.1.0     <= 0.5    met      0.66
-    Single assertions, against 1.0.0               >= 1.25   1.07     1.04
     Single assertions, against the limit           >= 0.5    met      0.43
     Single assertions, against the peer            >= 1.8; 6 met      5.03
-    Batches of 1,000, against 1.0.0                >= 1.4    1.06     1.12
-    Rebuilding, against 1.0.0                      >= 1.7    1.26     1.46
-    Rebuilding, against the peer only reading      >= 0.5    0.44     met
     Adding 1,000 turns, against a batch            <= 1.5    met      1.53
     Adding two turns, against a batch              <= 1.5    met      1.55
     Another tenant's wait during a split backfill  <= 5      5.7      7.1
