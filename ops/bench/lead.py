@@ -1,4 +1,4 @@
-"""Writing and rebuilding, against release 1.1.0, the framework's limit and the peer."""
+"""Writing and rebuilding, against earlier releases, the framework's limit and the peer."""
 
 import subprocess
 import sys
@@ -17,6 +17,7 @@ from ops.bench.report import Report
 from ops.bench.stage import Filled, Stage, megabytes
 from ops.installation import Installation
 
+_CORE_MODELS = ("beliefs", "signals", "calibration")
 _BATCH = 1000
 
 
@@ -35,7 +36,7 @@ class _Rebuild(NamedTuple):
 
 
 def writes(stage: Stage, report: Report, _events: int) -> None:
-    with release.checked_out() as released:
+    with release.checked_out(release.FIRST_COMMIT) as released:
         ledger, old = Filled(stage, 0, other_tenants=100), Filled(stage, 0, code=released)
         peer = Peer(*stage.place())
         with (
@@ -57,18 +58,18 @@ def writes(stage: Stage, report: Report, _events: int) -> None:
                 old.settled_work(old_server, "batch", size=_BATCH, connections=3),
                 lambda: _Rate(peer.batch_rate(stage.seconds) / _BATCH),
             )
-    report.at_least("Single assertions, against 1.1.0", _ratio(single, old_single), 0.9)
+    report.at_least("Single assertions, against 1.0.0", _ratio(single, old_single), 1.25)
     report.at_least("Single assertions, against the limit", _ratio(single, limit), 0.5)
     report.at_least("Single assertions, against the peer", _ratio(single, peer_single), (1.8, 6))
     report.at_least("Over 100 tenants, against one", _ratio(spread, single), 0.4)
-    report.at_least("Batches of 1,000, against 1.1.0", _ratio(batches, old_batches), 0.9)
+    report.at_least("Batches of 1,000, against 1.0.0", _ratio(batches, old_batches), 1.4)
     report.at_least("Batches of 1,000, against the peer's", _ratio(batches, peer_batches), 2)
     report.figure("The limit", limit.shown())
     report.figure("Single assertions", single.shown())
     report.figure("A lone writer over HTTP", lone.shown())
     report.figure("Assertions in batches", batches.shown(_BATCH))
     for name, one, many in (
-        ("1.1.0", old_single, old_batches),
+        ("1.0.0", old_single, old_batches),
         ("The peer", peer_single, peer_batches),
     ):
         report.figure(f"{name}: single; batches", _rates(one.per_second, many.per_second * _BATCH))
@@ -88,14 +89,21 @@ def embedded(stage: Stage, report: Report, _events: int) -> None:
 
 
 def rebuild(stage: Stage, report: Report, events: int) -> None:
-    with release.checked_out() as released:
+    with release.checked_out() as released, closing((peer := Peer(*stage.place())).app):
         ledger, old = Filled(stage, events), Filled(stage, events, code=released)
         report.at_most("Bytes on disk per event", _bytes_on_disk(ledger) / events, (900, 1100))
         report.figure("Bytes on disk per event in 1.1.0", f"{_bytes_on_disk(old) / events:,.0f}")
-        new, before = stage.compare(lambda: _rebuild(ledger), lambda: _rebuild(old))
+        new, before, core, reading = stage.compare(
+            lambda: _rebuild(ledger),
+            lambda: _rebuild(old),
+            lambda: _rebuild(ledger, *_CORE_MODELS),
+            lambda: _Rate(peer.read_rate(events)),
+        )
     report.at_least("Rebuilding all read models, against 1.1.0", _ratio(new, before), 1.4)
+    report.at_least("Rebuilding three, against the peer only reading", _ratio(core, reading), 0.5)
     report.at_most(f"Memory of a rebuild of {events:,} events, in MB", new.peak_megabytes, 300)
     report.figure("Rebuilding; in 1.1.0", _rates(new.per_second, before.per_second))
+    report.figure("Rebuilding three; the peer reading", _rates(core.per_second, reading.per_second))
 
 
 def _lone_calls(stage: Stage, code: dict[str, str]) -> Callable[[], _Calls]:
@@ -104,10 +112,10 @@ def _lone_calls(stage: Stage, code: dict[str, str]) -> Callable[[], _Calls]:
     return lambda: _Calls(*map(float, subprocess.check_output(command, env=env).split()))
 
 
-def _rebuild(ledger: Filled) -> _Rebuild:
+def _rebuild(ledger: Filled, *models: str) -> _Rebuild:
     """The whole command: starting, filling the new generations and clearing the old ones."""
     started, peak = time.monotonic(), 0.0
-    command = [*ledger.program, "rebuild"]
+    command = [*ledger.program, "rebuild", *models]
     with subprocess.Popen(command, env=ledger.env, stdout=sys.stderr) as process:
         while process.poll() is None:
             with suppress(OSError, IndexError):

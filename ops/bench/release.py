@@ -1,4 +1,4 @@
-"""Release 1.1.0, checked out with git, so that one run measures it beside today's code."""
+"""An earlier release, checked out with git, so that one run measures it beside today's code."""
 
 import os
 import subprocess
@@ -10,6 +10,15 @@ from importlib.util import find_spec
 from pathlib import Path
 
 COMMIT = "0848592"
+"""Release 1.1.0."""
+FIRST_COMMIT = "9603c19"
+"""Release 1.0.0, against which the targets for writing were set."""
+_DROPPED = {
+    "django_htmx": "django-htmx",
+    "snowballstemmer": "snowballstemmer",
+    "swagger_ui": "swagger-ui-py",
+}
+"""The packages that those releases need, and today's code does not install."""
 _REPOSITORY = Path(__file__).parents[2]
 
 
@@ -21,16 +30,16 @@ def checked_out(commit: str = COMMIT) -> Iterator[dict[str, str]]:
         subprocess.run(["git", "archive", "-o", archive, commit], cwd=_REPOSITORY, check=True)
         subprocess.run(["tar", "-xf", archive], cwd=folder, check=True)
         (folder / "src/ops").symlink_to(folder / "ops")
-        _give_own_stemmer(folder)
+        _install_dropped(folder)
         yield {"PYTHONPATH": str(folder / "src"), "PYTHONSAFEPATH": "1"}
 
 
-def _give_own_stemmer(folder: Path) -> None:
-    """It installs snowballstemmer, which would hand its work to today's PyStemmer if it could."""
+def _install_dropped(folder: Path) -> None:
+    # snowballstemmer would hand its work to today's PyStemmer if it could.
     (folder / "src/Stemmer.py").write_text("raise ImportError")
-    if not find_spec("snowballstemmer"):
+    if missing := [package for module, package in _DROPPED.items() if not find_spec(module)]:
         options = ["--quiet", "--no-deps", "--target", "src", "--constraint", "constraints.txt"]
-        install = [sys.executable, "-m", "pip", "install", *options, "snowballstemmer"]
+        install = [sys.executable, "-m", "pip", "install", *options, *missing]
         subprocess.run(install, cwd=folder, check=True)
 
 
