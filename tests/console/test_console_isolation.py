@@ -36,7 +36,7 @@ CASES = {
     "GET /beliefs/{id:str}": Case("belief"),
     "GET /records/{id:str}": Case("signal"),
     "GET /documents": Case(),
-    "GET /document": Case(given={"key": "notes", "user": USER}),
+    "GET /document": Case(given={"key": "notes", "user": USER, "agent": "scout"}),
     "GET /signals": Case(given={"user": USER}),
     "GET /decisions": Case(),
     "GET /decisions/{id:str}": Case("decision"),
@@ -96,7 +96,7 @@ def visitors(admin):
 def test_a_stranger_is_shown_what_an_empty_ledger_would_show(site, api):
     world = World(api)
     world.ines.believe(SUBJECT, "timezone", "UTC")
-    world.ines.call("PUT", "/v1/documents/notes", {"text": MARKER})
+    api.call("PUT", "/v1/documents/notes", {"text": MARKER, "user_id": USER, "agent_id": "scout"})
     said = {"thread": "talk", "messages": [{"role": "user", "content": MARKER}]}
     world.ids["turn"] = world.ines.post("/v1/messages", said)["items"][0]["id"]
     candidate = {"subject": SUBJECT, "predicate": "timezone", "value": MARKER}

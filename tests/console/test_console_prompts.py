@@ -99,6 +99,14 @@ def test_the_demo_leads_from_a_wrong_belief_to_the_reply_that_saw_it(tab, story)
     expect(tab.get_by_role("heading", level=1)).to_contain_text("Mill Path")
     expect(tab.locator("#replies")).to_have_count(0)
 
+    tab.goto("/console/user?id=badger")
+    tab.get_by_label("Question").fill("Where should my cake go?")
+    press(tab, "Show the context")
+    location = tab.locator(".prompt li", has_text='predicate="location"')
+    expect(location).to_contain_text("Mill Path")
+    tab.locator("#as-of").fill("2026-03-24T12:00")
+    expect(location).to_contain_text("Mill Pond")
+
 
 @on_postgres
 def test_a_belief_lists_its_replies_and_is_forgotten_with_what_the_preview_showed(desk):

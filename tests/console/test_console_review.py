@@ -163,7 +163,7 @@ def test_a_stale_or_wrong_correction_is_refused_with_the_cause(desk):
     before = api.position
     value.fill("10")
     press(tab, "Correct")
-    expect(tab.get_by_role("alert")).to_contain_text(re.compile(r"(?s)gives way to 12\..*counted"))
+    expect(tab.get_by_role("alert")).to_contain_text(re.compile(r"gives way to 12.*counted", re.S))
     assert api.position == before
     tab.get_by_label("I have looked again").check()
     press(tab, "Correct")
