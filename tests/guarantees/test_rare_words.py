@@ -194,8 +194,8 @@ def forget_by_mcp(case, record_id):
 
 def forget_in_the_console(case, record_id):
     console, path = Console(case.api), f"/corrections/{record_id}"
-    seen = field_in(console.get(path, remedy="retract").text, "seen")
-    console.post(path, remedy="retract", seen=seen, reason="asked", with_linked="true")
+    seen = field_in(console.get(path, remedy="forget").text, "seen")
+    console.post(path, remedy="forget", seen=seen, reason="asked")
 
 
 def erase_record(case, record_id):

@@ -87,7 +87,7 @@ class Cover:
         A hold reaches a memory only by its user, or through an earlier record's id in a hold or a
         decision. So no event of a memory can change it, and an erasure takes nothing that it has.
         """
-        harmless = {event.TYPE for event in (*MEMORIES.events, LogErased)}
+        harmless = {LogErased.TYPE, *(event.TYPE for event in MEMORIES.events)}
         others = sorted({kind for kind, _version in view.catalog.events} - harmless)
         place = view.connection, view.head.tenant_id, self._position, view.position
         is_stale = view.position < self._position or log.first_of_types(*place, others, 1)

@@ -126,7 +126,7 @@ def policies(ledger: Ledger, caller: Caller, query: PolicyQuery) -> Reply[Polici
     for name, grid in grids.items():
         thresholds = ledger.run(caller, reflex.policy, replace(asked, policy=name)).value.thresholds
         if question in thresholds:
-            of_policy = CurveQuery(**asdict(asked) | {"question": question, "policy": name})
+            of_policy = replace(CurveQuery(question=question, **asdict(asked)), policy=name)
             bands = ledger.run(caller, reflex.curve, of_policy).value
             measured = calibration.calibration(grid, 10)
             scores.append(PolicyScores(name, measured, thresholds[question], bands))

@@ -65,7 +65,7 @@ def made_on_approval(item: IntakeItem) -> int | None:
     """The position of the belief that a held proposal made. An approved end makes none."""
     if item.resulting_belief_id is None:
         return None
-    position = position_in(item.resulting_belief_id, BELIEFS.prefix)
+    position = position_in(item.resulting_belief_id, "bel")
     return position if position is not None and position > item.position else None
 
 

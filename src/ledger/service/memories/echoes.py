@@ -29,7 +29,9 @@ _CHUNK_RECORDS = 500
 _EARLIER_MEMORIES = 500
 """So many of a user's earlier memories tell which words are usual for them."""
 _ID = re.compile(r"\b(?:bel|mem|rel)_[0-9a-f]+_[0-9a-f]+")
-_HAS_NO_USER = {table: table.c.user_id.is_(None) for table in (MEMORIES, BELIEFS)}
+_HAS_NO_USER: dict[RecordTable[Any], Any] = {
+    table: table.c.user_id.is_(None) for table in (MEMORIES, BELIEFS)
+}
 
 _Chat = tuple[str | None, str | None]
 """A user and a thread."""
