@@ -41,6 +41,14 @@ def test_a_second_run_follows_edits_and_deletions(api, folder):
     assert texts(ines) == {"docs/deploys.md": "Deploys\n\nOn Fridays.", "docs/new.md": "Wax melts."}
 
 
+def test_each_count_of_the_report_has_a_line(api, folder):
+    filled(folder, {"logo.png": b"PNG"})
+    assert api.cli("import", folder, "--public").stdout.splitlines()[-2:] == [
+        "Documents for everyone. New or changed: 2. Unchanged: 0. Deleted: 0.",
+        "Left out (not Markdown or text): 1.",
+    ]
+
+
 def test_on_a_server_a_folder_is_the_keys_users_unless_it_is_public(api, folder, tmp_path):
     def run(client, *options):
         env = {"LEDGER_URL": api.url, "LEDGER_API_KEY": client.key, "LEDGER_HOME": str(tmp_path)}

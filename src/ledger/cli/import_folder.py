@@ -86,7 +86,8 @@ def _import(path: Path, acting: Acting, options: FolderOptions) -> None:
     if options.as_json:
         print_json(summary)
     else:
-        click.echo(printable(_sentences(summary, acting, failed)))
+        for line in _lines(summary, acting, failed):
+            click.echo(printable(line))
     if failed:
         sys.exit(1)
 
@@ -181,10 +182,10 @@ def _mark_of(name_or_path: str) -> str:
     return sha256(name_or_path.encode(errors="replace")).hexdigest()[:12]
 
 
-def _sentences(summary: FolderSummary, acting: Acting, failed: bool) -> str:
+def _lines(summary: FolderSummary, acting: Acting, failed: bool) -> list[str]:
     if failed:
         bad = len(summary.invalid)
-        return f"Nothing was written. Invalid files: {bad}. Mend them, or use --skip-invalid."
+        return [f"Nothing was written. Invalid files: {bad}. Mend them, or use --skip-invalid."]
     whose = f"Documents for {acting.scope.user_id or 'everyone'}."
     if summary.written:
         done = f"New or changed: {summary.imported}. Unchanged: {summary.skipped}. Deleted:"
@@ -196,5 +197,5 @@ def _sentences(summary: FolderSummary, acting: Acting, failed: bool) -> str:
         "Invalid": len(summary.invalid),
         **{f"Left out ({reason})": count for reason, count in summary.left_out.items()},
     }
-    more = "".join(f"\n{what}: {count}." for what, count in counts.items() if count)
-    return f"{whose} {done} {summary.deleted}.{more}"
+    more = (f"{what}: {count}." for what, count in counts.items() if count)
+    return [f"{whose} {done} {summary.deleted}.", *more]
