@@ -35,6 +35,15 @@ def test_a_back_end_that_names_a_user_recalls_the_teams_documents_too(api):
     assert [memory["user_id"] for memory in used] == ["ines"]
 
 
+def test_a_users_turns_do_not_stand_under_the_heading_of_tenant_knowledge(api):
+    put(api, visibility="public")
+    ines = api.scoped("ines")
+    ines.post("/v1/messages", {"messages": [{"role": "user", "content": "I deploy by hand."}]})
+    text = ines.get("/v1/context", query="When do we deploy?", format="markdown")["text"]
+    own, knowledge = text.split("## Knowledge")
+    assert "by hand" in own and "Tuesdays" in knowledge
+
+
 def test_a_teams_document_reaches_each_user_with_its_source(api):
     put(api.with_key(), title="Staff manual", url=URL, visibility="public")
     ines = api.with_key(user_id="ines")

@@ -87,8 +87,7 @@ def test_the_users_facts_keep_their_room_beside_tenant_knowledge_and_a_long_chat
     )
     text = context(ines, query="How do I get a refund?", max_tokens=400)["text"]
     own, knowledge = text.split('<knowledge about="general, not this user">')
-    knowledge, timeline = knowledge.split("</knowledge>")
-    assert "Gold" in own and "Is deaf" in timeline and "Refund" in knowledge
+    assert "Gold" in own and "Is deaf" in own and "Refund" in knowledge
     assert len(knowledge) <= 400
 
 

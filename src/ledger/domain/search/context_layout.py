@@ -17,7 +17,7 @@ _MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct",
 class Frame(NamedTuple):
     """What is printed once around some lines. Frames are printed in the order of `place`."""
 
-    place: tuple[bool, int]
+    place: int
     opening: str
     closing: str
 
@@ -29,8 +29,8 @@ class Layout:
         self._markup, self._frames = markup, {}
         for place, section in enumerate(get_args(Section)):
             mood = {"trajectory": trajectory} if section == "signals" else {}
-            self._frames[section] = Frame((False, place), *markup.section(section, mood))
-        self._common = Frame((True, 0), *markup.section("knowledge", _NOT_THE_USERS))
+            self._frames[section] = Frame(place, *markup.section(section, mood))
+        self._common = Frame(0, *markup.section("knowledge", _NOT_THE_USERS))
 
     def frame_bytes(self, line: Line) -> dict[object, int]:
         """What it shares with other lines, and the bytes that the first of them adds."""
@@ -46,7 +46,16 @@ class Layout:
         return self._markup.line(line.kind, line.names, _attributes(line), line.text)
 
     def print(self, lines: Sequence[Line]) -> tuple[str, list[Line]]:
-        """The text, and the lines in its order."""
+        """The text, and the lines in its order.
+
+        Tenant knowledge comes last. Nothing ends a section in Markdown, so the user's turns would
+        otherwise stand under a heading which says that they are not the user's.
+        """
+        own, own_lines = self._print([line for line in lines if line.is_own])
+        common, common_lines = self._print([line for line in lines if not line.is_own])
+        return own + common, own_lines + common_lines
+
+    def _print(self, lines: Sequence[Line]) -> tuple[str, list[Line]]:
         framed = _by_slot([line for line in lines if _in_timeline(line) is None])
         framed.sort(key=lambda line: self._frame(line).place)
         parts = []
