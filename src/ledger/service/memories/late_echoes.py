@@ -37,7 +37,7 @@ def forget_turns(write: Write, saw: Mapping[str, Sequence[Record]]) -> bool:
     forgotten_at = _forgotten(write, (record for own in saw.values() for record in own))
     if not forgotten_at:
         return False
-    view, going = write.view(), {}
+    view, going = write.view(), dict[str, Memory]()
     for reply_id, evidence in saw.items():
         gone = [record for record in evidence if record.id in forgotten_at]
         words, reply = Wordings(terms_of), write.written(MEMORIES, reply_id)
