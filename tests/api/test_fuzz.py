@@ -82,4 +82,5 @@ def test_no_generated_request_for_the_endless_stream_gets_a_server_error(fuzzed)
                 statuses.add(reply.status_code)
 
         ask()
-    assert statuses == {200, 422}
+    # A generated name of a subscription is not found.
+    assert statuses - {404} == {200, 422}

@@ -18,7 +18,7 @@ class KnowledgeSettings(BaseModel):
         default=None,
         pattern=r"^https?://\S+$",
         description="The server that the SDK and the commands `mcp`, `hook`, `bootstrap` and "
-        "`reclassify` work on.",
+        "`reclassify` work on. So does `import`, for a folder or with `--merge`.",
     )
     api_key: SecretStr | None = Field(
         default=None, description="The API key for the server at `LEDGER_URL`."
