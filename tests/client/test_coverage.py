@@ -21,7 +21,11 @@ WITHOUT_A_CALL = {
     "/v1/merges": "`ledger import --merge` cuts an export into its requests",
     "/v1/signing-keys": FOR_ASSISTANTS,
 }
-FIELDS_BY_ANOTHER_NAME = {"users.dismiss_reminder": {"content"}, "memories.retrieve": {"kinds"}}
+FIELDS_BY_ANOTHER_NAME = {
+    "users.dismiss_reminder": {"content"},
+    "memories.retrieve": {"kinds"},
+    "audit.events": {"subscription"},
+}
 
 
 def tour(client):

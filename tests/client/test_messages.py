@@ -124,13 +124,18 @@ def test_ids_names_times_and_owners_are_kept(embedded):
         [{"role": "user", "parts": ["another shape"]}],
         [{"type": "text", "text": "a part"}],
         [{"role": "robot", "content": "Hi"}],
-        [{"role": "user", "content": {"text": "Hi"}}],
+        [{"role": "user", "content": {"words": "Hi"}}],
         "half an emoji \ud83d",
     ],
 )
 def test_what_is_no_message_is_refused_and_not_skipped(embedded, bad):
     with pytest.raises(ledger.ValidationError, match=r"messages\[0\]"):
         embedded.add(bad)
+
+
+def test_a_single_part_is_read_as_a_list_of_one(embedded):
+    [turn] = embedded.add([{"role": "user", "content": {"text": "Hi"}}]).items
+    assert turn.content == "Hi"
 
 
 def test_replies_with_the_placeholder_id_each_stay_under_their_question(embedded):

@@ -9,6 +9,7 @@ from msgspec import inspect
 from ledger.wire.common import Id
 from ledger.wire.context import MOST_DIGESTS, TurnDigests
 from ledger.wire.decisions import TraceId
+from ledger.wire.merges import BodyHash
 
 _KINDS = {
     "str": "text",
@@ -25,6 +26,7 @@ _PATTERNS = {
     for shape, words in (
         (Id, "an id: up to 128 letters, digits and . _ : - that start with a letter or digit"),
         (TraceId, "32 characters, each 0 to 9 or a to f"),
+        (BodyHash, "64 characters, each 0 to 9 or a to f"),
         (TurnDigests, f"up to {MOST_DIGESTS} digests of 8 hex digits, joined with -"),
     )
 }

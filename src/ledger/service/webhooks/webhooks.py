@@ -11,7 +11,6 @@ from ledger.service.core import bookmarks
 from ledger.service.engine import restore_notes
 from ledger.service.engine.use_cases import reads, serves, writes
 from ledger.service.engine.write import Write
-from ledger.service.webhooks.receivers import checked_url
 from ledger.store.models.view import View
 from ledger.store.tables import subscriptions, webhooks
 from ledger.wire import endpoints
@@ -37,6 +36,8 @@ def create(write: Write, command: NewWebhook) -> Webhook:
     """Have a URL told of events from now on. The secret is shown once, and not on a retry."""
     view, now = write.view(), write.now.micros
     connection, tenant_id = view.connection, view.head.tenant_id
+    from ledger.service.webhooks.receivers import checked_url  # It loads httpx.
+
     url = checked_url(command.url, addresses.allowed_hosts(write.settings.webhook_allowed_hosts))
     matching(command.types, [*view.catalog.types, *notices.SOURCES])
     if len(webhooks.of_tenant(connection, tenant_id)) >= MOST_WEBHOOKS:
