@@ -12,6 +12,8 @@ run: $(VENV)/installed
 	$(BIN)/ledger serve $(ARGS)
 
 test: $(VENV)/installed-dev $(NODE_INSTALLED)
+	@# Many tests start Python, which must not compile the source each time.
+	$(BIN)/python -m compileall -q src ops
 	$(BIN)/pytest -n 2 $(ARGS)
 
 lint: $(VENV)/installed-dev $(NODE_INSTALLED)

@@ -111,6 +111,7 @@ services:
       LEDGER_SLOW_REQUEST_SECONDS:
       LEDGER_STATEMENT_TIMEOUT_SECONDS:
       LEDGER_TRACES_URL:
+      LEDGER_WEBHOOK_ALLOWED_HOSTS:
       LEDGER_WORKERS:
     depends_on:
       grants: {condition: service_completed_successfully}

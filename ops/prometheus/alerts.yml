@@ -54,6 +54,6 @@ groups:
         labels: {severity: ticket}
         annotations: {summary: "Erased text is still in the database's files."}
       - alert: LedgerErasureNotPassed
-        expr: max by (tenant, subscription) (ledger_subscription_erasure_wait_seconds) > 86400
+        expr: max by (tenant_id, subscription) (ledger_subscription_erasure_wait_seconds) > 86400
         labels: {severity: ticket}
         annotations: {summary: "A subscription's copy may still have erased data."}

@@ -15,7 +15,7 @@ tests:
       - {series: ledger_projection_failed, values: 0x40}
       - {series: ledger_projection_lag_events, values: 500x40}
       - {series: ledger_unscrubbed_seconds, values: 2x40}
-      - {series: 'ledger_subscription_erasure_wait_seconds{tenant="acme",subscription="warehouse"}', values: 3600x40}
+      - {series: 'ledger_subscription_erasure_wait_seconds{tenant_id="7",subscription="warehouse"}', values: 3600x40}
     alert_rule_test:
       - {eval_time: 40m, alertname: LedgerDown}
       - {eval_time: 40m, alertname: LedgerDatabaseDown}
@@ -43,7 +43,7 @@ tests:
       - {series: ledger_projection_failed, values: 1x40}
       - {series: ledger_projection_lag_events, values: 200000x40}
       - {series: ledger_unscrubbed_seconds, values: 0+60x40}
-      - {series: 'ledger_subscription_erasure_wait_seconds{tenant="acme",subscription="warehouse"}', values: 90000x40}
+      - {series: 'ledger_subscription_erasure_wait_seconds{tenant_id="7",subscription="warehouse"}', values: 90000x40}
     alert_rule_test:
       - eval_time: 40m
         alertname: LedgerDown
@@ -98,5 +98,5 @@ tests:
       - eval_time: 40m
         alertname: LedgerErasureNotPassed
         exp_alerts:
-          - exp_labels: {severity: ticket, tenant: acme, subscription: warehouse}
+          - exp_labels: {severity: ticket, tenant_id: "7", subscription: warehouse}
             exp_annotations: {summary: "A subscription's copy may still have erased data."}

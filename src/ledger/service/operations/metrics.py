@@ -76,7 +76,7 @@ class _Scrape:
         yield from (lag, failed, rebuilding)
 
     def _of_subscriptions(self, connection: Connection, heads: list[Head]) -> list[Metric]:
-        labels = ["tenant", "subscription"]
+        labels = ["tenant_id", "subscription"]
         lag = GaugeMetricFamily(
             "ledger_subscription_lag_events", "Events that it has not reached.", labels=labels
         )
@@ -90,8 +90,9 @@ class _Scrape:
             head = head_of[tenant_id]
             pending = erasures_after(connection, head, stored.position, 1)
             times = [event.recorded_at for event in outlines.at(connection, tenant_id, pending)]
-            lag.add_metric([head.name, stored.name], head.position - stored.position)
-            wait.add_metric([head.name, stored.name], (now - min([now, *times])) / SECOND)
+            named = [str(tenant_id), stored.name]
+            lag.add_metric(named, head.position - stored.position)
+            wait.add_metric(named, (now - min([now, *times])) / SECOND)
         return [lag, wait]
 
 
