@@ -41,6 +41,17 @@ class Peer:
     def batch_rate(self, seconds: float) -> float:
         return self._rate(seconds, _BATCH, 1)
 
+    def read_rate(self, events: int) -> float:
+        """Events read and decoded a second, in the pages that a projection would take."""
+        while (self.app.recorder.max_notification_id() or 0) < events:
+            self._save(_BATCH)
+        started, last, read = time.monotonic(), 0, 0
+        while read < events:
+            page = self.app.recorder.select_notifications(last + 1, _BATCH)
+            read += len([self.app.mapper.to_domain_event(one) for one in page])
+            last = page[-1].id
+        return read / (time.monotonic() - started)
+
     def _save(self, events: int) -> None:
         numbers = [next(self._numbers) for _ in range(events)]
         self.app.save(
