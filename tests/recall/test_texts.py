@@ -72,6 +72,6 @@ def test_plain_text_has_the_same_words_and_terms_as_text_with_an_accent():
 
 @pytest.mark.parametrize("token", ["getUser", "get_user", "5k", "mp3", "a.b", "XMLHttp", "to/from"])
 def test_an_identifier_has_its_terms_wherever_it_stands(token):
-    alone = further_terms(token, [])
+    alone = further_terms(token)
     assert alone
-    assert further_terms(f"{token} so ({token}), or\n{token}", []) == alone * 3
+    assert further_terms(f"{token} so ({token}), or\n{token}") == alone * 3

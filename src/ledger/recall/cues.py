@@ -18,7 +18,8 @@ _TIME_WORDS = frozenset(
     months year years spring summer autumn winter {WEEKDAYS} {MONTHS.replace(" may", "")}""".split()
 )
 _FIRST_PERSON = frozenset({"i", "my", "me", "we", "our"})
-_NAME = re.compile(r"[a-z,] [\"“]?[A-Z][a-z]")
+# Capitals are rare, so it is quicker to find one and then look at what stands before it.
+_NAME = re.compile(r'[A-Z](?:(?<=[a-z,] .)|(?<=[a-z,] ["“].))[a-z](?: ["“]?[A-Z][a-z])?')
 
 
 def has_question(text: str) -> bool:

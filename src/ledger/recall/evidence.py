@@ -12,9 +12,10 @@ from ledger.recall.index import NONE, Index
 from ledger.recall.keywords import Keywords
 from ledger.recall.likeness import Meaning, measure
 from ledger.recall.question import Question
+from ledger.recall.terms import packed_terms, wording_of
 from ledger.recall.threads import against_threads
 from ledger.recall.vectors import Nearest
-from ledger.recall.words import term_of, words_of
+from ledger.recall.words import words_of
 
 _ALL_ROWS_UP_TO = 1000
 _LIKENESS_PER_KEYWORDS = 2.5
@@ -48,7 +49,7 @@ def gather(
 ) -> MatchFeatures | None:
     """`breadth` is how many candidates each index gives. In a small scope, every row is one."""
     keywords = Keywords(index, visible, question.topic)
-    same = visible & (index["wording"] == hash(tuple(map(term_of, words_of(question.query)))))
+    same = visible & (index["wording"] == wording_of(packed_terms(words_of(question.query))))
     same &= index["length"] > 0
     seen = np.flatnonzero(visible)
     rows: Integers = seen

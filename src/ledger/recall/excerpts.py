@@ -1,12 +1,13 @@
 """The part of a long text that bears on a query."""
 
 import math
+from array import array
 from collections import Counter
 from collections.abc import Collection
 
 from ledger.recall.pieces import sentences_of
-from ledger.recall.terms import further_terms, sought_by
-from ledger.recall.words import term_of, words_of
+from ledger.recall.terms import further_terms, packed_terms, sought_by
+from ledger.recall.words import words_of
 
 _GAP = "…"
 _LONGEST_SENTENCE = 250
@@ -47,7 +48,7 @@ def _scores(sentences: list[str], query: str, alike: Collection[str]) -> list[fl
     terms = []
     for sentence in sentences:
         words = words_of(sentence)
-        terms.append({*map(term_of, words), *further_terms(sentence, words)})
+        terms.append({*array("q", packed_terms(words)), *further_terms(sentence)})
     having = Counter(term for own in terms for term in own)
     weights = {
         one.term: one.share * math.log(1 + len(sentences) / having[one.term])

@@ -1,7 +1,9 @@
 """Brings an index up to a snapshot of the log. It works from the log, so any worker's is right."""
 
-from collections.abc import Iterable, Sequence
+import heapq
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -82,9 +84,9 @@ def plan(index: Index | None, view: View, shelf: Shelf) -> tuple[Index, list[int
 
 def add_own(index: Index, view: View, user_id: str) -> None:
     """Make a fork of the public index, which stands at this view, into the user's."""
-    shelf = Shelf(user_id)
-    own = [(table, rows.where(user_id=user_id)) for table, rows in _tables(view, shelf)]
-    read_into(index, view, shelf, _positions(own))
+    tables = _tables(view, Shelf(user_id))
+    own = [_in_order(table, rows.where(user_id=user_id)) for table, rows in tables]
+    index.update(heapq.merge(*own, key=attrgetter("position")))
 
 
 def read_into(index: Index, view: View, shelf: Shelf, positions: Sequence[int]) -> None:
@@ -112,6 +114,17 @@ def _found(queries: Iterable[Rows[Any]], positions: Sequence[int]) -> list[Index
         if missing := [position for position in positions if position not in found]:
             found |= {record.position: record for record in rows.at(missing)}
     return [found[position] for position in sorted(found)]
+
+
+def _in_order(table: RecordTable[Any], rows: Rows[Any]) -> Iterator[Indexed]:
+    """All that the query finds, read in chunks. Each is decoded only when its turn comes."""
+    c = table.c
+    while True:
+        chunk = rows.values(c.record, c.state, order_by=(c.record,), limit=_CHUNK_RECORDS)
+        yield from (table.decode(state) for _, state in chunk)
+        if len(chunk) < _CHUNK_RECORDS:
+            return
+        rows.between("record", chunk[-1][0] + 1, None)
 
 
 def _tables(view: View, shelf: Shelf) -> _Tables:

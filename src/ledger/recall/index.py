@@ -1,8 +1,9 @@
 """What search knows of a set of records, as one row each in columns of numbers."""
 
 from array import array
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable
 from functools import cache
+from struct import Struct
 from typing import Any, get_args
 
 import numpy as np
@@ -13,7 +14,7 @@ from ledger.domain.core.validity import ALWAYS, FOREVER, end_of, start_of
 from ledger.recall.arrays import Integers, Mask
 from ledger.recall.labels import labels_asked, labels_of
 from ledger.recall.postings import Postings
-from ledger.recall.terms import further_terms
+from ledger.recall.terms import further_terms, packed_terms, wording_of
 from ledger.recall.texts import Indexed, names_of, text_of
 from ledger.recall.traits import Traits, traits_of
 from ledger.recall.vectors import Vectors
@@ -32,15 +33,18 @@ _TYPES = {"belief": 1, "episodic": 2, "semantic": 4, "procedural": 8, "relations
 _MEMORY_TYPES = sum(_TYPES[one] for one in get_args(MemoryType))
 _ALL = slice(None)
 _COLUMNS: dict[str, Any] = {
-    **dict.fromkeys(("record", "first", "start", "end", "time", "wording"), np.int64),
-    **dict.fromkeys(("day", "user", "agent", "project", "thread", "speaker"), np.int32),
+    **dict.fromkeys(("record", "first", "start", "end", "time"), np.int64),
+    "day": np.int32,
     "type": np.int8,
     "offset": np.int16,
+    "wording": np.int64,
+    **dict.fromkeys(("speaker", "thread", "user", "agent", "project"), np.int32),
     **dict.fromkeys(Traits._fields, np.float32),
     **dict.fromkeys(("before", "after", "turn"), np.int32),
     "alive": np.bool_,
     "public": np.bool_,
 }
+_ROW = Struct(f"{len(_COLUMNS)}q")
 _ROW_OVERHEAD_BYTES = 100
 
 
@@ -52,6 +56,22 @@ def is_searchable(record: Indexed) -> bool:
 
 def _terms_of_labels(*labels: str) -> list[int]:
     return [term_of(word) for word in words_of(" ".join(labels))]
+
+
+def _describe(record: Indexed) -> tuple[int, ...]:
+    """The columns from `record` to `offset`."""
+    kind: str
+    position = record.position
+    if isinstance(record, Memory):
+        start, end, time, kind = ALWAYS, FOREVER, record.occurred_at.micros, record.memory_type
+        first, offset = record.first_position or position, record.utc_offset_minutes
+    else:
+        start, end = start_of(record.valid_from), end_of(record.valid_to)
+        time = (record.valid_from or record.recorded_at).micros
+        kind = "belief" if isinstance(record, Belief) else "relationship"
+        first, offset = position, None
+    offset = NO_OFFSET if offset is None else offset
+    return position, first, start, end, time, time // DAY, _TYPES[kind], offset
 
 
 class Index:
@@ -100,13 +120,12 @@ class Index:
         other.speakers = {word: names.copy() for word, names in self.speakers.items()}
         return other
 
-    def update(self, records: Sequence[Indexed], changed: Iterable[int] = ()) -> None:
+    def update(self, records: Iterable[Indexed], changed: Iterable[int] = ()) -> None:
         """Drop the changed positions, and add those of the records that can be found."""
         dead = [self.row_of.pop(position) for position in changed if position in self.row_of]
         self["alive"][dead] = False
         first = len(self)
-        if standing := [one for one in records if is_searchable(one)]:
-            self._append(standing)
+        self._append(filter(is_searchable, records))
         threads = np.concatenate([self["thread"][dead], self["thread"][first:]])
         if threads.any():
             self._order_turns(threads[threads != NONE])
@@ -147,46 +166,44 @@ class Index:
         mask: Mask = self["type"][rows] & bits != 0
         return mask
 
-    def _append(self, records: Sequence[Indexed]) -> None:
-        first, ends, rows = len(self), [], []
-        terms = array("q")
-        # Records that come together mostly share their speakers, thread and tags.
-        speaker_of, labels_for = cache(self._speaker), cache(_terms_of_labels)
+    def _append(self, records: Iterable[Indexed]) -> None:
+        """Only bytes are kept of each record, so Python's collector has nothing to look through."""
+        first, ends, rows, terms = len(self), [], bytearray(), array("q")
+        # Records that come together mostly share their owners, speakers, thread and tags.
+        codes_for, labels_for = cache(self._codes), cache(_terms_of_labels)
         for row, record in enumerate(records, first):
             text = text_of(record)
             words = words_of(text)
-            own, speaker = tuple(map(term_of, words)), getattr(record, "speaker", None)
+            own, speaker = packed_terms(words), getattr(record, "speaker", None)
             labels = labels_for(speaker or "", *names_of(record))
-            terms.fromlist([*own, *labels, *further_terms(text, words), *labels_of(record)])
+            terms.frombytes(own)
+            terms.fromlist([*labels, *further_terms(text), *labels_of(record)])
             ends.append(len(terms))
             public = getattr(record, "visibility", None) == "public"
-            described = self._describe(record, hash(own), speaker_of(speaker))
-            rows.append((*described, *traits_of(record, text, words), NONE, NONE, 0, True, public))
+            names = (record.user_id, record.agent_id, getattr(record, "project", None))
+            codes = codes_for(speaker, public, getattr(record, "thread", None), *names)
+            traits = traits_of(record, text, words)
+            rows += _ROW.pack(
+                *_describe(record), wording_of(own), *codes, *traits, NONE, NONE, 0, True, public
+            )
             self.row_of[record.position] = row
-        for (name, kind), values in zip(_COLUMNS.items(), zip(*rows, strict=True), strict=True):
-            self.columns[name] = np.concatenate([self[name], np.fromiter(values, kind, len(rows))])
+        if not ends:
+            return
+        added = np.frombuffer(rows, np.int64).reshape(len(ends), -1).T
+        for (name, kind), values in zip(_COLUMNS.items(), added, strict=True):
+            self.columns[name] = np.concatenate([self[name], values.astype(kind)])
         owners = np.arange(first, len(self), dtype=np.int32).repeat(np.diff(ends, prepend=0))
         self.postings.add(np.frombuffer(terms, np.int64), owners)
         self.vectors.extend(len(self))
-        self.unsaved += len(records)
+        self.unsaved += len(ends)
 
-    def _describe(self, record: Indexed, wording: int, speaker: int) -> tuple[int, ...]:
-        names = (record.user_id, record.agent_id, getattr(record, "project", None))
-        if isinstance(record, Memory):
-            span, time, kind = (ALWAYS, FOREVER), record.occurred_at, _TYPES[record.memory_type]
-            # Whoever sees one turn of a thread sees them all, so no hidden turn is a neighbour.
-            public = record.user_id is None and record.visibility == "public"
-            thread = self._code(record.thread and (*names, public, record.thread))
-        else:
-            span = (start_of(record.valid_from), end_of(record.valid_to))
-            time = record.valid_from or record.recorded_at
-            kind = _TYPES["belief" if isinstance(record, Belief) else "relationship"]
-            thread = NONE
-        when = (time.micros, wording, time.micros // DAY)
-        offset = record.utc_offset_minutes if isinstance(record, Memory) else None
-        positions = (record.position, getattr(record, "first_position", None) or record.position)
-        codes = (*map(self._code, names), thread, speaker, kind)
-        return (*positions, *span, *when, *codes, NO_OFFSET if offset is None else offset)
+    def _codes(
+        self, speaker: str | None, public: bool, thread: str | None, *names: str | None
+    ) -> tuple[int, ...]:
+        """Of the speaker, the thread, and the names: those of user, agent and project."""
+        # Whoever sees one turn of a thread sees them all, so no hidden turn is a neighbour.
+        whole_thread = thread and (*names, public and names[0] is None, thread)
+        return (self._speaker(speaker), self._code(whole_thread), *map(self._code, names))
 
     def _code(self, name: Hashable) -> int:
         return self.codes.setdefault(name, len(self.codes))

@@ -14,8 +14,6 @@ import numpy as np
 from ledger.recall.index import Index
 from ledger.recall.postings import Postings
 
-_QUICKEST = 1
-
 
 class _Packed(msgspec.Struct):
     user_id: str | None
@@ -73,7 +71,8 @@ def unpack(stored: bytes) -> Index:
 def _to_bytes(numbers: Any) -> bytes:
     """All the first bytes, then all the second, and so on, which makes long runs of zeros."""
     planes = np.ascontiguousarray(numbers).view(np.uint8).reshape(-1, numbers.itemsize).T
-    return zlib.compress(planes.tobytes(), _QUICKEST)
+    packer = zlib.compressobj(strategy=zlib.Z_RLE)
+    return packer.compress(planes.tobytes()) + packer.flush()
 
 
 def _from_bytes(stored: bytes, kind: Any) -> Any:

@@ -15,7 +15,8 @@ from ledger.store.db.database import Connection
 from ledger.store.models.view import View
 from ledger.wire.codec import encode
 
-_CHUNK_ROWS = 2000
+_CHUNK_ROWS = 500
+"""The arrays of a chunk this small stay in the CPU's cache."""
 _MOST_NEIGHBOURS = 2000
 _PIECES_PER_RECORD = 3
 

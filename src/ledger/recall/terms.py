@@ -5,8 +5,10 @@ names that are spelled like common words.
 """
 
 import re
+from array import array
 from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
+from hashlib import blake2b
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -52,12 +54,22 @@ class _Identifier(NamedTuple):
     forms: list[int]
 
 
-def further_terms(text: str, words: Sequence[str]) -> list[int]:
+def packed_terms(words: Sequence[str]) -> bytes:
+    """The terms of a record's words and of their families, in eight bytes each."""
+    return b"".join(map(_packed_terms, words))
+
+
+def wording_of(packed: bytes) -> int:
+    """A number that texts share if they have the same terms in the same order."""
+    return int.from_bytes(blake2b(packed, digest_size=8).digest(), signed=True)
+
+
+def further_terms(text: str) -> list[int]:
     """Of a record, beyond those of its words."""
-    terms = [*filter(None, map(_family_of, words))]
+    terms = [_name(one) for one in _CAPITALISED.findall(text) if one.lower() in STOP_WORDS]
     for identifier in _identifiers(text):
         terms += [*identifier.forms, *map(term_of, identifier.parts)]
-    return terms + [_name(one) for one in _CAPITALISED.findall(text) if one.lower() in STOP_WORDS]
+    return terms
 
 
 def sought_by(query: str, is_known: Callable[[int], bool]) -> list[Sought]:
@@ -102,6 +114,10 @@ def _name(word: str) -> int:
 
 
 @lru_cache(maxsize=100_000)
+def _packed_terms(word: str) -> bytes:
+    return array("q", filter(None, (term_of(word), _family_of(word)))).tobytes()
+
+
 def _family_of(word: str) -> int:
     """A stemmer leaves "asthma" and "asthmatic" apart. Their first letters relate them, or 0."""
     if word in STOP_WORDS or not word.isalpha() or len(stem := stem_of(word)) < _FAMILY_LETTERS:
@@ -119,6 +135,7 @@ def _identifiers(text: str) -> Iterator[_Identifier]:
         yield from filter(None, map(_identifier, tokens))
 
 
+@lru_cache(maxsize=1000)
 def _identifier(token: str) -> _Identifier | None:
     if len(parts := [one.lower() for one in _PARTS.findall(token)]) < 2:
         return None

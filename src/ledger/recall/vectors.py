@@ -83,7 +83,8 @@ class Vectors:
         shared = rows < len(self._first)
         if shared.any():
             self._first[rows[shared]] = vectors[shared]
-        self._matrix[rows[~shared] - len(self._first)] = vectors[~shared]
+            vectors = vectors[~shared]
+        self._matrix[rows[~shared] - len(self._first)] = vectors
         self.known[rows] = True
 
     def searches(self, vectors: Floats, within: Mask) -> list[Nearest]:

@@ -127,3 +127,15 @@ def test_the_job_stops_building_an_index_that_a_request_has_saved(api, indexed, 
     indexed.clear()
     list(job)
     assert saved(api) == ["user:ines"] and indexed == []
+
+
+def test_a_users_records_are_all_indexed_in_the_logs_order(api, indexed, monkeypatch):
+    monkeypatch.setattr(following, "_CHUNK_RECORDS", 2)
+    ines, texts = api.scoped("ines"), []
+    for n in range(4):
+        remember(ines, f"tea {n}")
+        remember(api, "not hers", user_id="odo")
+        ines.believe("tea", f"p{n}", "green")
+        texts += [f"tea {n}", f"tea p{n}: green"]
+    found(ines, "tea")
+    assert indexed == texts
