@@ -125,14 +125,20 @@ def record(folder, home):
         (folder / "sqlite.sql").write_text("\n".join(file.iterdump()) + "\n")
     with postgres.running(postgres.find_programs()) as server:
         with Site(home, server.url) as site:
+            # An export has no subscriptions.
+            [subscription] = answers["/v1/subscriptions?"]["items"]
+            site.clock.set(subscription["updated_at"])
             copy = site.tenant(TENANT)
+            copy.call("PUT", f"/v1/subscriptions/{subscription['name']}", {"user_id": USER})
+            site.clock.set(LATER)
             copy.cli("import", folder / "export.jsonl")
             catch_up(copy)
         dump = server.run("pg_dump", "--inserts", "--no-owner", "--no-acl", server.url)
     # So that it loads into any schema, and without psql.
     dump = re.sub(r"(?m)^(--|SET |\\|SELECT pg_catalog).*\n|^\n|\bpublic\.", "", dump)
     (folder / "postgres.sql").write_text(dump)
-    for name, value in (("answers", {"key": api.key, "answers": answers}), ("surface", snapshot())):
+    keys = {"key": api.key, "signing_key": (home / "signing.key").read_text()}
+    for name, value in (("answers", keys | {"answers": answers}), ("surface", snapshot())):
         (folder / f"{name}.json").write_text(one_entry_a_line(value, 3) + "\n")
 
 

@@ -23,9 +23,14 @@ def as_far_as(old, new):
     return old if isinstance(old, float) and new == pytest.approx(old, rel=1e-12) else new
 
 
-def assert_same_answers(api, release):
-    for path, answer in json.loads((release / "answers.json").read_text())["answers"].items():
-        assert as_far_as(answer, api.get(path)) == answer, path
+def recorded(release):
+    return json.loads((release / "answers.json").read_text())
+
+
+def assert_same_answers(api, release, but=()):
+    for path, answer in recorded(release)["answers"].items():
+        if path not in but:
+            assert as_far_as(answer, api.get(path)) == answer, path
 
 
 def test_a_stored_database_opens_and_answers_the_same(new_database, release):
@@ -45,14 +50,19 @@ def test_a_stored_database_opens_and_answers_the_same(new_database, release):
             api.cli("rebuild")
             assert_same_answers(api, release)
             if url is None:
-                old_key = json.loads((release / "answers.json").read_text())["key"]
+                old_key = recorded(release)["key"]
                 Api(site.url, old_key).believe("s", "p", "still works", status=201)
 
 
 def test_an_export_verifies_imports_and_answers_the_same(new_database, release):
-    with new_database() as place, Site(*place) as site:
-        site.clock.set(LATER)
-        api = site.tenant(TENANT)
-        api.cli("verify", release / "export.jsonl")
-        api.cli("import", release / "export.jsonl")
-        assert_same_answers(api, release)
+    with new_database() as (home, url):
+        # It opens the tombstones, which exports have from 2.0.0.
+        if signing_key := recorded(release).get("signing_key"):
+            (home / "signing.key").write_text(signing_key)
+        with Site(home, url) as site:
+            site.clock.set(LATER)
+            api = site.tenant(TENANT)
+            api.cli("verify", release / "export.jsonl")
+            api.cli("import", release / "export.jsonl")
+            # Subscriptions are kept outside the log.
+            assert_same_answers(api, release, but=["/v1/subscriptions?"])
