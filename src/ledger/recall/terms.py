@@ -23,6 +23,7 @@ _MAY_HAVE_PARTS = re.compile(
 )
 _PARTS = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?:s\b|(?![a-z]))|[0-9]+")
 _LONGEST_TOKEN = 200
+_MOST_KEPT_WORDS = 100_000
 # Before a pronoun or an article, as in "Will you", it only begins a sentence.
 # `re` is far quicker to find a pattern that starts with a letter, so the boundary is checked after.
 _CAPITALISED = re.compile(
@@ -54,9 +55,22 @@ class _Identifier(NamedTuple):
     forms: list[int]
 
 
+class _PackedTerms(dict[str, bytes]):
+    """A cache of each word's terms. A hit takes half as long as one in an `lru_cache`."""
+
+    def __missing__(self, word: str) -> bytes:
+        if len(self) >= _MOST_KEPT_WORDS:
+            self.clear()
+        packed = self[word] = array("q", filter(None, (term_of(word), _family_of(word)))).tobytes()
+        return packed
+
+
+_PACKED = _PackedTerms()
+
+
 def packed_terms(words: Sequence[str]) -> bytes:
     """The terms of a record's words and of their families, in eight bytes each."""
-    return b"".join(map(_packed_terms, words))
+    return b"".join(map(_PACKED.__getitem__, words))
 
 
 def wording_of(packed: bytes) -> int:
@@ -111,11 +125,6 @@ def _is_contraction(word: str) -> bool:
 @lru_cache(maxsize=1000)
 def _name(word: str) -> int:
     return term_for("name", word)
-
-
-@lru_cache(maxsize=100_000)
-def _packed_terms(word: str) -> bytes:
-    return array("q", filter(None, (term_of(word), _family_of(word)))).tobytes()
 
 
 def _family_of(word: str) -> int:
