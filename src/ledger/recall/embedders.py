@@ -192,6 +192,8 @@ class Onnx:
 
     def legible(self, text: str) -> str:
         """To a model that only has the letters of a script, all texts in that script are alike."""
+        if text.isascii():
+            return text
         foreign = {one for one in set(_LETTER.findall(text)) if script_of(one) != "LATIN"}
         unknown = {ord(one): " " for one in foreign if script_of(one) not in self._scripts}
         rest = text.translate(unknown)

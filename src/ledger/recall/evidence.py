@@ -9,7 +9,6 @@ from ledger.recall.arrays import Floats, Integers, Mask, best
 from ledger.recall.copies import earlier_equals
 from ledger.recall.focus import is_message
 from ledger.recall.index import NONE, Index
-from ledger.recall.keywords import Keywords
 from ledger.recall.likeness import Meaning, measure
 from ledger.recall.question import Question
 from ledger.recall.terms import packed_terms, wording_of
@@ -48,7 +47,7 @@ def gather(
     index: Index, visible: Mask, question: Question, meaning: Meaning | None, breadth: int
 ) -> MatchFeatures | None:
     """`breadth` is how many candidates each index gives. In a small scope, every row is one."""
-    keywords = Keywords(index, visible, question.topic)
+    keywords = question.keywords
     same = visible & (index["wording"] == wording_of(packed_terms(words_of(question.query))))
     same &= index["length"] > 0
     seen = np.flatnonzero(visible)
@@ -118,23 +117,26 @@ def _candidates(
 ) -> Integers:
     """If copies take many of the places, the others get a second round."""
     searches = [] if meaning is None else meaning.source.searches(meaning.vectors, visible)
-    rows = _likeliest(visible, likely, searches, breadth)
-    wordings = index["wording"][rows]
-    if 4 * np.count_nonzero(earlier_equals(wordings)) > len(rows):
+    chosen = _likeliest(visible, likely, searches, breadth)
+    wordings = index["wording"][chosen]
+    if 4 * np.count_nonzero(earlier_equals(wordings)) > len(wordings):
         newest = np.flatnonzero(visible & ~np.isin(index["wording"], wordings))[::-1]
         others = np.zeros_like(visible)
         others[newest[earlier_equals(index["wording"][newest]) == 0]] = True
-        rows = np.append(rows, _likeliest(others, likely, searches, breadth))
-    rows = np.unique(np.concatenate([rows, index["before"][rows], index["after"][rows]]))
-    return rows[visible[rows]]
+        chosen |= _likeliest(others, likely, searches, breadth)
+    rows = np.flatnonzero(chosen)
+    chosen[index["before"][rows]] = chosen[index["after"][rows]] = True
+    return np.flatnonzero(chosen & visible)
 
 
-def _likeliest(among: Mask, likely: Floats, searches: list[Nearest], breadth: int) -> Integers:
+def _likeliest(among: Mask, likely: Floats, searches: list[Nearest], breadth: int) -> Mask:
     matching = np.flatnonzero(among & (likely > 0))
+    found = np.zeros_like(among)
     # Of equals, the newest are taken.
-    found: list[Integers] = [matching[best(likely[matching] + matching * 1e-12, breadth)]]
-    found += [nearest(among, breadth) for nearest in searches]
-    return np.unique(np.concatenate(found))
+    found[matching[best(likely[matching] + matching * 1e-12, breadth)]] = True
+    for nearest in searches:
+        found[nearest(among, breadth)] = True
+    return found
 
 
 def _best_of(groups: Integers, values: Floats) -> Floats:

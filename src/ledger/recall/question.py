@@ -11,6 +11,7 @@ from ledger.recall.arrays import Floats, Integers, Mask
 from ledger.recall.dates import periods_in
 from ledger.recall.focus import focus_of
 from ledger.recall.index import NO_OFFSET, NONE, Index
+from ledger.recall.keywords import Keywords
 from ledger.recall.terms import names_in
 from ledger.recall.words import STOP_WORDS, term_of, words_of
 from ledger.wire.time import DAY, MINUTE, Time
@@ -23,12 +24,13 @@ _WORD = re.compile(r"(\w+)(?:['’]s)?\b ?")
 
 
 class Question(NamedTuple):
-    """A query, as it is read against an index.
+    """A query, as it is read against an index. That needs no vector, so the model runs meanwhile.
 
     `speaker`, `date`, `dated` and `named` have a value for each row of the index.
 
     text: the query, or the focus of a long one.
     topic: the query without speakers' names or "user", which would match on any subject.
+    keywords: the topic's scores.
     speaker: 1 for what the first one named said, and less for the others. "I" names the beliefs
         about the user.
     date: 1 within a period that is named, and less in the days around it.
@@ -39,6 +41,7 @@ class Question(NamedTuple):
     query: str
     text: str
     topic: str
+    keywords: Keywords
     speaker: Floats
     date: Floats
     dated: Mask
@@ -47,7 +50,7 @@ class Question(NamedTuple):
 
 def read(query: str, index: Index, visible: Mask, now: Time, calendar: Calendar = _UTC) -> Question:
     """Some row must be visible."""
-    text = "\n".join(focus_of(query)) or query
+    text = text_asked(query)
     words = dict.fromkeys(words_of(text, query=True))
     common = STOP_WORDS - {"user", *map(str.lower, names_in(text))}
     speaker, named, names = np.zeros(len(index)), np.zeros(len(index), np.bool_), set[str]()
@@ -69,8 +72,13 @@ def read(query: str, index: Index, visible: Mask, now: Time, calendar: Calendar 
     names |= words.keys() & {"user"}
     if names and words.keys() - names - STOP_WORDS:
         topic = _WORD.sub(lambda one: "" if "".join(words_of(one[1])) in names else one[0], query)
-    date = _nearness(text, index, visible, now, calendar)
-    return Question(query, text, topic, speaker, date, date == 1, named | (date > 0))
+    keywords, date = Keywords(index, visible, topic), _nearness(text, index, visible, now, calendar)
+    return Question(query, text, topic, keywords, speaker, date, date == 1, named | (date > 0))
+
+
+def text_asked(query: str) -> str:
+    """The query, or the focus of a long one."""
+    return "\n".join(focus_of(query)) or query
 
 
 def _spoken_by(index: Index, codes: list[int]) -> Mask:

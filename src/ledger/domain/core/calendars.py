@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta, timezone, tzinfo
+from functools import cache
 
 from ledger.wire.time import DAY, Time
 
@@ -34,8 +35,13 @@ class Calendar:
 
     def _on_the_clock(self, time: Time, offset: int | None) -> datetime:
         minutes = self.latest_offset if offset is None else offset
-        plain = datetime.combine(time.date(), time.time(), UTC)
+        plain = datetime.combine(time, time.time(), UTC)
         try:
-            return plain.astimezone(self.zone or timezone(timedelta(minutes=minutes)))
+            return plain.astimezone(self.zone or _fixed_zone(minutes))
         except OverflowError:  # Within a day of the year 0 or 10000.
             return plain
+
+
+@cache
+def _fixed_zone(minutes: int) -> timezone:
+    return timezone(timedelta(minutes=minutes))

@@ -3,7 +3,8 @@
 import math
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cache, partial
-from itertools import groupby, islice, pairwise
+from itertools import islice
+from operator import itemgetter
 
 from msgspec import Struct
 
@@ -27,7 +28,7 @@ _SHORT_ANSWER_WORDS = 6
 _NOTES, _KNOWLEDGE, _LATEST_TURNS, _BEST_TEXT, _WEAK_TEXT = 5, 3, 10, 4, 20
 
 
-class Match(Struct, frozen=True):
+class Match(Struct, frozen=True, gc=False):
     """A record that bears on the query. The best has 0 `points`, and the rest fewer.
 
     is_beside: it owes its points to a turn beside it, or the query is itself small talk.
@@ -211,17 +212,18 @@ def _urgent(lines: Sequence[Line]) -> Iterator[Line]:
 
 def _latest_turns(lines: Sequence[Line]) -> Iterator[list[Line]]:
     """What others than the assistant said, newest first, with the question of a short answer."""
-    turns = [(line.said, line) for line in lines if line.said is not None and not _is_note(line)]
-    turns.sort(key=lambda turn: (turn[0].thread or "", turn[0].time.micros, turn[0].position))
-    before = {
-        answer.ids[0]: question
-        for _, thread in groupby(turns, lambda turn: turn[0].thread)
-        for (_, question), (_, answer) in pairwise(thread)
-    }
-    for said, line in sorted(turns, key=lambda turn: (-turn[0].time.micros, -turn[0].position)):
-        if said.is_by_assistant:
-            continue
-        question = before.get(line.ids[0])
+    turns = [
+        ((said.time.micros, said.position), said, line)
+        for line in lines
+        if (said := line.said) is not None and not _is_note(line)
+    ]
+    last: dict[str | None, Line] = {}
+    spoken = []
+    for when, said, line in sorted(turns, key=itemgetter(0)):
+        if not said.is_by_assistant:
+            spoken.append((when, line, last.get(said.thread)))
+        last[said.thread] = line
+    for _, line, question in sorted(spoken, key=itemgetter(0), reverse=True):
         is_short = len(line.text.split(maxsplit=_SHORT_ANSWER_WORDS)) <= _SHORT_ANSWER_WORDS
         if is_short and question is not None and answers(line.text, question.text):
             yield [question, line]

@@ -29,7 +29,7 @@ Section = Literal[
 ]
 
 
-class Utterance(Struct, frozen=True):
+class Utterance(Struct, frozen=True, gc=False):
     """Where a memory stands in the timeline. `speaker` is None for a note, which nobody said."""
 
     time: Time
@@ -40,7 +40,7 @@ class Utterance(Struct, frozen=True):
     is_by_assistant: bool
 
 
-class Line(Struct, frozen=True):
+class Line(Struct, frozen=True, gc=False):
     """The higher `weight` is chosen first. `names` say what `text` is about.
 
     is_own: it is the user's, and not tenant knowledge.
@@ -141,7 +141,7 @@ def _of_memory(memory: Memory, calendar: Calendar) -> Line:
         [memory.id],
         "memory",
         {},
-        _given(project=memory.project, **_source(memory)),
+        _origin(memory),
         memory.content,
         said=Utterance(
             memory.occurred_at, local, position, memory.thread, speaker, is_by_assistant
@@ -149,9 +149,11 @@ def _of_memory(memory: Memory, calendar: Calendar) -> Line:
     )
 
 
-def _source(memory: Memory) -> dict[str, str | None]:
-    document = memory.document
-    return {"source": document.title or document.key, "url": document.url} if document else {}
+def _origin(memory: Memory) -> dict[str, str]:
+    project, document = memory.project, memory.document
+    if document is None:
+        return {} if project is None else {"project": project}
+    return _given(project=project, source=document.title or document.key, url=document.url)
 
 
 def of_person(user_id: str, person: Person, calendar: Calendar) -> Line:

@@ -9,6 +9,7 @@ models has such a row under "skipped:". A row has a hash of the name, which is s
 """
 
 from collections.abc import Sequence
+from functools import lru_cache
 from hashlib import sha256
 from typing import Any, NamedTuple
 
@@ -191,6 +192,7 @@ def _refused(model: str) -> int:
     return _key(f"refused:{model}")
 
 
+@lru_cache(maxsize=64)
 def _key(name: str) -> int:
     return int.from_bytes(sha256(name.encode()).digest()[:6]) >> 1
 

@@ -8,6 +8,7 @@ import numpy as np
 from msgspec import structs
 
 from ledger import tracing
+from ledger.domain.core.calendars import Calendar
 from ledger.domain.core.scope import WHOLE_TENANT, may_act_as
 from ledger.recall import evidence, question, scorer
 from ledger.recall.arrays import Mask
@@ -45,20 +46,22 @@ _WIDER_FOR_RETENTION = 25
 
 
 class _Reading:
-    """A query, which is read again only if the rows in view have changed since.
+    """A query, which is read again only if the rows in view or the calendar have changed since.
 
     now: the time from which words such as "yesterday" count.
     """
 
     def __init__(self, query: RecallQuery, now: Time) -> None:
         self.query, self.now = query, now
-        self._last: tuple[Index, Mask, question.Question] | None = None
+        self._has_day = names_a_day(question.text_asked(query.query))
+        self._last: tuple[tuple[Index, Calendar], Mask, question.Question] | None = None
 
-    def of(self, index: Index, visible: Mask) -> question.Question:
+    def of(self, view: View, index: Index, visible: Mask) -> question.Question:
+        calendar = calendar_of_asker(view, self.query) if self._has_day else Calendar()
         last = self._last
-        if last is None or last[0] is not index or not np.array_equal(last[1], visible):
-            asked = question.read(self.query.query, index, visible, self.now)
-            last = self._last = (index, visible, asked)
+        if last is None or last[0] != (index, calendar) or not np.array_equal(last[1], visible):
+            asked = question.read(self.query.query, index, visible, self.now, calendar)
+            last = self._last = ((index, calendar), visible, asked)
         return last[2]
 
 
@@ -155,10 +158,7 @@ def _time_of(ledger: Ledger, caller: Caller, query: RecallQuery) -> Time:
 def _rank(
     view: View, index: Index, visible: Mask, reading: _Reading, meaning: Meaning | None
 ) -> Ranking:
-    query, asked = reading.query, reading.of(index, visible)
-    if names_a_day(asked.text):
-        calendar = calendar_of_asker(view, query)
-        asked = question.read(query.query, index, visible, reading.now, calendar)
+    query, asked = reading.query, reading.of(view, index, visible)
     breadth = _CANDIDATES + query.limit
     if _min_retention(view.settings, query) > 0 or query.retention_weight > 0.5:
         breadth += _CANDIDATES * _WIDER_FOR_RETENTION
@@ -182,7 +182,7 @@ def _search(
             return [], view.position
         if embedder.model is None or not embedder.ready():
             return search.answer(view, index, visible, reading, None), view.position
-        topic = reading.of(index, visible).topic
+        topic = reading.of(view, index, visible).topic
         positions = too_new(view, index, visible, embedder.model)
         fresh = indexed_at(replace(view, scope=WHOLE_TENANT), positions) if positions else []
     embedded = embed(ledger, caller, topic, fresh)
