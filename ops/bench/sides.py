@@ -4,8 +4,9 @@ import json
 import subprocess
 import sys
 import tempfile
+import time
 from collections.abc import Mapping, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from importlib.metadata import version
 from pathlib import Path
 
@@ -13,6 +14,7 @@ from ledger.recall import embedders
 from ledger.settings import Settings
 
 _MEM0 = "mem0ai==2.2.1"
+_POLL_SECONDS, _IDLE_POLLS = 0.001, 3
 
 
 class Side:
@@ -32,6 +34,19 @@ class Side:
         print(json.dumps([user, action, given]), file=self._process.stdin, flush=True)
         ids, self.seconds, self.cpu_seconds = json.loads(self._process.stdout.readline())
         return ids
+
+    def wait_until_idle(self) -> None:
+        """Threads that spin or work on after a call would take a core from the next side."""
+        threads, idle_polls = Path(f"/proc/{self._process.pid}/task"), 0
+        while idle_polls < _IDLE_POLLS:
+            time.sleep(_POLL_SECONDS)
+            idle_polls = 0 if any(map(_is_running, threads.iterdir())) else idle_polls + 1
+
+
+def _is_running(thread: Path) -> bool:
+    with suppress(OSError):  # It has ended.
+        return (thread / "stat").read_text().rpartition(") ")[2].startswith("R")
+    return False
 
 
 class Mem0(Side):

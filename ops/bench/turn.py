@@ -123,6 +123,7 @@ def _round(
             side.call("newcomer", "load_model")
             side.call(_USER, "context", turns[0].messages[0]["content"])
             firsts[name] = side.seconds
+            side.wait_until_idle()
         for given in turns[:_WARM_UP_TURNS]:
             for side in sides.values():
                 side.call(_USER, "turn", given)
@@ -133,6 +134,7 @@ def _round(
                 if not side.call(_USER, "turn", given):
                     raise RuntimeError(f"{name} found nothing for {given.query}")
                 seconds[name].append(side.seconds)
+                side.wait_until_idle()
         return {
             name: Times(
                 1000 * firsts[name],
