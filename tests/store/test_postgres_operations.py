@@ -110,11 +110,20 @@ def test_the_backup_role_only_reads(cluster):
 
 def test_the_server_role_cannot_migrate_and_so_never_owns_a_table(cluster, tmp_path):
     cluster.sql("ledger", "CREATE DATABASE empty OWNER ledger_owner", "postgres")
-    with pytest.raises(ServerError, match="permission denied"):
+    with pytest.raises(ServerError, match=r"permission denied.*`ledger migrate`.*owner"):
         Ledger(
             Settings(home=tmp_path, database_url=cluster.url("ledger_server", "empty")),
             CAPABILITIES,
         )
+
+
+def test_a_migration_without_its_grants_is_named_as_the_cause(cluster, tmp_path):
+    cluster.sql("ledger", "CREATE DATABASE ungranted OWNER ledger_owner", "postgres")
+    cluster.migrate(tmp_path, "ungranted")
+    cluster.sql("ledger_owner", "REVOKE ALL ON tenants FROM ledger_server", "ungranted")
+    settings = Settings(home=tmp_path, database_url=cluster.url("ledger_server", "ungranted"))
+    with pytest.raises(ServerError, match=r"permission denied for table tenants.*grants\.sql"):
+        Ledger(settings, CAPABILITIES)
 
 
 @pytest.mark.parametrize("mode", ["fast", "immediate"])

@@ -26,7 +26,7 @@ from ledger.store.db.database import (
 from ledger.store.db.postgres_statements import TYPES, copy_sql, each_sql, probe_sql
 from ledger.store.db.sql import Row
 from ledger.wire.codec import encode
-from ledger.wire.errors import UnavailableError, ValidationError
+from ledger.wire.errors import ServerError, UnavailableError, ValidationError
 
 _COPY_FROM_ROWS = 4
 _PATIENCE_SECONDS = 0.1
@@ -234,7 +234,12 @@ class Postgres(Database):
             if transaction.exec_driver_sql(_ASK_DURABILITY).scalar() == _NOT_DURABLE:
                 transaction.exec_driver_sql(_DURABLE)
             transaction.exec_driver_sql(f"SELECT pg_advisory_xact_lock({_MIGRATION_LOCK})")
-            yield transaction
+            try:
+                yield transaction
+            except sa.exc.DBAPIError as error:
+                if isinstance(error.orig, psycopg.errors.InsufficientPrivilege):
+                    raise _not_granted(error.orig) from error
+                raise
 
     def distribute(self, migration: sa.Connection, tables: list[str]) -> list[str]:
         return citus.distribute(migration, tables)
@@ -270,6 +275,8 @@ class Postgres(Database):
                 connection.raw.commit()
         except psycopg.errors.LockNotAvailable as error:
             raise refusal("other work, such as an import, holds this tenant's log") from error
+        except psycopg.errors.InsufficientPrivilege as error:
+            raise _not_granted(error) from error
         except _PASSING_FAULTS as error:
             cause = error.diag.message_primary or str(error).partition("\n")[0]
             raise UnavailableError(f"PostgreSQL is unavailable: {cause}") from error
@@ -288,6 +295,13 @@ class Postgres(Database):
         if answer == _NOT_DURABLE:
             connection.command(_DURABLE)
         return connection
+
+
+def _not_granted(error: psycopg.Error) -> ServerError:
+    return ServerError(
+        f"PostgreSQL refused: {error.diag.message_primary}. After an install, an upgrade or a "
+        "restore, run `ledger migrate` and then ops/grants.sql, both as the database's owner"
+    )
 
 
 def _millis(seconds: float) -> int:
