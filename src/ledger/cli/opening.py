@@ -36,11 +36,14 @@ def opened(
 
 @contextmanager
 def opened_to_migrate(tenant: str) -> Iterator[Opened]:
-    """A server is often stopped for an upgrade, so it is not asked."""
+    """A server is often stopped for an upgrade, so it is not asked.
+
+    It adds no event, so that a restored backup can be migrated and then take a newer export.
+    """
     from ledger.service.engine.databases import place_of
 
     given = settings()
-    with _ledger(given, create=given.url is None, check="whole") as ledger:
+    with _ledger(given, create=given.url is None, check="whole", recover=False) as ledger:
         caller = _caller(ledger, tenant, create=True)
         if given.url is not None:
             said = f"This acts on the tenant {tenant} in {place_of(given)}, not on LEDGER_URL."

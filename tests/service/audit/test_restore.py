@@ -202,7 +202,10 @@ def test_a_script_and_a_command_recover_too_and_a_damaged_note_stops_them(shop):
         beliefs()
 
 
-def test_a_later_export_brings_back_what_a_restore_lost_but_not_what_was_erased(shop, tmp_path):
+@pytest.mark.parametrize("migrate_first", [False, True])
+def test_a_later_export_brings_back_what_a_restore_lost_but_not_what_was_erased(
+    shop, tmp_path, migrate_first
+):
     shop.start().believe("user:ines", "p", "before")
     api = shop.back_up()
     api.believe("user:ines", "p", "after")
@@ -211,6 +214,8 @@ def test_a_later_export_brings_back_what_a_restore_lost_but_not_what_was_erased(
     api.cli("export", "--output", export := tmp_path / "log")
     api.post("/v1/erasures", {"user_id": "ines"})
     shop.roll_back()
+    if migrate_first:
+        api.cli("migrate")
 
     assert api.cli_json("import", export)["imported"] == 3
 
