@@ -57,6 +57,9 @@ class Embedding(NamedTuple):
 _e = embeddings.c
 _OF_MODEL = (_e.tenant_id == TENANT, _e.model == sa.bindparam("model"))
 _VECTORS = sa.select(_e.record, _e.vector).where(*_OF_MODEL)
+_BETWEEN = _VECTORS.where(
+    _e.record.between(sa.bindparam("first", type_=INTEGER), sa.bindparam("last", type_=INTEGER))
+)
 _LATEST = (
     _VECTORS.where(_e.record < sa.bindparam("before", type_=INTEGER))
     .order_by(_e.record.desc())
@@ -117,8 +120,13 @@ def refused(
 
 
 def of(connection: Connection, tenant_id: int, model: str, records: list[int]) -> dict[int, bytes]:
-    each = seeking(connection, _VECTORS, "record")
-    return dict(connection.run(each, tenant=tenant_id, model=_key(model), keys=records))
+    """Records that fill half of their range, or more, are read in one scan and not one by one."""
+    owner = {"tenant": tenant_id, "model": _key(model)}
+    first, last = min(records, default=0), max(records, default=0)
+    if last - first < 2 * len(records):
+        found = dict(connection.run(_BETWEEN, **owner, first=first, last=last))
+        return {record: found[record] for record in records if record in found}
+    return dict(connection.run(seeking(connection, _VECTORS, "record"), **owner, keys=records))
 
 
 def following(
