@@ -87,6 +87,8 @@ class Embedder:
         self._ahead: list[Future[None]] = []
         self._splitter = Splitter(self.vectors)
         self._calls = ThreadPoolExecutor(2 * settings.pool_size, "ledger-embedder")
+        # A second thread would take the core of the request that it works for.
+        self._one_by_one = ThreadPoolExecutor(1, "ledger-ahead")
 
     def ready(self) -> bool:
         """Whether it can be used now. If the model is not loaded, that begins."""
@@ -168,9 +170,10 @@ class Embedder:
             return
         # Once Python is exiting, it starts no more threads.
         with self._starting, suppress(RuntimeError):
-            self._ahead = [call for call in self._ahead if not call.done()]
+            self._ahead = [begun for begun in self._ahead if not begun.done()]
             if len(self._ahead) < _CALLS_AHEAD:
-                self._ahead.append(self._calls.submit(tracing.carried(lambda: self._keep(texts))))
+                call = tracing.carried(lambda: self._keep(texts))
+                self._ahead.append(self._one_by_one.submit(call))
 
     def wait_for_ahead(self) -> None:
         """A text that failed there is only missing from `recent`, so its search tries again."""
