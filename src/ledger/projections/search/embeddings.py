@@ -124,7 +124,7 @@ def of(connection: Connection, tenant_id: int, model: str, records: list[int]) -
     owner = {"tenant": tenant_id, "model": _key(model)}
     first, last = min(records, default=0), max(records, default=0)
     if last - first < 2 * len(records):
-        found = dict(connection.run(_BETWEEN, **owner, first=first, last=last))
+        found: dict[int, bytes] = dict(connection.run(_BETWEEN, **owner, first=first, last=last))
         return {record: found[record] for record in records if record in found}
     return dict(connection.run(seeking(connection, _VECTORS, "record"), **owner, keys=records))
 
