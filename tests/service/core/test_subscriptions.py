@@ -18,7 +18,7 @@ def test_lag_shows_in_the_status_and_the_metrics_until_an_erasure_is_passed(api,
 
     def standing():
         found = api.get("/v1/status")["subscriptions"]["copy"]
-        labels = f'{{subscription="copy",tenant="{api.name}"}} '
+        labels = f'{{subscription="copy",tenant_id="{api.tenant_id}"}} '
         lines = scrape(api.ledger).decode().splitlines()
         gauges = [float(line.partition(labels)[2]) for line in lines if labels in line]
         behind = api.items("/v1/subscriptions", behind=erasure["position"])
