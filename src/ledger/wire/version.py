@@ -1,3 +1,3 @@
 """The release, of the server and of the clients alike."""
 
-__version__ = "1.1.0"
+__version__ = "2.0.0"
