@@ -22,6 +22,10 @@ from ledger.wire.version import __version__
 
 Schema = dict[str, Any]
 
+_ASSETS = {
+    "swagger-ui.css": "offapi/swagger_style.css",
+    "swagger-ui-bundle.js": "offapi/swagger_bundle.js",
+}
 _PAGE = """<!doctype html>
 <html lang="en">
 <meta charset="utf-8">
@@ -64,11 +68,10 @@ def router(routes: Sequence[Route]) -> Router:
     async def as_page(request: problems.HttpRequest) -> str:
         return _PAGE.replace("{top}", links.top(request))
 
-    @get(["/assets/swagger-ui.css", "/assets/swagger-ui-bundle.js"])
+    @get([f"/assets/{name}" for name in _ASSETS])
     async def assets(request: problems.HttpRequest) -> File:
         name = request.scope["path"].rpartition("/")[2]
-        bundle = distribution("swagger-ui-bundle-v2")
-        path = bundle.locate_file(f"swagger_ui_bundle/vendor/swagger-ui-{bundle.version}/{name}")
+        path = distribution("offapi").locate_file(_ASSETS[name])
         return File(str(path), filename=name, content_disposition_type="inline")
 
     return Router("/schema", route_handlers=[as_json, as_page, assets])
