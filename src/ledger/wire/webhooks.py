@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
+from ledger.wire.calibration import Target
 from ledger.wire.common import Input, Name
 from ledger.wire.time import Time
 
@@ -19,7 +20,7 @@ class NewWebhook(Input, kw_only=True):
 
     url: Annotated[str, Meta(min_length=1, max_length=2000)]
     types: Annotated[list[Name], Meta(min_length=1, max_length=100)]
-    reflex_target: Annotated[float, Meta(gt=0, le=0.999999)] = 0.95
+    reflex_target: Target = 0.95
 
 
 class Webhook(Struct, frozen=True, kw_only=True):

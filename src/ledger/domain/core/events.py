@@ -80,5 +80,10 @@ def first_recorded_at(record: Record) -> Time:
     return record.recorded_at if origin is None else origin.recorded_at
 
 
+def is_merged_from(log: str, record: Record) -> bool:
+    origin = record.written_by.merged_from
+    return origin is not None and origin.log == log
+
+
 def body_hash(salt: bytes, body: bytes) -> bytes:
     return sha256(salt + body).digest()

@@ -254,6 +254,7 @@ _STRENGTHS = sa.select(
 _RECALLED_BY = sa.select(accesses.c.recall).where(
     in_target(accesses), accesses.c.recall <= sa.bindparam("upto")
 )
+IN_NO_THREAD = MEMORIES.c.thread.is_(None)
 _NO_PASSAGE = MEMORIES.c.document.is_(None)
 _RECALLS = sa.select(RECALLS.c.record, RECALLS.c.state).where(*RECALLS.within("record"))
 

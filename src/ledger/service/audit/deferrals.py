@@ -7,8 +7,8 @@ from ledger.domain.audit import holds as rules
 from ledger.domain.audit.holds import ErasureDeferred
 from ledger.projections.audit.holds import HOLDS
 from ledger.service.audit.holds import Cover
+from ledger.service.core.log import events_of
 from ledger.service.engine.write import Write
-from ledger.store.log import log
 from ledger.store.models.view import View
 from ledger.wire.common import Record
 from ledger.wire.holds import Hold
@@ -34,7 +34,5 @@ def defer(write: Write, spared: Sequence[Record], reference: str | None) -> None
 def deferred_for(view: View, hold: Hold) -> list[ErasureDeferred]:
     if not hold.awaiting_erasure:
         return []
-    connection, tenant_id = view.connection, view.head.tenant_id
-    stored = log.at(connection, tenant_id, log.positions_of(connection, tenant_id, [hold.position]))
-    events = (entry.event for entry in view.catalog.entries(stored))
+    events = (entry.event for entry in events_of(view, [hold]))
     return [event for event in events if isinstance(event, ErasureDeferred)]

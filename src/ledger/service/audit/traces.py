@@ -1,6 +1,6 @@
 """Where the words of erased records are too: the walk of forgetting, as an erasure takes it."""
 
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import NamedTuple
 
 from ledger.domain.beliefs.belief_events import BeliefAsserted, BeliefCorrected, BeliefSuperseded
@@ -8,7 +8,6 @@ from ledger.domain.beliefs.items import is_session_item
 from ledger.domain.beliefs.relationships import RelationshipEnded, RelationshipRetracted
 from ledger.domain.conversations.conversations import conversation_of
 from ledger.domain.conversations.replies import unpack
-from ledger.domain.core.events import Entry
 from ledger.domain.core.likeness import likeness
 from ledger.domain.core.lineage import corrected_id
 from ledger.domain.corrections.wordings import Wordings
@@ -18,6 +17,7 @@ from ledger.projections.beliefs.doubts import former_sources
 from ledger.projections.beliefs.relationships import RELATIONSHIPS
 from ledger.projections.conversations import replies, threads
 from ledger.projections.memories.memories import MEMORIES
+from ledger.service.core.log import events_of
 from ledger.service.memories.echoes import terms_of
 from ledger.service.memories.reach import reach, versions_of
 from ledger.store.log import log
@@ -115,7 +115,7 @@ def _beliefs_explaining(view: View, beliefs: Sequence[Belief]) -> set[int]:
     replaced = {belief.supersedes for belief in beliefs if belief.supersedes} - successors
     return {
         entry.record
-        for entry in _events_of(view, view.in_tenant(replaced).values())
+        for entry in events_of(view, view.in_tenant(replaced).values())
         if isinstance(entry.event, BeliefSuperseded | BeliefCorrected)
         and entry.event.reason
         and entry.event.superseded_by in successors
@@ -133,19 +133,11 @@ def _relationships_explaining(view: View, edge: Relationship) -> set[int]:
     new_end = terms_of(edge.to_subject.rpartition(":")[2])
     return {
         entry.record
-        for entry in _events_of(view, [old, *opposite])
+        for entry in events_of(view, [old, *opposite])
         if isinstance(entry.event, RelationshipEnded | RelationshipRetracted)
         and entry.event.owner.user_id == edge.user_id
         and new_end & terms_of(entry.event.reason or "")
     }
-
-
-def _events_of(view: View, records: Iterable[Record]) -> Iterable[Entry]:
-    if not (firsts := [record.position for record in records]):
-        return []
-    connection, tenant_id = view.connection, view.head.tenant_id
-    positions = log.positions_of(connection, tenant_id, firsts)
-    return view.catalog.entries(log.at(connection, tenant_id, positions))
 
 
 def heard_by_others(view: View, user_id: str, owned: Sequence[Found]) -> list[Record]:

@@ -1,7 +1,8 @@
 """Read the history of records from the log, newest first."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
+from ledger.domain.core.events import Entry
 from ledger.domain.core.scope import WHOLE_TENANT
 from ledger.store.db.sizes import PAGE_BYTES, events_within
 from ledger.store.log import log
@@ -9,7 +10,7 @@ from ledger.store.models.presenting import present_body
 from ledger.store.models.rows import read_cursor, write_cursor
 from ledger.store.models.view import View
 from ledger.wire.codec import decode, encode
-from ledger.wire.common import Json, Page
+from ledger.wire.common import Json, Page, Record
 from ledger.wire.log import EventLine, HistoryLine
 
 
@@ -48,3 +49,12 @@ def _seen(view: View, line: EventLine) -> str | None:
         return line.body
     table = view.catalog.table_of_type[line.type]
     return encode(present_body(view, table, decode(dict[str, Json], line.body))).decode()
+
+
+def events_of(view: View, records: Iterable[Record]) -> Iterable[Entry]:
+    """Every event of these records, oldest first."""
+    if not (firsts := [record.position for record in records]):
+        return []
+    connection, tenant_id = view.connection, view.head.tenant_id
+    positions = log.positions_of(connection, tenant_id, firsts)
+    return view.catalog.entries(log.at(connection, tenant_id, positions))

@@ -15,7 +15,6 @@ from ledger.wire.beliefs import Belief
 from ledger.wire.knowledge import Briefing, BriefingQuery, KnowledgeObject
 from ledger.wire.memories import Memory
 
-_WITHOUT_A_THREAD = memories.MEMORIES.c.thread.is_(None)
 _MOST_OTHER_PINS = 200
 
 
@@ -45,7 +44,7 @@ def of_user(view: View, query: BriefingQuery) -> Briefing:
         pinned += _other_pins(view, pins_near)
     if query.all_kinds and query.layout == "context":
         notes = memories.active(view).where(user_id=view.scope.user_id, pinned=0)
-        notes = notes.filter(_WITHOUT_A_THREAD).near(query.project)
+        notes = notes.filter(memories.IN_NO_THREAD).near(query.project)
         newest["Notes"] = [as_shown(note, view.settings) for note in notes.all(limit=query.limit)]
         count += notes.count()
     texts = (record for record in (*pinned, *newest.get("Notes", ())) if isinstance(record, Memory))

@@ -1,6 +1,7 @@
 """What the other log has forgotten or erased since an earlier merge goes here too."""
 
 from ledger.domain.beliefs.belief_events import BeliefAmended
+from ledger.domain.core.events import is_merged_from
 from ledger.domain.core.scope import WHOLE_TENANT, Scope
 from ledger.domain.merging import translation
 from ledger.projections.importing import imports
@@ -42,7 +43,9 @@ def follow_erasures(write: Write, user_id: str, request: NewMerge) -> tuple[int,
     # The other log has said exactly which of its records go. What was made here goes with them.
     view, ids = write.view(WHOLE_TENANT), {record.id for record in records}
     drawn = (own.record for own in referring_to(view, [*ids], ["derives"]))
-    kept = [record for record in drawn if record.id not in ids and _is_from(request.log, record)]
+    kept = [
+        record for record in drawn if record.id not in ids and is_merged_from(request.log, record)
+    ]
     selection = spread(view, found, kept)
     erasure.carry_out(write, selection, "erased in a merged log")
     write.appender.flush()
@@ -80,14 +83,11 @@ def _forget(
     view, ids = write.view(Scope(user_id)), {seed.id for seed in seeds}
     copies = [own for seed in seeds if isinstance(seed, Belief) for own in versions_of(view, seed)]
     found = reach(
-        view, [*seeds, *copies], stays=lambda record: record.id not in ids and _is_from(log, record)
+        view,
+        [*seeds, *copies],
+        stays=lambda record: record.id not in ids and is_merged_from(log, record),
     )
-    made_here = [fact for fact in found.loosened if not _is_from(log, fact)]
+    made_here = [fact for fact in found.loosened if not is_merged_from(log, fact)]
     forgetting.loosen(write, found._replace(loosened=made_here))
     taken = [record for record in found.taken if with_them or record.id not in ids]
     forgetting.retract(write, taken, f"forgotten or erased in {log}")
-
-
-def _is_from(log: str, record: Record) -> bool:
-    origin = record.written_by.merged_from
-    return origin is not None and origin.log == log

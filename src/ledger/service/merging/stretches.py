@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ledger.domain.beliefs.belief_events import BeliefAmended
-from ledger.domain.core.events import Entry, Event
+from ledger.domain.core.events import Entry, Event, is_merged_from
 from ledger.domain.core.inputs import check, from_json
 from ledger.domain.merging import translation
 from ledger.domain.merging.translation import Bounds, Reference
@@ -88,8 +88,7 @@ class Stretch:
         return self._sources.get(reference)
 
     def is_from_its_log(self, record: Record) -> bool:
-        origin = record.written_by.merged_from
-        return origin is not None and origin.log == self.log
+        return is_merged_from(self.log, record)
 
     def _note(self, position: int, record_id: str, key: str) -> None:
         if position in self._sources or record_id in self._sources:

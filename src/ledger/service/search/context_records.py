@@ -26,7 +26,6 @@ _TOKENS_PER_MEMORY = 4
 """No turn is shorter, so a history of more turns cannot fit, and only its newest are read."""
 _TOKENS_PER_LATEST_TURN, _LEAST_LATEST_TURNS = 40, 50
 """Beside a query's matches, the latest turns get only a tenth of the room, so fewer are read."""
-_WITHOUT_A_THREAD = memories.MEMORIES.c.thread.is_(None)
 
 Shown = Belief | Memory | Relationship
 
@@ -106,7 +105,7 @@ def _newest(view: View, user_id: str, query: ContextQuery, most: int) -> tuple[l
     found = own.pinned_first(most)
     count = own.count() if len(found) == most else len(found)
     if count > most:  # Or a long chat would bury the notes that were made before it.
-        found += own.filter(_WITHOUT_A_THREAD).all(limit=most)
+        found += own.filter(memories.IN_NO_THREAD).all(limit=most)
     return found, count
 
 

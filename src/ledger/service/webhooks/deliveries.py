@@ -18,8 +18,6 @@ _LOOK_AGAIN_SECONDS = 0.25
 
 def deliver(ledger: Ledger) -> Iterator[None]:
     """Runs until no webhook is due."""
-    if not backlog.due(ledger):
-        return
     from ledger.service.webhooks.delivery import Delivery  # It loads httpx.
 
     running: dict[Due, asyncio.Task[None]] = {}
